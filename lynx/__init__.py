@@ -1,0 +1,35 @@
+"""LYNX-ECG: read a 12-lead ECG, score it with a graph neural network, and test why."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from lynx.errors import CannotScore, InfeasibleProbe, LynxError, UnreadableFile
+from lynx.exam import LABELS, LEADS, Exam
+
+if TYPE_CHECKING:
+    from lynx.audit.probe import Probe
+    from lynx.case import Case, analyze
+    from lynx.readers import read
+
+# Imported on first use: torch takes seconds to load, which `lynx --help` should not pay.
+_HOMES = {"Case": "lynx.case", "analyze": "lynx.case", "Probe": "lynx.audit.probe", "read": "lynx.readers"}
+
+__all__ = [
+    "LABELS",
+    "LEADS",
+    "CannotScore",
+    "Case",
+    "Exam",
+    "InfeasibleProbe",
+    "LynxError",
+    "Probe",
+    "UnreadableFile",
+    "analyze",
+    "read",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'lynx' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

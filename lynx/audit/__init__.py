@@ -1,0 +1,1 @@
+"""Tests of why the model calls what it calls."""

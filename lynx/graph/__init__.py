@@ -1,0 +1,1 @@
+"""Turning-point visibility graphs of beats."""

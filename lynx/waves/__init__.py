@@ -1,0 +1,1 @@
+"""From a recording to beats, wave boundaries, measurements and quality."""

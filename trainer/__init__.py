@@ -1,0 +1,1 @@
+"""Graph stores, training and evaluation."""
