@@ -1,0 +1,1 @@
+"""Reading sessions: blind and final reads, adjudication and their store."""
