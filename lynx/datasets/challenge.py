@@ -1,0 +1,78 @@
+"""PhysioNet Challenge 2020 and 2021 folders: WFDB records with SNOMED CT codes in a `Dx` comment."""
+
+from __future__ import annotations
+
+import re
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from lynx.datasets.entry import Dataset, Entry, hashed_fold, parse_age, parse_sex, read_file
+from lynx.datasets.statements import FLUTTER, stated_labels
+from lynx.exam import LABELS
+
+_SOURCES = {"A": "cpsc", "Q": "cpsc-extra", "E": "georgia", "HR": "ptbxl", "JS": "chapman"}
+_LAST_CHAPMAN_RECORD = 10646  # Ningbo continues Chapman's numbering
+
+
+def open_challenge(folder: Path) -> Dataset | None:
+    """None if no header under `folder` has a diagnosis."""
+    found = (path for path in folder.rglob("*.hea") if not path.name.startswith("."))
+    # A record unpacked twice is still one exam.
+    headers = sorted({path.stem: path for path in sorted(found)}.values(), key=lambda path: path.stem)
+    if not any("dx" in _comments(header) for header in headers):
+        return None
+    return Dataset(folder.name, len(headers), partial(_entry, headers))
+
+
+def _comments(header: Path) -> dict[str, str]:
+    try:
+        text = header.read_text("latin-1")
+    except OSError:
+        return {}  # reading the exam reports it, without stopping the others
+    return {key.lower(): value for key, value in re.findall(r"(?m)^#[ \t]*(\w+):(.*)$", text)}
+
+
+def _entry(headers: list[Path], row: int) -> Entry:
+    header = headers[row]
+    record, comments = header.stem, _comments(header)
+    codes = frozenset(re.findall(r"\d+", comments.get("dx", "")))
+    source, number = _source(record)
+    # The Challenge's copy of PTB-XL keeps that data set's ids. It gets no fold, since a hash would
+    # scatter PTB-XL's test exams and recurring patients over all ten.
+    copied = source == "ptbxl"
+    exam_id = f"ptbxl:{number}" if copied else f"challenge:{record}"
+    return Entry(
+        id=exam_id,
+        patient=f"challenge:{record}",
+        labels=_labels(codes, source),
+        load=partial(read_file, header),
+        source=source,
+        fold=None if copied else hashed_fold(record),
+        age_years=parse_age(comments.get("age")),
+        sex=parse_sex(comments.get("sex")),
+        codes=codes,
+        path=header,
+    )
+
+
+def _source(record: str) -> tuple[str, int | None]:
+    match = re.fullmatch(r"([A-Z]+)(\d+)", record)
+    if not match or match[1] not in _SOURCES:
+        return "challenge", None
+    source, number = _SOURCES[match[1]], int(match[2])
+    return ("ningbo" if source == "chapman" and number > _LAST_CHAPMAN_RECORD else source), number
+
+
+def _labels(codes: frozenset[str], source: str) -> np.ndarray:
+    labels = stated_labels(codes)
+    unknown: tuple[str, ...] = ()
+    if not codes:
+        unknown = LABELS
+    elif source == "cpsc":
+        unknown = ("SB", "ST")  # not among its nine classes
+    elif source == "ningbo" and codes & FLUTTER:
+        unknown = ("AF",)  # Ningbo gives fibrillation and flutter the code of flutter
+    labels[np.isin(LABELS, unknown) & (labels == 0)] = np.nan
+    return labels

@@ -1,0 +1,89 @@
+"""One labelled exam of a data set, and the sequence that makes them on demand."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, overload
+
+import numpy as np
+
+from lynx.exam import Exam
+
+FOLDS = 10
+OLDEST_YEARS = 120  # PTB-XL writes 300 for everyone over 89
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """An exam's labels and where to read it. Picklable, and holds no signal."""
+
+    id: str  # "<data set>:<record>"
+    patient: str  # also prefixed; the exam's own id where the source names no patients
+    labels: np.ndarray  # (6,) float32 in the order of LABELS, as the source states them; NaN = unknown
+    load: Callable[[], Exam]
+    source: str  # the collection, which decides what its statements mean
+    fold: int | None = None
+    age_years: float | None = None
+    sex: str | None = None  # "F" or "M"
+    codes: frozenset[str] = frozenset()  # the source's own statements: SCP-ECG acronyms or SNOMED CT
+    path: Path | None = None  # the file that holds this exam alone, if there is one
+
+    @property
+    def name(self) -> str:
+        return self.id.partition(":")[2]
+
+    def read(self) -> Exam:
+        exam = self.load()
+        age_years = exam.age_years if self.age_years is None else self.age_years
+        return replace(exam, name=exam.name or self.name, age_years=age_years, sex=self.sex or exam.sex)
+
+
+class Dataset(Sequence[Entry]):
+    """Entries are made when asked for, so that millions of exams cost only their table."""
+
+    def __init__(self, name: str, size: int, entry: Callable[[int], Entry]) -> None:
+        self.name = name
+        self._rows = range(size)
+        self._entry = entry
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    @overload
+    def __getitem__(self, index: int) -> Entry: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Entry]: ...
+    def __getitem__(self, index: int | slice) -> Entry | list[Entry]:
+        if isinstance(index, slice):
+            return [self._entry(row) for row in self._rows[index]]
+        return self._entry(self._rows[index])
+
+
+def read_file(path: Path, **options: Any) -> Exam:
+    from lynx.readers import read  # listing a data set should not import every format's library
+
+    return read(path, **options)
+
+
+def digest(text: str) -> str:
+    """The same on every machine and in every process, unlike `hash`."""
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def hashed_fold(text: str) -> int:
+    return int(digest(text), 16) % FOLDS + 1
+
+
+def parse_age(value: Any) -> float | None:
+    try:
+        age_years = float(value)
+    except (TypeError, ValueError):
+        return None
+    return age_years if 0 <= age_years <= OLDEST_YEARS else None
+
+
+def parse_sex(value: Any) -> str | None:
+    return {"f": "F", "female": "F", "m": "M", "male": "M"}.get(str(value).strip().lower())

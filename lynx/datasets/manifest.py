@@ -1,0 +1,69 @@
+"""A site's own collection: a CSV table of files and labels."""
+
+from __future__ import annotations
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lynx.datasets.entry import Dataset, Entry, digest, parse_age, parse_sex, read_file
+from lynx.datasets.tables import label_values, read_table, require_unique
+from lynx.errors import LynxError
+
+TABLE = "manifest.csv"
+_NUMBERS = ("fold", "start_s", "fs")
+_READ_OPTIONS = ("record", "start_s", "fs", "unit", "leads")
+
+
+def open_manifest(path: Path) -> Dataset:
+    table = read_table(path, ["file"], dtype=str)
+    labels = label_values(table, path.name).astype(np.float32)
+    if len(empty := np.flatnonzero(table["file"].isna())):
+        raise LynxError(f"{path.name}, line {empty[0] + 2}: the file is missing.")
+    table = table.reindex(columns=["file", "id", "patient", "age", "sex", "fold", *_READ_OPTIONS])
+    for column in _NUMBERS:
+        table[column] = _numbers(table[column], path.name, whole=column == "fold")
+    rows = [{key: cell for key, cell in row.items() if pd.notna(cell)} for row in table.to_dict("records")]
+    require_unique(pd.Series([_window(row) for row in rows]), path.name)
+    require_unique(pd.Series([row.get("id") or _window(row) for row in rows]), path.name)
+    name = f"{path.parent.name}/{path.stem}".replace(":", "_")
+    return Dataset(name, len(rows), partial(_entry, name, path.parent, rows, labels))
+
+
+def _numbers(cells: pd.Series, name: str, whole: bool) -> pd.Series:
+    numbers = pd.to_numeric(cells, errors="coerce")
+    valid = np.isfinite(numbers) & (numbers >= 0) & ((numbers % 1 == 0) | (not whole))
+    if len(bad := np.flatnonzero(cells.notna() & ~valid)):
+        kind = "a whole number" if whole else "a number"
+        raise LynxError(f"{name}, line {bad[0] + 2}: {cells.name} must be {kind} of 0 or more, or empty.")
+    return numbers
+
+
+def _window(row: dict[str, Any]) -> str:
+    record = f"#{row['record']}" if "record" in row else ""
+    return row["file"] + record + (f"@{row['start_s']:g}" if row.get("start_s") else "")
+
+
+def _entry(name: str, folder: Path, rows: list[dict[str, Any]], labels: np.ndarray, index: int) -> Entry:
+    row = rows[index]
+    path = folder / row["file"]
+    options = {key: row[key] for key in _READ_OPTIONS if key in row}
+    if "leads" in options:
+        options["leads"] = options["leads"].split()
+    # Hashed, so that no hospital number reaches a store, and the same in every manifest, so that a
+    # patient in two of them stays in one split. Windows of one recording are one patient.
+    patient = row.get("patient") or f"{name}:{row['file']}#{row.get('record')}"
+    return Entry(
+        id=f"{name}:{row.get('id') or _window(row)}",
+        patient=f"manifest:{digest(patient)}",
+        labels=labels[index],
+        load=partial(read_file, path, **options),
+        source="manifest",
+        fold=int(row["fold"]) if "fold" in row else None,
+        age_years=parse_age(row.get("age")),
+        sex=parse_sex(row.get("sex")),
+        path=None if options else path,
+    )

@@ -1,0 +1,54 @@
+"""CSV tables of labels, with errors that name the file, the column and the line."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lynx.errors import LynxError
+from lynx.exam import LABELS
+
+_WORDS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
+
+
+def read_table(path: Path, required: Iterable[str] = (), **options: Any) -> pd.DataFrame:
+    try:
+        table = pd.read_csv(path, encoding="utf-8-sig", skipinitialspace=True, index_col=False, **options)
+    except OSError as error:
+        raise LynxError(f"{path.name} cannot be opened: {error.strerror}.") from error
+    except ValueError as error:
+        raise LynxError(f"{path.name} is not a comma-separated UTF-8 table.") from error
+    if missing := [column for column in required if column not in table]:
+        raise LynxError(f"{path.name} has no column named {', '.join(missing)}.")
+    if table.empty:
+        raise LynxError(f"{path.name} has no rows.")
+    return table
+
+
+def label_values(table: pd.DataFrame, name: str, *, probabilities: bool = False) -> np.ndarray:
+    """(rows, 6) in the order of LABELS, taken by column name. An empty cell or absent column is NaN."""
+    if not any(label in table for label in LABELS):
+        raise LynxError(f"{name} has none of the label columns {', '.join(LABELS)}.")
+    values = np.full((len(table), len(LABELS)), np.nan)
+    for column, label in enumerate(LABELS):
+        if label not in table:
+            continue
+        cells = table[label]
+        if not pd.api.types.is_numeric_dtype(cells):
+            cells = cells.astype("string").str.strip().str.lower().replace(_WORDS).replace("", pd.NA)
+        numbers = pd.to_numeric(cells, errors="coerce").to_numpy(float, na_value=np.nan)
+        valid = (numbers >= 0) & (numbers <= 1) if probabilities else np.isin(numbers, (0, 1))
+        if len(bad := np.flatnonzero(~valid & cells.notna().to_numpy())):
+            allowed = "between 0 and 1" if probabilities else "0, 1"
+            raise LynxError(f"{name}, line {bad[0] + 2}: {label} must be {allowed} or empty.")
+        values[:, column] = numbers
+    return values
+
+
+def require_unique(ids: pd.Series, name: str) -> None:
+    if len(repeats := np.flatnonzero(ids.duplicated())):
+        raise LynxError(f"{name}, line {repeats[0] + 2}: this exam is listed twice.")
