@@ -1,0 +1,19 @@
+"""Units of voltage as files and people write them."""
+
+import re
+from functools import lru_cache
+
+_PREFIX_MV = {"": 1e3, "m": 1.0, "milli": 1.0, "u": 1e-3, "μ": 1e-3, "mc": 1e-3, "micro": 1e-3, "n": 1e-6}
+_UNIT = re.compile(
+    rf"(\d*[.,]?\d+(?:e[-+]?\d+)?)?\s*({'|'.join(_PREFIX_MV)})v(?:olts?)?(?:\s*(?:/|per)\s*lsb)?"
+)
+
+
+@lru_cache(maxsize=256)
+def millivolts(unit: str | None) -> float | None:
+    """How many mV one `unit` is: "uV" gives 0.001 and "4.88 µV" 0.00488. None if it is no voltage."""
+    match = _UNIT.fullmatch((unit or "")[:40].strip().casefold())
+    if not match:
+        return None
+    size = float((match[1] or "1").replace(",", ".")) * _PREFIX_MV[match[2]]
+    return size if 1e-12 < size < 1e6 else None
