@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import hashlib
 from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Real
 
 import numpy as np
@@ -81,6 +83,12 @@ class Exam:
     def present(self) -> np.ndarray:
         """(12,) whether each lead was recorded."""
         return ~np.isnan(self.signal).all(axis=1)
+
+    @cached_property
+    def sha256(self) -> str:
+        """Of the rate and the samples as little-endian float64, every NaN and zero in one bit pattern."""
+        values = np.append(self.fs, np.where(np.isnan(self.signal), np.nan, self.signal + 0.0))
+        return hashlib.sha256(values.astype("<f8").tobytes()).hexdigest()
 
     @property
     def window(self) -> str:

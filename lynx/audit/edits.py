@@ -1,0 +1,73 @@
+"""Edits of a strip's time axis. Each is pure, moves all leads together, and carries the marks along."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from lynx.audit.probe import Probe
+from lynx.audit.retime import retime, scale_cycles, warp
+from lynx.errors import InfeasibleProbe
+from lynx.waves.filter import FS
+from lynx.waves.strip import Strip
+
+QRS_HALF_WIDTH = round(0.08 * FS)
+
+
+def edit(strip: Strip, probe: Probe) -> Strip:
+    """The strip after the probe's sequence and timing edits."""
+    if not (probe.sequence or probe.retimes):
+        return strip
+    if len(strip.r) < 3:
+        raise InfeasibleProbe("Changing the beats needs at least three of them.")
+    if probe.sequence:
+        strip = resequence(strip, probe.sequence)
+    if probe.rate_mode == "uniform" and probe.heart_rate is not None:
+        strip, probe = scale_cycles(strip, probe.heart_rate), replace(probe, heart_rate=None)
+    return retime(strip, probe) if probe.retimes else strip
+
+
+def resequence(strip: Strip, sequence: str) -> Strip:
+    """The first and last beats are cut short by the recording, so only interior ones are moved or copied."""
+    durations = np.diff(strip.bounds)
+    order = np.arange(len(durations))
+    if sequence == "shuffled":
+        order[1:-1] = np.random.default_rng(0).permutation(order[1:-1])  # seeded: a report must repeat
+        return _splice(strip, order)
+    if sequence == "equalized":
+        durations[1:-1] = np.round(np.median(durations[1:-1]))
+        return _stretch_beats(strip, durations)
+    template = _splice(strip, np.full_like(order, _typical_beat(strip)))
+    if sequence == "template":
+        return template
+    durations[[0, -1]] = template.bounds[1]
+    return _stretch_beats(template, durations)
+
+
+def _typical_beat(strip: Strip) -> int:
+    """The interior beat nearest the median duration, among those of the usual shape.
+
+    The paper goes by duration alone, and a premature ventricular beat with its pause lasts a normal time.
+    """
+    around = strip.r[1:-1, None] + np.arange(-QRS_HALF_WIDTH, QRS_HALF_WIDTH)
+    complexes = strip.mv[strip.usable].take(around, axis=1, mode="clip")
+    oddness = np.abs(complexes - np.median(complexes, axis=1, keepdims=True)).mean(axis=(0, 2))
+    durations = np.diff(strip.bounds)[1:-1]
+    distance = np.abs(durations - np.median(durations))
+    return 1 + int(np.argmin(np.where(oddness <= 2 * np.median(oddness), distance, np.inf)))
+
+
+def _splice(strip: Strip, order: np.ndarray) -> Strip:
+    durations = np.diff(strip.bounds)[order]
+    bounds = np.append(0, np.cumsum(durations))
+    shift = bounds[:-1] - strip.bounds[order]
+    mv = strip.mv.take(np.arange(bounds[-1]) - np.repeat(shift, durations), axis=1)
+    return replace(
+        strip, mv=mv, r=strip.r[order] + shift, bounds=bounds, marks=strip.marks[:, order] + shift[:, None]
+    )
+
+
+def _stretch_beats(strip: Strip, durations: np.ndarray) -> Strip:
+    bounds = np.append(0, np.cumsum(durations))
+    return replace(warp(strip, strip.bounds, bounds), bounds=bounds)

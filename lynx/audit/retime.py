@@ -1,0 +1,148 @@
+"""Impose a heart rate, PR, QRS or RR variation by stretching chosen parts of each cardiac cycle."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from lynx.audit.probe import Probe
+from lynx.errors import InfeasibleProbe
+from lynx.waves.delineation import global_marks
+from lynx.waves.filter import FS
+from lynx.waves.measurements import measure
+from lynx.waves.strip import P_OFFSET, P_ONSET, QRS_OFFSET, QRS_ONSET, T_OFFSET, Strip, midpoint_bounds
+
+# A beat is five stretches between six knots: P onset, P offset, QRS onset, R, QRS offset, T offset.
+P_WAVE, PR_SEGMENT, BEFORE_R, AFTER_R, ST_T = range(5)
+MIN_DIASTOLE = round(0.020 * FS)
+MIN_ST_T = round(0.060 * FS)
+MIN_PR_SEGMENT = round(0.010 * FS)
+MIN_P_WAVE = round(0.030 * FS)
+MAX_CRAMPED_SHARE = 0.10  # the paper's feasibility rule
+
+
+def warp(strip: Strip, old: np.ndarray, new: np.ndarray) -> Strip:
+    """Move the instants `old` to `new`, linearly between them and rigidly outside them."""
+    samples = strip.mv.shape[1]
+    old, new = _with_rigid_ends(old, new)
+    first, end = np.round(np.interp([0, samples], old, new))
+    new = new - first
+    source = np.interp(np.arange(end - first), new, old).clip(0, samples - 1)
+    left = source.astype(np.intp)
+    mv = strip.mv.take(left, axis=1)
+    mv += (strip.mv.take(left + 1, axis=1, mode="clip") - mv) * (source - left).astype(mv.dtype)
+    r = np.round(np.interp(strip.r, old, new)).astype(np.int64).clip(0, len(source) - 1)
+    bounds = midpoint_bounds(r, len(source))
+    return replace(strip, mv=mv, r=r, bounds=bounds, marks=np.interp(strip.marks, old, new))
+
+
+def _with_rigid_ends(old: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    far = 1000 * FS
+    return np.r_[old[0] - far, old, old[-1] + far], np.r_[new[0] - far, new, new[-1] + far]
+
+
+def scale_cycles(strip: Strip, heart_rate_bpm: float) -> Strip:
+    """The paper's uniform change: every wave is scaled with the rate."""
+    old = np.r_[-1, strip.r, strip.mv.shape[1]]
+    lengths = np.diff(old) * (60 * FS / heart_rate_bpm) / np.median(np.diff(strip.r))
+    return warp(strip, old, np.append(0, np.cumsum(np.maximum(np.round(lengths), 1))))
+
+
+def retime(strip: Strip, probe: Probe) -> Strip:
+    """Diastole absorbs every change; in the adaptive mode, ST-T gives way once diastole has run out."""
+    old, has_p = _knots(strip)
+    stretches = np.diff(old)
+    if probe.pr_ms is not None:
+        _set_pr(stretches, has_p, _change(strip, "pr_ms", probe.pr_ms))
+    if probe.qrs_ms is not None:
+        _set_qrs(stretches, _change(strip, "qrs_ms", probe.qrs_ms))
+
+    # A cycle runs from R to R. One that is already tighter than a limit may stay as tight.
+    pause = np.minimum(old[1:, 0] - old[:-1, -1], MIN_DIASTOLE)
+    shortest = stretches[:-1, AFTER_R:].sum(1) + pause + stretches[1:, :AFTER_R].sum(1)
+    rr = _cycles(strip, probe, shortest)
+    if rr is None and probe.rate_mode != "preserve":
+        rr = _cycles(strip, probe, shortest - np.maximum(stretches[:-1, ST_T] - MIN_ST_T, 0))
+    if rr is None:
+        kept = "PR, QRS and QT" if probe.rate_mode == "preserve" else "PR, QRS and a T wave"
+        raise InfeasibleProbe(f"There is no room for {kept} with {probe.signal_part().describe()}.")
+    cut = np.maximum(shortest - rr, 0)
+    # The last T wave has no next beat to make room for, but should look like the others.
+    stretches[:, ST_T] = np.maximum(stretches[:, ST_T] - np.append(cut, int(np.median(cut))), 1)
+
+    new = np.cumsum(np.c_[np.zeros(len(old), int), stretches], axis=1)
+    new += (np.append(0, np.cumsum(rr)) - new[:, AFTER_R])[:, None]
+    warped = warp(strip, old.ravel(), new.ravel())
+    # A lead's mark may lie just outside its beat's knots: it moves with the beat, not with diastole.
+    inside = strip.marks.clip(old[:, :1], old[:, -1:])
+    marks = (
+        np.interp(inside, old.ravel(), new.ravel()) + (strip.marks - inside) + warped.r[1] - new[1, AFTER_R]
+    )
+    return replace(warped, marks=marks)
+
+
+def _cycles(strip: Strip, probe: Probe, shortest: np.ndarray) -> np.ndarray | None:
+    """The new RR intervals, or None if too many would be shorter than their waves allow."""
+    rr = np.diff(strip.r)
+    median = np.median(rr) if probe.heart_rate is None else 60 * FS / probe.heart_rate
+    wanted = (rr / np.median(rr)) ** probe.rr_variation
+    wanted *= median / np.median(wanted)
+    if np.mean(np.round(wanted) < shortest) > MAX_CRAMPED_SHARE:
+        return None
+    for _ in range(8):  # the few cramped cycles stay longer than wanted, which can move the median
+        wanted *= median / np.median(np.maximum(wanted, shortest))
+    return np.maximum(np.round(wanted).astype(int), shortest)
+
+
+def _knots(strip: Strip) -> tuple[np.ndarray, np.ndarray]:
+    """(beats, 6) whole samples, strictly increasing when flattened, and which beats have a P wave."""
+    marks = global_marks(strip)[:, [P_ONSET, P_OFFSET, QRS_ONSET, QRS_OFFSET, T_OFFSET]] - strip.r[:, None]
+    found = ~np.isnan(marks)
+    if not found[:, 2:].any(axis=0).all():
+        raise InfeasibleProbe("The waves could not be delineated, so only a uniform rate change is possible.")
+    # A wave missed in one beat is protected where the other beats have it.
+    for column, known in zip(marks.T, found.T, strict=True):
+        column[~known] = np.median(column[known]) if known.any() else np.nan
+    has_p = found[:, 0] | (found[:, 0].mean() >= 0.5)
+    marks[~has_p, :2] = marks[~has_p, 2:3]
+    onsets = np.floor(marks[:, :3]).astype(int) + strip.r[:, None]
+    offsets = np.ceil(marks[:, 3:]).astype(int) + strip.r[:, None]
+
+    # Where a P wave rides on the T before it, they part halfway.
+    overlap = np.maximum(offsets[:-1, -1] - onsets[1:, 0], 0)
+    offsets[:-1, -1] -= overlap // 2
+    onsets[1:, 0] += overlap - overlap // 2
+    knots = np.c_[onsets, strip.r, offsets].ravel()
+    rank, is_r = np.arange(len(knots)), np.arange(len(knots)) % 6 == AFTER_R
+    ceiling = np.minimum.accumulate(np.where(is_r, knots - rank, np.inf)[::-1])[::-1]
+    ordered = np.maximum.accumulate(np.minimum(knots - rank, ceiling)) + rank
+    return ordered.astype(int).reshape(-1, 6), has_p
+
+
+def _change(strip: Strip, interval: str, target_ms: float) -> int:
+    """How many samples the measured interval is short of its target."""
+    measurements = measure(strip)
+    measured_ms = getattr(measurements, interval)
+    if measured_ms is None:
+        name = interval.removesuffix("_ms").upper()
+        raise InfeasibleProbe(f"{name} cannot be set because it cannot be measured in this exam.")
+    return round((target_ms - measured_ms) * FS / 1000)
+
+
+def _set_pr(stretches: np.ndarray, has_p: np.ndarray, change: int) -> None:
+    """The PR segment takes the change, as in AV delay; the P wave shrinks only once it is used up."""
+    p_wave, segment = stretches[has_p, P_WAVE], stretches[has_p, PR_SEGMENT]
+    new_segment = np.maximum(segment + change, np.minimum(segment, MIN_PR_SEGMENT))
+    new_p_wave = p_wave + segment + change - new_segment
+    floor = np.minimum(p_wave, MIN_P_WAVE)
+    if np.mean(new_p_wave < floor) >= 0.5:
+        raise InfeasibleProbe("That PR interval is too short to hold this exam's P wave.")
+    stretches[has_p, P_WAVE], stretches[has_p, PR_SEGMENT] = np.maximum(new_p_wave, floor), new_segment
+
+
+def _set_qrs(stretches: np.ndarray, change: int) -> None:
+    width = stretches[:, BEFORE_R] + stretches[:, AFTER_R]
+    new_width = np.maximum(width + change, 2)
+    stretches[:, BEFORE_R] = np.clip(np.round(stretches[:, BEFORE_R] * new_width / width), 1, new_width - 1)
+    stretches[:, AFTER_R] = new_width - stretches[:, BEFORE_R]

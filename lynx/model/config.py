@@ -1,0 +1,32 @@
+"""The network's settings. The paper's network, ours and the design comparisons differ only in these."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class NetworkConfig:
+    width: int = 48
+    hidden: int = 64  # inside each GINE layer's MLP
+    gate: int = 64  # inside the two attention gates and the head
+    beat_layers: int = 3
+    lead_layers: int = 2
+    heads: int = 4
+    # "paper": raw amplitude and normalised time, mean readout. "compact": the encodings of
+    # `lynx.model.features`, the lead's identity on every node, RR intervals, mean and max readout.
+    features: Literal["compact", "paper"] = "compact"
+    topology: Literal["visibility", "chain"] = "visibility"
+    edge_attributes: bool = True
+    bidirectional: bool = False
+    dropout: float = 0.0
+    head_dropout: float = 0.0
+
+    @property
+    def node_time(self) -> Literal["from_r", "normalised"]:
+        return "from_r" if self.features == "compact" else "normalised"
+
+
+NETWORKS = {
+    "compact": NetworkConfig(),
+    "paper": NetworkConfig(width=128, hidden=256, features="paper", dropout=0.012, head_dropout=0.118),
+}

@@ -1,0 +1,55 @@
+"""Fixed encodings of a batch's raw values. They have no weights, so an ensemble computes them once."""
+
+import math
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from lynx.graph.batch import Batch
+from lynx.model.config import NetworkConfig
+
+# The slowest wave tells diastole from the beat; the fastest resolves a few ms of PR or QRS.
+TIME_HZ = (0.4, 0.7, 1.1, 1.8, 2.8, 4.5, 7.0, 11.0)
+TYPICAL_RR_S = 0.85
+SIZES = {"compact": (2 + 2 * len(TIME_HZ), 3, 6), "paper": (2, 2, 0)}  # node, edge and beat features
+
+
+class Features(NamedTuple):
+    node: Tensor
+    edges: Tensor
+    edge: Tensor
+    beat: Tensor | None
+
+
+def encode(batch: Batch, config: NetworkConfig) -> Features:
+    edges, edge = batch.edges, batch.edge_attr
+    if config.bidirectional:
+        edges, edge = torch.cat([edges, edges.flip(0)], 1), torch.cat([edge, -edge])
+    if config.features == "paper":
+        node, beat = batch.x, None
+    else:
+        node, edge, beat = _node(batch.x), _edge(edge), _beat(batch.rr_s)
+    return Features(node, edges, edge if config.edge_attributes else torch.zeros_like(edge), beat)
+
+
+def _squash(x: Tensor) -> Tensor:
+    """Linear near zero and logarithmic beyond, so that P waves and QRS complexes share a scale."""
+    return torch.log(x + torch.sqrt(x * x + 1))  # asinh, which torch does not vectorise
+
+
+def _node(x: Tensor) -> Tensor:
+    phase = x[:, 1:] * (2 * math.pi * x.new_tensor(TIME_HZ))
+    return torch.cat([_squash(3 * x), phase.sin(), phase.cos()], 1)
+
+
+def _edge(attr: Tensor) -> Tensor:
+    dt_s, da = attr.T.contiguous()
+    return torch.stack([_squash(8 * dt_s), torch.log(dt_s.abs() / 0.04) / 2, _squash(2 * da)], 1)
+
+
+def _beat(rr_s: Tensor) -> Tensor:
+    log_rr = torch.log(rr_s / TYPICAL_RR_S)
+    before, after, median = log_rr.T
+    unevenness = torch.stack([after - before, (after - before).abs(), (before - median).abs()], 1)
+    return torch.cat([3 * log_rr, _squash(40 * unevenness) / 2], 1)

@@ -1,0 +1,101 @@
+"""The hierarchy: GINE within each beat, GATv2 along each lead, attention over beats and then over leads.
+
+Leads stay independent until `Network.pool`, so every subset of leads is scored from one set of embeddings.
+"""
+
+from __future__ import annotations
+
+import torch
+from torch import Tensor, nn
+from torch_geometric.nn import GATv2Conv, GINEConv, global_max_pool, global_mean_pool
+from torch_geometric.nn.aggr import AttentionalAggregation
+
+from lynx.exam import LABELS, LEADS
+from lynx.graph.batch import Batch
+from lynx.model import kernels
+from lynx.model.config import NetworkConfig
+from lynx.model.features import SIZES, Features, encode
+
+
+def mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(inplace=True), nn.Linear(hidden, outputs))
+
+
+class Network(nn.Module):
+    def __init__(self, config: NetworkConfig) -> None:
+        super().__init__()
+        self.config = config
+        self.use_kernels = True  # False gives the plain PyG path, which a GPU always takes
+        width, gate = config.width, config.gate
+        node_size, edge_size, beat_size = SIZES[config.features]
+
+        self.embed = nn.Linear(node_size, width)
+        self.lead = nn.Embedding(len(LEADS), width)
+        self.gine = nn.ModuleList(
+            GINEConv(mlp(width, config.hidden, width), train_eps=True, edge_dim=edge_size)
+            for _ in range(config.beat_layers)
+        )
+        self.gine_norms = nn.ModuleList(nn.LayerNorm(width) for _ in self.gine)
+        if config.features == "compact":
+            self.node_lead = nn.Embedding(len(LEADS), width)
+            self.readout = nn.Linear(2 * width, width)
+            self.timing = mlp(beat_size, gate, width)
+            for embedding in (self.lead, self.node_lead):  # at unit size they would drown the signal
+                nn.init.normal_(embedding.weight, std=0.2)
+
+        self.direction = nn.Embedding(2, width)
+        self.gat = nn.ModuleList(
+            GATv2Conv(width, width // config.heads, config.heads, add_self_loops=False, edge_dim=width)
+            for _ in range(config.lead_layers)
+        )
+        self.gat_norms = nn.ModuleList(nn.LayerNorm(width) for _ in self.gat)
+        self.beat_pool = AttentionalAggregation(mlp(width, gate, 1))
+        self.lead_gate = mlp(width, gate, 1)
+        self.head = mlp(width, gate, len(LABELS))
+        self.dropout, self.head_dropout = nn.Dropout(config.dropout), nn.Dropout(config.head_dropout)
+
+    def forward(self, batch: Batch) -> Tensor:
+        """(exams, 6) logits."""
+        return self.score(self.embed_leads(batch), batch.present)
+
+    def embed_leads(self, batch: Batch, features: Features | None = None) -> Tensor:
+        """(exams, 12, width); zeros for an absent lead."""
+        h = self._embed_beats(batch, features or encode(batch, self.config))
+        earlier = torch.nonzero(batch.slot[:-1] == batch.slot[1:])[:, 0]
+        links = torch.stack([torch.cat([earlier, earlier + 1]), torch.cat([earlier + 1, earlier])])
+        direction = self.direction.weight.repeat_interleave(len(earlier), 0)
+        for conv, norm in zip(self.gat, self.gat_norms, strict=True):
+            h = norm(h + self.dropout(conv(h, links, direction)))
+        leads = self.beat_pool(h, batch.slot, dim_size=batch.present.numel())
+        return leads.view(*batch.present.shape, -1)
+
+    def _embed_beats(self, batch: Batch, features: Features) -> Tensor:
+        fused = self.use_kernels and batch.x.is_cpu and not features.edge.requires_grad
+        lead = batch.slot % len(LEADS)
+        unit = torch.repeat_interleave(batch.node_start.diff(), output_size=len(batch.x))
+        h = self.embed(features.node)
+        if features.beat is not None:
+            h = h + self.node_lead(lead).index_select(0, unit)
+        conv: GINEConv
+        for conv, norm in zip(self.gine, self.gine_norms, strict=True):
+            if fused:
+                update = conv.nn(kernels.gine_sum(h, features.edges, features.edge, conv.lin, conv.eps))
+            else:
+                update = conv(h, features.edges, features.edge)
+            h = norm(h + self.dropout(update))
+        if fused:
+            pooled = kernels.mean_and_max(h, batch.node_start)
+        else:
+            pooled = torch.cat([pool(h, unit, len(lead)) for pool in (global_mean_pool, global_max_pool)], 1)
+        if features.beat is None:
+            return pooled[:, : self.config.width] + self.lead(lead)
+        return self.readout(pooled) + self.timing(features.beat) + self.lead(lead)
+
+    def pool(self, leads: Tensor, present: Tensor) -> Tensor:
+        """(..., 12, width) and (..., 12) broadcast to (..., width). No lead gives zeros, as in the paper."""
+        gate = self.lead_gate(leads).squeeze(-1).float()
+        weights = torch.where(present, gate, -1e9).softmax(-1) * present
+        return (weights.unsqueeze(-2) @ leads).squeeze(-2)
+
+    def score(self, leads: Tensor, present: Tensor) -> Tensor:
+        return self.head(self.head_dropout(self.pool(leads, present)))
