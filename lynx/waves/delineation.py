@@ -1,0 +1,100 @@
+"""P, QRS and T boundaries in each lead and beat, from a network that knows nothing of the classifier."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from lynx.exam import LEADS
+from lynx.waves.boundaries import SHORTEST_WAVE, find_boundaries
+from lynx.waves.filter import FS
+from lynx.waves.strip import MARKS, P_OFFSET, P_ONSET, QRS_ONSET, T_OFFSET, T_ONSET, Strip
+
+if TYPE_CHECKING:
+    from lynx.waves.unet import UNet
+
+P_WAVE, T_WAVE = slice(P_ONSET, P_OFFSET + 1), slice(T_ONSET, T_OFFSET + 1)
+LEAST_LEADS_WITH_P = 0.5
+LEAST_BEATS_WITH_P = 0.3
+# The share of leads passed over as possible strays when taking the earliest onset or latest offset.
+STRAY_LEADS = np.array([0.15, 0.15, 0.15, 0.15, 0.25, 0.15])
+
+
+@dataclass(frozen=True)
+class BeatWaves:
+    """One beat of one lead, in seconds from the start of the strip. None: absent, or beyond the strip."""
+
+    r: float
+    p_onset: float | None
+    p_offset: float | None
+    qrs_onset: float | None
+    qrs_offset: float | None
+    t_onset: float | None
+    t_offset: float | None
+
+
+def delineate(strip: Strip, network: UNet | None = None) -> Strip:
+    """The strip with marks in its usable leads. A wave cut by an end of the strip is marked up to that end."""
+    from lynx.waves.unet import load_unet  # reading marks needs no torch
+
+    marks = np.full((len(LEADS), len(strip.r), len(MARKS)), np.nan)
+    if len(strip.r) and strip.usable.any():
+        probabilities = (network or load_unet()).probabilities(strip.mv[strip.usable] / strip.scale_mv)
+        found = find_boundaries(probabilities, strip.r)
+        _drop_lone_p_waves(found)
+        _end_t_at_next_p(found)
+        marks[strip.usable] = found
+    return replace(strip, marks=marks)
+
+
+def _drop_lone_p_waves(marks: np.ndarray) -> None:
+    """A bump seen in few leads, or before few beats, is a fibrillatory wave or noise."""
+    has_p = (~np.isnan(marks[..., P_ONSET])).mean(axis=0) >= LEAST_LEADS_WITH_P
+    marks[:, ~has_p | (has_p.mean() < LEAST_BEATS_WITH_P), P_WAVE] = np.nan
+
+
+def _end_t_at_next_p(marks: np.ndarray) -> None:
+    """Where P rides on T, the overlap is the P wave's, so that no sample lies in two waves."""
+    marks[:, :-1, T_OFFSET] = np.minimum(
+        marks[:, :-1, T_OFFSET], np.nan_to_num(marks[:, 1:, P_ONSET], nan=np.inf)
+    )
+    marks[marks[..., T_OFFSET] - marks[..., T_ONSET] < SHORTEST_WAVE, T_WAVE] = np.nan
+
+
+def global_marks(strip: Strip) -> np.ndarray:
+    """(beats, marks): each wave's earliest onset and latest offset across leads, in order; NaN if absent."""
+    outward = np.tile([1, -1], len(MARKS) // 2)
+    ranked = np.sort(strip.marks * outward, axis=0)  # NaN sorts last
+    place = STRAY_LEADS * np.maximum((~np.isnan(ranked)).sum(axis=0) - 1, 0)
+    below, above = (np.take_along_axis(ranked, at.astype(int)[None], 0)[0] for at in (place, np.ceil(place)))
+    marks = (below + (above - below) * (place % 1)) * outward
+    # One lead's wave may end after the next wave has begun in another. QRS comes first, then P.
+    absent = np.isnan(marks)
+    qrs_onset, qrs_offset = marks[:, QRS_ONSET, None], marks[:, QRS_ONSET + 1, None]
+    marks[:, P_WAVE] = np.fmin(marks[:, P_WAVE], qrs_onset)
+    marks[1:, P_WAVE] = np.fmax(marks[1:, P_WAVE], qrs_offset[:-1])
+    marks[absent] = np.nan
+    marks[:, T_WAVE] = np.fmax(marks[:, T_WAVE], qrs_offset)
+    marks[:-1, T_WAVE] = np.fmin(marks[:-1, T_WAVE], np.fmin(marks[1:, P_ONSET, None], qrs_onset[1:]))
+    marks[absent] = np.nan
+    return marks
+
+
+def within_strip(marks: np.ndarray, strip: Strip) -> np.ndarray:
+    """The marks without those that only say where the strip starts or ends."""
+    return np.where((marks > 1) & (marks < strip.mv.shape[1] - 2), marks, np.nan)
+
+
+def wave_table(strip: Strip) -> dict[str, list[BeatWaves]]:
+    """For each lead, one record per beat of the strip, whatever was or was not found in it."""
+    seconds = (within_strip(strip.marks, strip) / FS).tolist()
+    return {
+        lead: [
+            BeatWaves(r / FS, *(None if math.isnan(mark) else mark for mark in marks))
+            for r, marks in zip(strip.r.tolist(), beats, strict=True)
+        ]
+        for lead, beats in zip(LEADS, seconds, strict=True)
+    }

@@ -1,0 +1,111 @@
+"""The measurements that a cart prints: across all leads, on the dominant beats, or withheld with a reason."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from lynx.waves.delineation import global_marks, within_strip
+from lynx.waves.filter import FS
+from lynx.waves.shapes import dominant_beats
+from lynx.waves.strip import P_ONSET, QRS_OFFSET, QRS_ONSET, T_OFFSET, Strip
+
+MS = 1000 / FS
+STEADY_PR_MS, STEADY_QRS_MS, STEADY_QT_MS = 25, 20, 40
+LEAST_STEADY_SHARE = 0.6
+# Each limb lead's view of the frontal plane; the augmented leads are shorter by sqrt(3) / 2.
+LIMB_VECTORS = np.exp(1j * np.radians([0, 60, 120, -150, -30, 90])) * np.repeat([1, 0.75**0.5], 3)
+LEAST_NET_AREA = 0.12  # of the whole QRS area; below it every limb lead is about equiphasic
+FIELDS = (
+    *("heart_rate_bpm", "rr_cv", "pr_ms", "qrs_ms", "qt_ms"),
+    *("qtc_bazett_ms", "qtc_fridericia_ms", "qrs_axis_deg"),
+)
+
+
+@dataclass(frozen=True)
+class Measurements:
+    """A field is None exactly when `withheld` holds the reason under its name."""
+
+    heart_rate_bpm: float | None = None
+    rr_cv: float | None = None  # standard deviation over mean of all RR intervals
+    pr_ms: float | None = None
+    qrs_ms: float | None = None
+    qt_ms: float | None = None
+    qtc_bazett_ms: float | None = None
+    qtc_fridericia_ms: float | None = None
+    qrs_axis_deg: float | None = None
+    p_waves: bool = False  # before most of the dominant beats
+    withheld: dict[str, str] = field(default_factory=dict)
+
+
+def measure(strip: Strip, calibrated: bool = True) -> Measurements:
+    """Measure a delineated strip, recorded or edited. Without calibration the leads' gains give no axis."""
+    rate = strip.heart_rate_bpm
+    if rate is None or len(strip.r) < 3:
+        return Measurements(withheld=dict.fromkeys(FIELDS, "Fewer than three beats were found."))
+    marks = within_strip(global_marks(strip), strip)
+    widths = marks[:, QRS_OFFSET] - marks[:, QRS_ONSET]
+    whole = ~np.isnan(widths)
+    marks = marks[whole][dominant_beats(strip.mv[strip.usable], strip.r[whole], widths[whole])]
+    rr = np.diff(strip.r)
+    pr, qrs, qt = (
+        MS * (marks[:, end] - marks[:, start])
+        for start, end in ((P_ONSET, QRS_ONSET), (QRS_ONSET, QRS_OFFSET), (QRS_ONSET, T_OFFSET))
+    )
+    # A beat at either end of the strip may have left its P or T outside.
+    pr = pr[~np.isnan(pr) | (marks[:, QRS_ONSET] > 0.4 * FS)]
+    qt = qt[~np.isnan(qt) | (marks[:, QRS_ONSET] < strip.mv.shape[1] - 0.6 * FS)]
+    qt_ms = _steady(
+        qt, STEADY_QT_MS, "The end of the T wave was not found.", "The end of the T wave is unclear."
+    )
+    found: dict[str, float | str] = {
+        "heart_rate_bpm": rate,
+        "rr_cv": float(rr.std() / rr.mean()),
+        "pr_ms": _steady(
+            pr,
+            STEADY_PR_MS,
+            "No P wave was found before most beats.",
+            "The P waves keep no fixed distance from the QRS.",
+        ),
+        "qrs_ms": _steady(qrs, STEADY_QRS_MS, "The QRS was not delineated.", "No one QRS shape dominates."),
+        "qt_ms": qt_ms,
+        "qtc_bazett_ms": qt_ms if isinstance(qt_ms, str) else qt_ms * (rate / 60) ** (1 / 2),
+        "qtc_fridericia_ms": qt_ms if isinstance(qt_ms, str) else qt_ms * (rate / 60) ** (1 / 3),
+        "qrs_axis_deg": _axis(strip, marks) if calibrated else "The leads' amplitudes are not calibrated.",
+    }
+    return Measurements(
+        **{name: value for name, value in found.items() if not isinstance(value, str)},
+        p_waves=_mostly_found(pr),
+        withheld={name: value for name, value in found.items() if isinstance(value, str)},
+    )
+
+
+def _mostly_found(intervals: np.ndarray) -> bool:
+    return bool(np.isfinite(intervals).sum() >= max(2, len(intervals) / 2))
+
+
+def _steady(intervals_ms: np.ndarray, tolerance_ms: float, if_absent: str, if_unsteady: str) -> float | str:
+    """The median of an interval that most beats have and agree on, or the reason why there is none."""
+    if not _mostly_found(intervals_ms):
+        return if_absent
+    values = intervals_ms[np.isfinite(intervals_ms)]
+    median = float(np.median(values))
+    return median if np.mean(np.abs(values - median) <= tolerance_ms) >= LEAST_STEADY_SHARE else if_unsteady
+
+
+def _axis(strip: Strip, marks: np.ndarray) -> float | str:
+    """The direction of the net QRS area that fits the usable limb leads best."""
+    limb = np.flatnonzero(strip.usable[:6])
+    if len(limb) < 2:
+        return "Fewer than two limb leads are usable."
+    if len(marks) < 2:
+        return "The QRS was not delineated."
+    onsets = np.round(marks[:, QRS_ONSET]).astype(int)
+    width = round(np.median(marks[:, QRS_OFFSET] - marks[:, QRS_ONSET]))
+    beats = strip.mv[limb].take(onsets[:, None] + np.arange(width + 1), axis=1, mode="clip")
+    views = np.column_stack([LIMB_VECTORS.real, LIMB_VECTORS.imag])[limb]
+    x, y = np.linalg.lstsq(views, np.median(beats - beats[..., :1], axis=1))[0]
+    if np.hypot(x.sum(), y.sum()) <= LEAST_NET_AREA * np.hypot(x, y).sum():
+        return "The axis is indeterminate: the QRS is about equiphasic in every limb lead."
+    return float(np.degrees(np.arctan2(y.sum(), x.sum())))

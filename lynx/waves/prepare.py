@@ -1,0 +1,62 @@
+"""From a recording to a strip: the filter, the leads worth analysing, the scale and the beats."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from lynx.exam import LEADS, Exam
+from lynx.waves import filter as filters
+from lynx.waves.beats import beat_contrast, find_beats, qrs_energy, typical_peak
+from lynx.waves.shapes import dominant_beats, repeatability
+from lynx.waves.strip import MARKS, Strip, midpoint_bounds
+
+# The six limb leads come from three electrodes, and one loose clip disturbs five of them.
+LEAD_WEIGHTS = np.repeat([0.5, 1.0], 6)
+MOST_LOST = 0.25
+FLAT_SHARE = 0.02
+FLAT_MV = 1e-5
+LARGEST_MV = 1e9  # squares of larger values overflow
+LEAST_LEAD_REPEATABILITY = 0.2
+LEAST_REPEATABILITY = 0.5
+# Peaks picked from noise reach a contrast of 15. A fast wide rhythm stays below that, but its beats are alike.
+CLEAR_CONTRAST, LEAST_CONTRAST, UNIFORM_SHARE = 16, 1.5, 0.8
+
+
+def prepare(exam: Exam, band_pass: Callable[[np.ndarray, float], np.ndarray] = filters.band_pass) -> Strip:
+    """The strip of any exam, not yet delineated. One that shows no heartbeat gets no beats."""
+    mv = band_pass(np.clip(exam.signal, -LARGEST_MV, LARGEST_MV), exam.fs)
+    dead = dead_leads(exam, mv)
+    usable, r = _beats_and_their_leads(mv, np.array([lead not in dead for lead in LEADS]))
+    marks = np.full((len(LEADS), len(r), len(MARKS)), np.nan)
+    return Strip(mv, usable, filters.amplitude_scale(mv[usable]), r, midpoint_bounds(r, mv.shape[1]), marks)
+
+
+def dead_leads(exam: Exam, mv: np.ndarray) -> dict[str, str]:
+    """The leads that are "missing", "incomplete" or "flat", given the exam's band-passed signal."""
+    lost = np.isnan(exam.signal).mean(axis=1)
+    size = typical_peak(np.abs(mv), filters.FS)
+    alive = size[size > FLAT_MV]
+    flat = size <= (FLAT_SHARE * np.median(alive) if len(alive) else FLAT_MV)
+    # The filter rings in a lead that holds only hum, or that has stopped for most of the time.
+    steps = np.abs(np.diff(np.nan_to_num(exam.signal), prepend=0))
+    step = typical_peak(steps, exam.fs)
+    flat |= (step == 0) | (size < FLAT_SHARE * np.median(steps[:, :: max(1, steps.shape[1] // 97)], axis=1))
+    faults = np.select([lost == 1, lost > MOST_LOST, flat], ["missing", "incomplete", "flat"], "")
+    return {lead: str(fault) for lead, fault in zip(LEADS, faults, strict=True) if fault}
+
+
+def _beats_and_their_leads(mv: np.ndarray, alive: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The live leads that show the beats, and the beats that those leads show."""
+    energy = qrs_energy(mv)
+    r = find_beats(energy[alive], LEAD_WEIGHTS[alive])
+    if len(r) < 3:
+        return alive, r
+    dominant = dominant_beats(mv[alive], r)
+    repeats, contrast = repeatability(mv, r[dominant]), beat_contrast(energy, r)
+    usable = alive & (repeats >= LEAST_LEAD_REPEATABILITY)
+    needed = LEAST_CONTRAST if dominant.mean() >= UNIFORM_SHARE else CLEAR_CONTRAST
+    if np.sum(usable & (repeats >= LEAST_REPEATABILITY) & (contrast >= needed)) <= usable.sum() / 2:
+        return alive, r[:0]
+    return usable, r if (usable == alive).all() else find_beats(energy[usable], LEAD_WEIGHTS[usable])

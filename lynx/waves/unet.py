@@ -1,0 +1,121 @@
+"""The small 1-D U-Net that says, for each sample of each lead, whether it lies in a P, a QRS or a T."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+from torch import Tensor, nn
+
+from lynx.assets import ASSETS
+from lynx.errors import LynxError
+
+WEIGHTS = ASSETS / "delineator.safetensors"
+FORMAT_VERSION = 1
+WAVES = ("P", "QRS", "T")
+STEM_STRIDE = 4  # the signal holds nothing above 48 Hz, so 300 Hz would only cost time
+WIDTHS = (32, 32, 48, 64)
+TOTAL_STRIDE = STEM_STRIDE * 2 ** (len(WIDTHS) - 1)
+
+
+def features(scaled: np.ndarray) -> Tensor:
+    """(..., leads, samples) -> (..., leads, samples, 2): amplitude and slope, compressed so that P counts."""
+    x = torch.from_numpy(np.ascontiguousarray(scaled, np.float32))
+    pair = torch.stack([2 * x, 20 * torch.diff(x, prepend=x[..., :1])], dim=-1)
+    return pair.abs().log1p().copysign(pair)
+
+
+class Conv(nn.Sequential):
+    """Along time only. It is a 2-D convolution because only those have a fast channels-last kernel."""
+
+    def __init__(self, inputs: int, outputs: int, size: int, stride: int = 1, dilation: int = 1) -> None:
+        padding = (dilation * (size - 1) + 1 - stride) // 2
+        super().__init__(
+            nn.Conv2d(inputs, outputs, (1, size), (1, stride), (0, padding), (1, dilation), bias=False),
+            nn.BatchNorm2d(outputs),
+            nn.ReLU(inplace=True),
+        )
+
+
+class Block(nn.Module):
+    """A residual convolution that first hears the mean of all leads, which share their waves' timing."""
+
+    def __init__(self, width: int, size: int, dilation: int = 1) -> None:
+        super().__init__()
+        self.shared = nn.Linear(width, width)
+        self.conv = Conv(width, width, size, dilation=dilation)
+
+    def forward(self, x: Tensor, leads: int) -> Tensor:
+        by_lead = x.permute(0, 2, 3, 1).unflatten(0, (-1, leads))
+        mixed = by_lead + self.shared(by_lead.mean(1, keepdim=True))
+        return x + self.conv(mixed.flatten(0, 1).permute(0, 3, 1, 2))
+
+
+class UNet(nn.Module):
+    """It takes any number of leads in any order. The three outputs are independent, as P can ride on T."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        steps = list(zip(WIDTHS, WIDTHS[1:], strict=False))
+        self.stem = Conv(2, WIDTHS[0], 3 * STEM_STRIDE, STEM_STRIDE)
+        self.down = nn.ModuleList(Conv(fine, coarse, 4, 2) for fine, coarse in steps)
+        self.encode = nn.ModuleList(Block(coarse, 3) for _, coarse in steps)
+        self.context = nn.ModuleList(Block(WIDTHS[-1], 3, dilation) for dilation in (3, 7))
+        self.up = nn.ModuleList(nn.Linear(coarse, 2 * fine) for fine, coarse in reversed(steps))
+        self.decode = nn.ModuleList(
+            Block(fine, 5 if k else 3) for k, (fine, _) in reversed(list(enumerate(steps)))
+        )
+        self.head = nn.Linear(WIDTHS[0], STEM_STRIDE * len(WAVES))
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        """(exams, leads, samples, 2) from `features` -> logits (exams, leads, samples, 3)."""
+        exams, leads, samples, _ = inputs.shape
+        padded = nn.functional.pad(inputs, (0, 0, 0, -samples % TOTAL_STRIDE))
+        x = self.stem(padded.flatten(0, 1)[:, None].permute(0, 3, 1, 2))
+        skips = []
+        for down, block in zip(self.down, self.encode, strict=True):
+            skips.append(x)
+            x = block(down(x), leads)
+        for block in self.context:
+            x = block(x, leads)
+        for up, block in zip(self.up, self.decode, strict=True):
+            skip = skips.pop()
+            finer = up(x.permute(0, 2, 3, 1)).reshape(len(x), 1, -1, skip.shape[1])
+            x = block(skip + finer.permute(0, 3, 1, 2), leads)
+        return self.head(x.permute(0, 2, 3, 1)).reshape(exams, leads, -1, len(WAVES))[:, :, :samples]
+
+    def frozen(self) -> UNet:
+        """A copy for inference, with each batch norm folded into its convolution."""
+        copy = UNet().eval().requires_grad_(False)
+        copy.load_state_dict(self.state_dict())
+        for layer in [module for module in copy.modules() if isinstance(module, Conv)]:
+            layer[0], layer[1] = nn.utils.fuse_conv_bn_eval(layer[0], layer[1]), nn.Identity()
+        return copy.to(memory_format=torch.channels_last)
+
+    @torch.inference_mode()
+    def probabilities(self, scaled: np.ndarray) -> np.ndarray:
+        """One exam's (leads, samples), divided by its scale -> (leads, samples, 3)."""
+        return self(features(scaled)[None])[0].sigmoid().numpy()
+
+
+def save_unet(network: UNet, path: Path) -> None:
+    tensors = {name: value.contiguous() for name, value in network.state_dict().items()}
+    save_file(tensors, path, metadata={"delineator_format": str(FORMAT_VERSION)})
+
+
+@lru_cache
+def load_unet(path: Path = WEIGHTS) -> UNet:
+    network = UNet()
+    try:
+        with safe_open(path, "pt") as file:
+            version = int((file.metadata() or {})["delineator_format"])
+            if version > FORMAT_VERSION:
+                raise LynxError(f"{path.name} has format {version}, which needs a newer LYNX-ECG.")
+            network.load_state_dict({name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
+    except (OSError, SafetensorError, KeyError, ValueError, RuntimeError) as error:
+        raise LynxError(f"{path.name} is missing or does not hold a delineator's weights.") from error
+    return network.frozen()

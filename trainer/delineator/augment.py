@@ -1,0 +1,204 @@
+"""Training examples: LUDB records bent into what LUDB has little of.
+
+That is fast, slow and irregular rhythms, long PR with P riding on T, wide QRS, fibrillation and
+flutter, dissociated P waves, noise and 100 Hz input. The cardiologists' marks move with each edit.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+
+from lynx.waves.filter import FS, amplitude_scale, band_pass
+from trainer.delineator.ludb import QRS, P, Record, T
+
+CROP = 1152  # samples at 300 Hz
+Rng = np.random.Generator
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """A record taken apart into atrial and ventricular activity, which can then be timed separately."""
+
+    record: Record
+    ventricular: np.ndarray  # (12, samples): the signal without its annotated P waves
+    beats_s: np.ndarray  # (beats, 3): QRS onset, QRS offset and T offset over all leads
+    p_windows_s: np.ndarray  # (P waves, 2)
+
+
+def take_apart(record: Record) -> Source:
+    def windows(kind: int, percent: float) -> np.ndarray:
+        rows = np.flatnonzero((record.kind == kind) & ~np.isnan(record.span_s).any(axis=1))
+        rows = rows[np.argsort(record.peak_s[rows])]
+        groups = np.split(rows, np.flatnonzero(np.diff(record.peak_s[rows]) > 0.15) + 1)
+        spans = [record.span_s[group].T for group in groups if len(group)]
+        return np.reshape(
+            [(np.percentile(a, percent), np.percentile(b, 100 - percent)) for a, b in spans], (-1, 2)
+        )
+
+    qrs, t, p = windows(QRS, 15), windows(T, 30), windows(P, 10)
+    next_onset = np.append(qrs[1:, 0], np.inf)
+    t_offset = [
+        t[(t[:, 1] > end) & (t[:, 1] < limit), 1].max(initial=end + min(0.28, 0.7 * (limit - end)))
+        for end, limit in zip(qrs[:, 1], next_onset, strict=True)
+    ]
+    ventricular = record.exam.signal.copy()
+    smooth = uniform_filter1d(ventricular, 7)
+    for window in p:
+        window[:] = window[0] - 0.012, min(window[1] + 0.012, qrs[qrs[:, 0] > window[0], 0].min(initial=9.99))
+        start, end = np.clip(np.round(window * record.exam.fs).astype(int), 0, smooth.shape[1] - 1)
+        ventricular[:, start:end] = np.linspace(smooth[:, start], smooth[:, end], end - start, axis=1)
+    return Source(record, ventricular, np.column_stack([qrs, t_offset]), p)
+
+
+def example(source: Source, leads: int, rng: Rng) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A scaled crop (leads, CROP), its targets (leads, CROP, 3), and where those are known (leads, CROP)."""
+    record = source.record
+    chosen = rng.permutation(12)[:leads]
+    atria = rng.choice(["kept", "moved", "absent", "dissociated"], p=[0.5, 0.32, 0.14, 0.04])
+    old, new = _time_warp(source, atria, rng)
+    first, last = np.interp(source.beats_s[[0, -1], [0, 1]], old, new)
+    start = rng.uniform(first - 0.2, max(first - 0.2, last + 0.2 - CROP / FS))
+    times = start + np.arange(CROP) / FS
+    old_of_sample = np.interp(times, new, old)
+    signal = (record.exam.signal if atria == "kept" else source.ventricular)[chosen]
+    mv = _sample(signal, old_of_sample * record.exam.fs)
+    rows = np.flatnonzero((record.kind != P) | (atria == "kept"))
+    waves = [(rows, np.interp(record.span_s[rows], old, new))]
+    if atria == "absent":
+        mv += _fibrillation(leads, rng) * record.has_p_waves
+    elif atria != "kept":
+        atrial = record.exam.signal[chosen] - signal
+        waves += _place_p_waves(mv, times, atrial, source, (old, new), atria == "dissociated", rng)
+
+    target = np.zeros((leads, CROP, 3), np.float32)
+    known = np.tile((times > first - 0.02) & (times < last + 0.02), (leads, 1))
+    rows, spans = (np.concatenate(column) for column in zip(*waves, strict=True))
+    for row, lead in enumerate(chosen):
+        own = record.lead[rows] == lead
+        broken = np.isnan(spans[own]).any(axis=1)
+        for peak in np.interp(record.peak_s[rows[own][broken]], old, new):
+            known[row, np.abs(times - peak) < 0.2] = False
+        for kind in (P, QRS, T):
+            target[row, :, kind] = _coverage(
+                (spans[own][~broken & (record.kind[rows[own]] == kind)] - start) * FS
+            )
+        marked = np.flatnonzero(target[row, :, QRS])
+        known[row] &= len(marked) > 0
+    target[..., P] *= 1 - target[..., QRS]
+    return _record_again(mv, rng), target, known
+
+
+def _coverage(spans: np.ndarray) -> np.ndarray:
+    """The share of each sample's own interval that lies inside one of the (spans, 2)."""
+    edges = np.arange(CROP + 1) - 0.5
+    spans = spans[(spans[:, 1] > 0) & (spans[:, 0] < CROP)]
+    return np.minimum(np.diff(np.clip(edges, spans[:, :1], spans[:, 1:]).sum(axis=0)), 1)
+
+
+def _sample(signal: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    positions = np.clip(positions, 0, signal.shape[1] - 1.001)
+    left = positions.astype(int)
+    share = positions - left
+    return signal.take(left, axis=1) * (1 - share) + signal.take(left + 1, axis=1) * share
+
+
+def _log_uniform(rng: Rng, low: float, high: float) -> float:
+    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+
+def _time_warp(source: Source, atria: str, rng: Rng) -> tuple[np.ndarray, np.ndarray]:
+    """Knots of a piecewise-linear map from the record's time to the example's, in seconds."""
+    beats = source.beats_s
+    overall = _log_uniform(rng, 0.88, 1.12)
+    if rng.random() < (0.6 if atria == "kept" else 0.15):
+        return np.array([0.0, 10.0]), np.array([0.0, 10.0 * overall])
+    qrs_s, st_s = np.median(np.diff(beats), axis=0)
+    qrs = min(rng.uniform(1.2, 1.8), 0.2 / qrs_s) if rng.random() < 0.25 else overall
+    rr_s = _log_uniform(rng, 0.27, 1.0) if rng.random() < 0.8 else rng.uniform(1.0, 2.0)
+    new_st_s = min(st_s * rng.uniform(0.85, 1.2) * min(rr_s / 0.85, 1.4) ** 0.5, 0.85 * rr_s - qrs * qrs_s)
+    st = max(new_st_s, 0.13) / st_s
+    jitter = rng.uniform(0.1, 0.3) if rng.random() < (0.7 if atria == "absent" else 0.15) else 0.015
+    old, new = [0.0, beats[0, 0]], [0.0, beats[0, 0]]
+    for (onset, offset, t_offset), following in zip(beats, [*beats[1:, 0], 10.0], strict=True):
+        knots, steps = [offset, t_offset], [qrs * (offset - onset), st * (t_offset - offset)]
+        p = source.p_windows_s[:, 0]
+        kept_from = p[(p > t_offset) & (p < following)].max(initial=0) if atria == "kept" else 0
+        kept_from = kept_from or max(t_offset, following - 0.015)
+        rest_s = rr_s * np.exp(jitter * rng.normal()) - sum(steps) - (following - kept_from)
+        knots += [kept_from, following]
+        steps += [
+            np.clip(rest_s, 0.06 * (kept_from - t_offset), 3 * (kept_from - t_offset)),
+            following - kept_from,
+        ]
+        old += knots
+        new += list(new[-1] + np.cumsum(steps))
+    return np.maximum.accumulate(old), np.maximum.accumulate(new)
+
+
+def _place_p_waves(
+    mv: np.ndarray,
+    times: np.ndarray,
+    atrial: np.ndarray,
+    source: Source,
+    warp: tuple[np.ndarray, np.ndarray],
+    dissociated: bool,
+    rng: Rng,
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Add the record's P waves to `mv` at a new PR, or at a rate of their own; give their rows and spans."""
+    record, windows = source.record, source.p_windows_s
+    if not len(windows):
+        return []
+    onsets = np.interp(source.beats_s[:, 0], *warp)
+    width, gain = _log_uniform(rng, 0.8, 1.2), _log_uniform(rng, 0.7, 1.8)
+    if dissociated:
+        starts = np.arange(onsets[0] - rng.random(), onsets[-1], rng.uniform(0.5, 1.0))
+    else:
+        shortest = width * np.median(np.diff(windows)) - 0.01
+        longest = min(0.45, np.diff(onsets).min(initial=1) - 0.24)
+        starts = onsets[1:] - shortest - max(longest - shortest, 0.02) * rng.random()
+    placed = []
+    for at in starts[(starts > times[0] - 0.3) & (starts < times[-1])]:
+        begin, end = windows[rng.integers(len(windows))]
+        inside = slice(*np.searchsorted(times, [at, at + width * (end - begin)]))
+        mv[:, inside] += gain * _sample(atrial, (begin + (times[inside] - at) / width) * record.exam.fs)
+        rows = np.flatnonzero((record.kind == P) & (record.peak_s > begin) & (record.peak_s < end))
+        placed.append((rows, at + width * (record.span_s[rows] - begin)))
+    return placed
+
+
+def _fibrillation(leads: int, rng: Rng) -> np.ndarray:
+    """Atrial waves in mV: a sawtooth whose rate and size drift (fibrillation) or hold (flutter)."""
+    flutter = rng.random() < 0.15
+
+    def drift() -> np.ndarray:
+        return np.interp(np.arange(CROP), np.linspace(0, CROP, 24), rng.normal(size=24)) * (not flutter)
+
+    hz = rng.uniform(4, 5.5) if flutter else rng.uniform(4.5, 8.5)
+    sources = []
+    for _ in range(3):
+        phase = rng.uniform(0, 7) + 2 * np.pi * np.cumsum(hz * (1 + 0.2 * drift())) / FS
+        sources.append((1 + 0.5 * drift()) * (np.sin(phase) + rng.uniform(0, 0.5) * np.sin(2 * phase)))
+    size_mv = rng.uniform(0.02, 0.06) if flutter else _log_uniform(rng, 0.002, 0.04)
+    return size_mv * rng.normal(size=(leads, 3)) @ np.array(sources)
+
+
+def _record_again(mv: np.ndarray, rng: Rng) -> np.ndarray:
+    """Other electrodes and another device: gain, polarity, noise, wander and rate; filtered and scaled."""
+    leads = len(mv)
+    if rng.random() < 0.5:
+        mv = mv + rng.normal(0, 0.3 / np.sqrt(leads), (leads, leads)) @ mv
+    mv = mv * np.exp(rng.normal(0, 0.25, (leads, 1))) * rng.choice([1, -1], (leads, 1), p=[0.8, 0.2])
+    if rng.random() < 0.55:
+        size_mv = _log_uniform(rng, 0.004, 0.06) * np.exp(rng.normal(0, 0.7, (leads, 1)))
+        mv += size_mv * rng.standard_normal(mv.shape, np.float32)
+    if rng.random() < 0.5:
+        knots = rng.normal(size=(leads, rng.integers(3, 14))) * np.exp(rng.normal(-3, 0.8, (leads, 1)))
+        mv += uniform_filter1d(_sample(knots, np.linspace(0, knots.shape[1] - 1, CROP)), 60)
+    if rng.random() < 0.3:
+        filtered = band_pass(uniform_filter1d(mv, 3)[:, ::3], FS / 3)
+    else:
+        filtered = band_pass(mv, FS)
+    return filtered / (amplitude_scale(filtered) * _log_uniform(rng, 0.75, 1.33))
