@@ -13,7 +13,7 @@ __all__ = ["Dataset", "Entry", "harmonise", "open_dataset"]
 
 def open_dataset(path: str | Path, *, fs: int | None = None) -> Dataset:
     """The exams of a data set's folder or of a manifest. `fs` picks PTB-XL's 100 or 500 Hz files."""
-    from lynx.datasets import challenge, manifest, ptbxl  # they import pandas
+    from lynx.datasets import challenge, code, manifest, ptbxl  # they import pandas
 
     path = Path(path).expanduser().absolute()
     if not path.exists():
@@ -24,6 +24,12 @@ def open_dataset(path: str | Path, *, fs: int | None = None) -> Dataset:
         return manifest.open_manifest(path)
     if (path / manifest.TABLE).exists():
         return manifest.open_manifest(path / manifest.TABLE)
+    if (path / code.CODE100_TABLE).exists() and (path / code.CODE100_RECORDS).exists():
+        return code.open_code100(path)
+    if (path / code.CODE15_TABLE).exists():
+        return code.open_code15(path)
+    if (path / code.CODE_TEST_TRUTH).exists():
+        return code.open_code_test(path)
     if dataset := challenge.open_challenge(path):
         return dataset
     raise LynxError(

@@ -29,8 +29,10 @@ def open_manifest(path: Path) -> Dataset:
     rows = [{key: cell for key, cell in row.items() if pd.notna(cell)} for row in table.to_dict("records")]
     require_unique(pd.Series([_window(row) for row in rows]), path.name)
     require_unique(pd.Series([row.get("id") or _window(row) for row in rows]), path.name)
-    name = f"{path.parent.name}/{path.stem}".replace(":", "_")
-    return Dataset(name, len(rows), partial(_entry, name, path.parent, rows, labels))
+    name = f"manifest/{path.parent.name}/{path.stem}".replace(":", "_")
+    return Dataset(
+        f"{path.parent.name}/{path.name}", len(rows), partial(_entry, name, path.parent, rows, labels)
+    )
 
 
 def _numbers(cells: pd.Series, name: str, whole: bool) -> pd.Series:

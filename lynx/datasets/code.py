@@ -1,0 +1,189 @@
+"""The three releases of CODE (Ribeiro et al.): CODE100, CODE-15% and CODE-Test."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lynx.datasets.entry import Dataset, Entry, parse_age, parse_sex, read_file
+from lynx.datasets.tables import label_values, read_table, require_unique
+from lynx.errors import LynxError, UnreadableFile
+from lynx.exam import LABELS, Exam
+
+CODE100_TABLE = "annotations.csv"
+CODE100_RECORDS = "RECORDS.txt"
+CODE15_TABLE = "exams.csv"
+CODE_TEST_TRUTH = "annotations/gold_standard.csv"
+
+
+@dataclass(frozen=True)
+class _Exams:
+    """A release's table as arrays of numbers: about 60 bytes an exam."""
+
+    release: str
+    exam_id: np.ndarray
+    patient_id: np.ndarray
+    labels: np.ndarray
+    age_years: np.ndarray
+    male: np.ndarray  # 1, 0 or NaN
+
+    def entry(self, row: int, load: partial[Exam]) -> Entry:
+        exam_id, patient_id = f"{self.release}:{self.exam_id[row]}", self.patient_id[row]
+        return Entry(
+            id=exam_id,
+            # CODE-15% is drawn from CODE100's patients, so the releases share one prefix.
+            patient=exam_id if np.isnan(patient_id) else f"code:{patient_id:.0f}",
+            labels=self.labels[row],
+            load=load,
+            source=self.release,
+            age_years=parse_age(self.age_years[row]),
+            sex={1: "M", 0: "F"}.get(self.male[row]),
+        )
+
+
+def _exams(release: str, table: pd.DataFrame, name: str, exam_id: str, patient_id: str) -> _Exams:
+    if not pd.api.types.is_integer_dtype(table[exam_id]):
+        raise LynxError(f"{name}: every {exam_id} must be a whole number.")
+    require_unique(table[exam_id], name)
+    extra = table.reindex(columns=[patient_id, "age", "is_male", "sex"])
+    male = extra["is_male"].fillna(
+        extra["sex"].astype("category").map(parse_sex).map({"M": 1, "F": 0}).astype(float)
+    )
+    patients, ages, males = (
+        pd.to_numeric(cells, errors="coerce").to_numpy(float)
+        for cells in (extra[patient_id], extra["age"], male)
+    )
+    labels = label_values(table, name).astype(np.float32)
+    return _Exams(release, table[exam_id].to_numpy(), patients, labels, ages, males)
+
+
+def open_code_test(folder: Path) -> Dataset:
+    """Labels, attributes and tracings correspond by row, which is the exam's id."""
+    from lynx.readers.code_hdf5 import records
+
+    tracings = folder / "ecg_tracings.hdf5"
+    if not tracings.exists():
+        raise LynxError(f"{folder} has CODE-Test's annotations but not its {tracings.name}.")
+    table = read_table(folder / CODE_TEST_TRUTH, LABELS)
+    sizes = {tracings.name: len(records(tracings))}
+    if (folder / "attributes.csv").exists():
+        attributes = read_table(folder / "attributes.csv", ["age", "sex"])
+        sizes["attributes.csv"] = len(attributes)
+        table = table.join(attributes[["age", "sex"]])
+    for name, size in sizes.items():
+        if size != len(table):
+            raise LynxError(f"{name} has {size} exams but {CODE_TEST_TRUTH} has {len(table)}.")
+    exams = _exams("code-test", table.assign(row=table.index), CODE_TEST_TRUTH, "row", "patient_id")
+    return Dataset("CODE-Test", len(table), partial(_code_test_entry, exams, tracings))
+
+
+def _code_test_entry(exams: _Exams, tracings: Path, row: int) -> Entry:
+    return exams.entry(row, partial(_read_row, tracings, row))
+
+
+def open_code15(folder: Path) -> Dataset:
+    """The labelled exams of whichever parts are present, in the order of their tracings."""
+    import h5py
+
+    table = read_table(folder / CODE15_TABLE, ["exam_id", "patient_id", *LABELS])
+    exams = _exams("code15", table, CODE15_TABLE, "exam_id", "patient_id")
+    parts = sorted(folder.rglob("exams_part*.hdf5"))
+    if not parts:
+        raise LynxError(f"{folder} has CODE-15%'s {CODE15_TABLE} but no exams_part*.hdf5; unzip the parts.")
+    index, found = pd.Index(exams.exam_id), []
+    for number, part in enumerate(parts):
+        try:
+            with h5py.File(part) as file:
+                exam_ids = file["exam_id"][:]
+        except (OSError, KeyError) as error:
+            raise UnreadableFile(f"{part.name} is not a complete CODE-15% part.") from error
+        table_rows = index.get_indexer(exam_ids)
+        rows = np.flatnonzero((table_rows >= 0) & (exam_ids != 0))  # each part ends in a filler with id 0
+        found.append(np.column_stack([table_rows[rows], np.full(len(rows), number), rows]))
+    places = np.concatenate(found)
+    places = places[~pd.Index(places[:, 0]).duplicated()]
+    return Dataset("CODE-15%", len(places), partial(_code15_entry, exams, parts, places))
+
+
+def _code15_entry(exams: _Exams, parts: list[Path], places: np.ndarray, index: int) -> Entry:
+    table_row, part, row = places[index].tolist()
+    return exams.entry(table_row, partial(_read_row, parts[part], row))
+
+
+def _read_row(path: Path, row: int) -> Exam:
+    from lynx.readers.code_hdf5 import read_row
+
+    return read_row(path, row)
+
+
+def open_code100(folder: Path) -> Dataset:
+    """Every annotated exam by increasing id, so that neighbours share an archive. Archives may stay packed."""
+    wanted = {"id_exam", "id_patient", "age", "sex", *LABELS}
+    table = read_table(
+        folder / CODE100_TABLE, ["id_exam", "id_patient", *LABELS], usecols=wanted.__contains__
+    )
+    exams = _exams("code100", table, CODE100_TABLE, "id_exam", "id_patient")
+    first, folders = _first_records(folder / CODE100_RECORDS)
+    records = first.reindex(exams.exam_id, fill_value=-1).to_numpy()
+    groups = {match[0] for path in folder.iterdir() if (match := re.match(r"S\d+", path.name))}
+    ordered = sorted(groups, key=_first_id)
+    locate = partial(_code100_entry, exams, np.argsort(exams.exam_id), records, folders, ordered, folder)
+    return Dataset("CODE100", len(table), locate)
+
+
+def _first_records(path: Path) -> tuple[pd.DataFrame, list[str]]:
+    """By exam id, the lowest record number and which of the returned folders RECORDS.txt puts it in."""
+    pattern = re.compile(r"(.*?)TNMG(\d+)_N(\d+)")
+    folders: dict[str, int] = {}
+    with path.open(encoding="latin-1") as lines:
+        matches = filter(None, map(pattern.match, lines))
+        rows = ((int(m[2]), int(m[3]), folders.setdefault(m[1].strip(), len(folders))) for m in matches)
+        table = pd.DataFrame(np.fromiter(rows, (np.int32, 3)), columns=["exam_id", "number", "folder"])
+    if table.empty:
+        raise LynxError(f"{path.name} lists no record named like TNMG123_N1.")
+    return table.sort_values("number").drop_duplicates("exam_id").set_index("exam_id"), list(folders)
+
+
+def _first_id(group: str) -> int:
+    return int(group[1:])
+
+
+def _code100_entry(
+    exams: _Exams,
+    order: np.ndarray,
+    records: np.ndarray,
+    folders: list[str],
+    groups: list[str],
+    root: Path,
+    index: int,
+) -> Entry:
+    row = order[index]
+    exam_id, (number, folder) = exams.exam_id[row], records[row]
+    if number < 0:
+        return exams.entry(row, partial(_absent, f"{CODE100_RECORDS} lists no record of this exam."))
+    group = folders[folder].strip("./").partition("/")[0]
+    if not group and groups:  # a bare record name: archives are named after their first id
+        group = groups[max(bisect_right(groups, exam_id, key=_first_id) - 1, 0)]
+    header = f"TNMG{exam_id}_N{number}.hea"
+    places = (root / folders[folder] / header, root / group / header)
+    return exams.entry(row, partial(_read_record, places, root / f"{group}.tar.gz"))
+
+
+def _read_record(places: tuple[Path, ...], archive: Path) -> Exam:
+    from lynx.datasets.archives import read_packed
+
+    for header in places:
+        if header.exists():
+            return read_file(header)
+    return read_packed(archive, places[0].stem)
+
+
+def _absent(reason: str) -> Any:
+    raise UnreadableFile(reason)

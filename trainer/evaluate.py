@@ -1,0 +1,99 @@
+"""Score a labelled data set and write its metrics, tables and plots to a folder."""
+
+from __future__ import annotations
+
+import argparse
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from joblib import cpu_count
+from tqdm import tqdm
+
+from lynx import stats
+from lynx.errors import CannotScore, LynxError
+from lynx.evaluation import results, scoring, summary
+from lynx.exam import Exam
+from lynx.files import replacing
+from lynx.waves.prepare import prepare
+from lynx.waves.quality import refusal
+from trainer import evaluate_report, resnet
+
+
+@dataclass(frozen=True)
+class ResNetScorer(scoring.Scorer):
+    path: Path
+
+    def model(self) -> resnet.ResNetModel:
+        return resnet.load_resnet(self.path)
+
+    def score(self, exam: Exam) -> tuple[np.ndarray, dict[str, int]]:
+        # LYNX's rule, so that both are judged on the same exams.
+        if reason := refusal(exam, prepare(exam)):
+            raise CannotScore(reason)
+        return self.model().seed_logits(exam), {}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("dataset", type=Path, help="a data set's folder, or a manifest CSV")
+    parser.add_argument("-o", "--out", type=Path, default=Path("evaluation"), help="default: %(default)s")
+    parser.add_argument("--model", type=Path, help="a LYNX or ResNet checkpoint (default: the shipped model)")
+    parser.add_argument(
+        "--folds", type=int, nargs="+", help="default: all, less PTB-XL folds that the model was trained on"
+    )
+    parser.add_argument(
+        "--fs", type=int, choices=(100, 500), help="PTB-XL's rate (default: 500 where present)"
+    )
+    parser.add_argument(
+        "--thresholds-from",
+        type=Path,
+        metavar="EVALUATION",
+        help="fit thresholds on this evaluation of other patients by the same model (default: 0.5)",
+    )
+    parser.add_argument("--resamples", type=natural, default=stats.RESAMPLES, help="default: %(default)s")
+    parser.add_argument("--workers", type=natural, default=cpu_count(), help="default: every core")
+    parser.add_argument("--overwrite", action="store_true", help="replace an evaluation that is in --out")
+
+
+def natural(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError("must be a whole number of 0 or more")
+    return int(text)
+
+
+def run(args: argparse.Namespace) -> None:
+    scorer = (
+        ResNetScorer(args.model)
+        if args.model and resnet.is_resnet(args.model)
+        else scoring.Scorer(args.model)
+    )
+    plan = scoring.plan(args.dataset, scorer, args.folds, args.fs)
+    validation = results.load(args.thresholds_from) if args.thresholds_from else None
+    if validation is not None:
+        patients = {plan.dataset[row].patient for row in plan.rows}
+        summary.require_apart(plan.about.model_sha256, patients, validation)
+    _require_free(args.out, args.overwrite)
+
+    with tqdm(total=len(plan.rows), desc=plan.about.exams_name, unit="exam", disable=None) as bar:
+        evaluation = scoring.evaluate(plan, args.workers, bar.update)
+    if not evaluation.scored.any():
+        raise LynxError(f"No exam could be scored. The first: {evaluation.exams['refusal'][0]}")
+    if validation is not None:
+        evaluation = summary.with_fitted_thresholds(evaluation, validation)
+    results.save(evaluation, args.out)
+    print(evaluate_report.write(evaluation, args.out, args.resamples))
+    print(f"Subgroups, plots and every exam's scores are in {args.out}.")
+
+
+def _require_free(folder: Path, overwrite: bool) -> None:
+    """Checked before scoring, which can take an hour."""
+    if (folder / results.ABOUT).exists():
+        if not overwrite:
+            raise LynxError(
+                f"{folder} already holds an evaluation; choose another --out, or add --overwrite."
+            )
+    elif any((folder / name).exists() for name in (results.PREDICTIONS, "measurements.csv", "metrics.json")):
+        raise LynxError(f"{folder} holds other results that would be replaced; choose another --out.")
+    with replacing(folder / ".writable") as draft:
+        draft.touch()
+    (folder / ".writable").unlink()
