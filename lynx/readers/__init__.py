@@ -1,13 +1,20 @@
-"""Open ECG files. Each format has a module that returns a `Recording`; `standard` makes it an `Exam`."""
+"""Open ECG files. Each format's module returns a `Recording`, and `standard` makes it an `Exam`."""
 
-from pathlib import Path
+from dataclasses import replace
+from functools import cache
 
-from lynx.readers import wfdb_record
-from lynx.readers.standard import to_exam
+from lynx.exam import Exam
+from lynx.readers.details import MissingDetails, SeveralExams
+from lynx.readers.sources import Source, find_exams, iter_exams, read
+
+__all__ = ["MissingDetails", "SeveralExams", "Source", "example_exam", "find_exams", "iter_exams", "read"]
 
 
-def read(path, *, start_s=0.0, fs=None, unit=None, leads=None, record=None):
-    path = Path(path)
-    path = path if path.suffix == ".hea" else path.with_name(path.name + ".hea")
-    with wfdb_record.open_recording(path) as recording:
-        return to_exam(recording, path.name, start_s=start_s, fs=fs, unit=unit, leads=leads)
+@cache
+def example_exam() -> Exam:
+    """The real recording that pydicom ships, which needs no data set and no network."""
+    from importlib.resources import files
+
+    # pydicom.examples would also load, and may download, its other sample files.
+    path = files("pydicom") / "data" / "test_files" / "waveform_ecg.dcm"
+    return replace(read(str(path)), name="Example: a real ECG from pydicom")

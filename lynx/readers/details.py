@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -49,6 +49,20 @@ class MissingDetails(UnreadableFile):
         )
 
 
+class SeveralExams(UnreadableFile):
+    """The file holds more than one exam, and the caller chose none."""
+
+    def __init__(self, count: int, first: str) -> None:
+        self.count, self.first = count, first
+        super().__init__(self.asking_for("record="))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.count, self.first)
+
+    def asking_for(self, option: str) -> str:
+        return f'The file holds {self.count:,} exams; choose one, such as {option}"{self.first}".'
+
+
 @dataclass(frozen=True)
 class Details:
     fs: float
@@ -67,7 +81,11 @@ def settle(
     """The file's own statements win, so that one set of options is safe for a mixed batch."""
     given_mv = parse_unit(unit) if unit is not None else None
     given_leads = parse_leads(leads) if leads is not None else None
-    stated_leads = _stated_leads(recording)
+    if fs is not None and "fs" in recording.assumed:
+        recording = replace(recording, fs=None)
+    if unit is not None and "unit" in recording.assumed:
+        recording = replace(recording, mv_per_unit=None)
+    stated_leads = stated_order(recording.names)
     if stated_leads is None and given_leads and len(given_leads) != recording.channels:
         raise LynxError(
             f"The lead order names {len(given_leads)} channels but the file has {recording.channels}; "
@@ -136,19 +154,22 @@ def parse_leads(leads: str | Sequence[str]) -> list[str | None]:
     return order
 
 
-def fitting_orders(values: np.ndarray) -> list[str]:
+def fitting_orders(values: np.ndarray, among: Iterable[str] = ORDERS) -> list[str]:
     """The named orders that have as many leads as `values` and that its limb leads do not contradict."""
-    same_size = [name for name, order in ORDERS.items() if len(order) == len(values)]
+    same_size = [name for name in among if len(ORDERS[name]) == len(values)]
     misfit = {name: limb_misfit(arrange(values, ORDERS[name])) or 0 for name in same_size}
     return sorted((name for name in same_size if misfit[name] < ORDER_FITS), key=misfit.__getitem__)
 
 
-def _stated_leads(recording: Recording) -> list[str | None] | None:
-    if recording.names is None or are_column_numbers(recording.names):
+def stated_order(names: Sequence[str] | None) -> list[str | None] | None:
+    """The lead of each named channel, or None if the names are not those of an ECG."""
+    if names is None or are_column_numbers(names):
         return None
-    order = [lead_named(name) for name in recording.names]
+    order = [lead_named(name) for name in names]
     _refuse_repeats(order, "The file")
-    return order if any(order) else None
+    # C1 to C6 are chest leads only beside limb leads; an EEG has electrodes of those names.
+    telling = [lead for lead, name in zip(order, names, strict=True) if not re.fullmatch(r"[cC]\d", name)]
+    return order if any(telling) else None
 
 
 def _refuse_repeats(order: list[str | None], subject: str) -> None:

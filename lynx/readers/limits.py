@@ -5,9 +5,15 @@ from lynx.errors import UnreadableFile
 MB = 2**20
 FILE_BYTES = 64 * MB  # formats that are parsed whole; the others are read a window at a time
 HEADER_BYTES = 1 * MB
+DEFLATED_DICOM_BYTES = 1 * MB
 CHANNELS = 256
 SAMPLES = 2 * 10**9  # per lead, as a file declares them: three weeks at 1,000 Hz
 VALUES = 32 * 10**6  # samples x channels held in memory at once
+XML_TAGS = 500_000
+TABLE_LINES = 500_000
+TABLE_CELLS = 6 * 10**6
+COMPRESSED_VALUES = 2 * 10**6  # samples x channels of the formats that are decoded bit by bit
+COMPRESSED_BEATS = 1000
 EXAMS_IN_FILE = 10**6
 FOLDER_FILES = 10**6
 ZIP_FILES = 10_000

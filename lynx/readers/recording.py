@@ -6,12 +6,15 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 import numpy as np
 
 from lynx.errors import UnreadableFile
-from lynx.exam import CartMeasurements
+from lynx.exam import LEADS, CartMeasurements
+from lynx.readers import limits
+from lynx.readers.leads import lead_named
 
 _CART_RANGES = {
     "heart_rate_bpm": (10, 400),
@@ -21,6 +24,17 @@ _CART_RANGES = {
     "qtc_ms": (100, 1200),
     "qrs_axis_deg": (-360, 360),
 }
+
+
+@dataclass(frozen=True)
+class Channel:
+    """One lead of a format that describes each lead on its own."""
+
+    name: str
+    values: np.ndarray
+    mv_per_unit: float | None
+    fs: float | None
+    start: Any = None  # equal for channels that begin at the same instant
 
 
 @dataclass(frozen=True)
@@ -37,18 +51,40 @@ class Recording:
     sex: str | None = None
     cart: CartMeasurements | None = None
     calibrated: bool = True
+    assumed: tuple[str, ...] = ()  # "fs" or "unit", where a data set's convention stands in for the file
     always_padded: bool = False  # the format pads with zeros, so even a few of them are no signal
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, values: np.ndarray | Sequence[np.ndarray], **stated: Any) -> Recording:
+    def of_array(cls, values: np.ndarray, **stated: Any) -> Recording:
         """A recording of (channels, samples) `values`, which may be mapped from the disk."""
-        if not isinstance(values, np.ndarray) and len({len(channel) for channel in values}) > 1:
-            raise UnreadableFile("The leads differ in length, so the file is damaged or cut short.")
-        array = np.asarray(values)
-        if array.ndim != 2 or not array.size:
+        return cls(lambda start, stop: values[:, start:stop], *values.shape, **stated)
+
+    @classmethod
+    def of_channels(cls, channels: Sequence[Channel], notes: Sequence[str] = (), **stated: Any) -> Recording:
+        """The largest set of `channels` that were recorded together: leads must share their beats."""
+        limits.check(len(channels), limits.CHANNELS, "The number of channels")
+        groups: dict[tuple[Any, ...], list[Channel]] = {}
+        for channel in channels:
+            if len(channel.values):
+                groups.setdefault((channel.fs, channel.start), []).append(channel)
+        if not groups:
             raise UnreadableFile("The file holds no ECG samples.")
-        return cls(lambda start, stop: array[:, start:stop], *array.shape, **stated)
+        group = max(groups.values(), key=lambda group: sum(len(channel.values) for channel in group))
+        usual = np.median([len(channel.values) for channel in group])
+        kept = [channel for channel in group if len(channel.values) >= 0.98 * usual]
+        samples = min(len(channel.values) for channel in kept)
+        lost = {lead_named(channel.name) for channel in channels} - {lead_named(c.name) for c in kept}
+        if names := ", ".join(lead for lead in LEADS if lead in lost):
+            notes = (*notes, f"Left out, as they do not cover the same seconds as the other leads: {names}.")
+        return cls.of_array(
+            np.array([channel.values[:samples] for channel in kept]),
+            fs=kept[0].fs,
+            names=[channel.name for channel in kept],
+            mv_per_unit=[channel.mv_per_unit for channel in kept],
+            notes=tuple(notes),
+            **stated,
+        )
 
 
 def number(text: Any) -> float | None:
@@ -73,10 +109,20 @@ def cart_measurements(**fields: Any) -> CartMeasurements | None:
 
 
 def age_in_years(value: Any, unit: str | None = "years") -> float | None:
-    """`unit` is a word or its initial. PTB-XL's 300, which stands for "over 89", is no age."""
-    per_year = {"y": 1, "m": 12, "w": 52.18, "d": 365.25, "h": 8766}.get((unit or "y")[0].casefold())
+    """`unit` is a word, its initial or UCUM's code. PTB-XL's 300, which stands for "over 89", is no age."""
+    per_year = {"y": 1, "a": 1, "m": 12, "w": 52.18, "d": 365.25, "h": 8766}.get((unit or "y")[0].casefold())
     amount = number(value)
     return amount / per_year if amount and per_year and 0 < amount / per_year <= 120 else None
+
+
+def age_between(born: Any, recorded: Any) -> float | None:
+    """Age from two dates that start with year, month and day. It is rounded, so it gives away neither."""
+    try:
+        first, last = (date.fromisoformat(str(day).replace("-", "")[:8]) for day in (born, recorded))
+    except ValueError:
+        return None
+    years = (last - first).days / 365.25
+    return age_in_years(math.floor(years) if years >= 1 else math.ceil(years * 10) / 10)
 
 
 def sex_letter(text: Any) -> str | None:

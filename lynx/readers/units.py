@@ -1,8 +1,13 @@
-"""Units of voltage as files and people write them."""
+"""Units of voltage and time as files and people write them."""
 
 import re
 from functools import lru_cache
 
+SECONDS = (
+    dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1.0)
+    | dict.fromkeys(("ms", "msec", "millisecond", "milliseconds"), 1e-3)
+    | dict.fromkeys(("us", "μs", "usec", "microsecond", "microseconds"), 1e-6)
+)
 _PREFIX_MV = {"": 1e3, "m": 1.0, "milli": 1.0, "u": 1e-3, "μ": 1e-3, "mc": 1e-3, "micro": 1e-3, "n": 1e-6}
 _UNIT = re.compile(
     rf"(\d*[.,]?\d+(?:e[-+]?\d+)?)?\s*({'|'.join(_PREFIX_MV)})v(?:olts?)?(?:\s*(?:/|per)\s*lsb)?"

@@ -173,6 +173,7 @@ def _without_false_gains(recording: Recording, signals: tuple[wfdb.SignalHeader,
         recording,
         fetch=lambda start, stop: np.round(recording.fetch(start, stop) * gains + baselines),
         mv_per_unit=0.001,
+        assumed=("unit",),
         calibrated=bool(like_microvolts),
         notes=(f"The header's gains rescale each lead and are no calibration, so {remedy}.",),
     )

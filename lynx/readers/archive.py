@@ -1,0 +1,114 @@
+"""ZIP archives. A member is unpacked into a private folder only while it is being read."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
+
+from lynx.errors import UnreadableFile
+from lynx.readers import formats, limits
+from lynx.readers.listing import exam_files
+
+_ENCRYPTED = 1
+_LONGEST_INDEX_ENTRY = 1024
+
+
+def members(path: Path) -> list[str]:
+    """The members that are exams, or that claim to be."""
+    with _opened(path) as archive:
+        folders: dict[str, list[str]] = {}
+        for name in dict.fromkeys(archive.namelist()):
+            folder, slash, file = name.rpartition("/")
+            if file and "__MACOSX" not in folder.split("/"):
+                folders.setdefault(folder + slash, []).append(file)
+        return [
+            folder + file
+            for folder in sorted(folders)
+            for file in exam_files(
+                folders[folder], lambda file, size, at=folder: _head(archive, at + file, size)
+            )
+        ]
+
+
+@contextmanager
+def unpacked(path: Path, member: str) -> Iterator[Path]:
+    """The member as a file, beside its signal files if it is a WFDB header."""
+    format = formats.BY_SUFFIX.get(PurePosixPath(member).suffix.casefold())
+    if format and format.several:  # one such member may be read thousands of times in a row
+        stat = path.stat()
+        _folder, file = _kept(path.absolute(), member, stat.st_mtime_ns, stat.st_size)
+        yield file
+    else:
+        with TemporaryDirectory(prefix="lynx-") as folder:
+            yield _unpack(path, member, Path(folder))
+
+
+@lru_cache(maxsize=1)
+def _kept(path: Path, member: str, *_version: int) -> tuple[TemporaryDirectory[str], Path]:
+    folder = TemporaryDirectory(prefix="lynx-")  # removed once the cache and every reader let go of it
+    return folder, _unpack(path, member, Path(folder.name))
+
+
+def _unpack(path: Path, member: str, folder: Path) -> Path:
+    with _opened(path) as archive:
+        names = set(archive.namelist())
+        if member not in names:
+            raise UnreadableFile(f"The archive holds no file {member}.")
+        file = _copy(archive, archive.getinfo(member), folder)
+        if file.suffix.casefold() == ".hea" and file.stat().st_size <= limits.HEADER_BYTES:
+            beside = "".join(member.rpartition("/")[:2])
+            for name in formats.WFDB.reader.signal_files(file.read_bytes()):
+                if "/" not in name and beside + name in names - {member}:
+                    _copy(archive, archive.getinfo(beside + name), folder)
+    return file
+
+
+def _copy(archive: ZipFile, member: ZipInfo, folder: Path) -> Path:
+    """Only the last part of the name is used, so no member lands outside `folder`."""
+    if member.flag_bits & _ENCRYPTED:
+        raise UnreadableFile("The archive is protected by a password; unpack it first.")
+    if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):  # zipfile unpacks the others without a bound
+        raise UnreadableFile("The archive uses an unusual compression; unpack it first.")
+    target = folder / member.filename.replace("\\", "/").replace(":", "_").rpartition("/")[2]
+    format = formats.BY_SUFFIX.get(target.suffix.casefold())
+    if format and not format.windowed:
+        limits.check_size(member.file_size, limits.FILE_BYTES)
+    with archive.open(member) as source, target.open("wb") as copy:
+        shutil.copyfileobj(source, copy)
+    return target
+
+
+def _head(archive: ZipFile, name: str, size: int) -> bytes:
+    member = archive.getinfo(name)
+    if member.flag_bits & _ENCRYPTED or member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+        return b""
+    with archive.open(member) as file:
+        return file.read(size)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[ZipFile]:
+    limits.check_size(path.stat().st_size, limits.ZIP_BYTES, "The archive")
+    _check_index(path)
+    with ZipFile(path) as archive:
+        limits.check(len(archive.infolist()), limits.ZIP_FILES, "The number of files in the archive")
+        limits.check_size(
+            sum(m.file_size for m in archive.infolist()), limits.ZIP_BYTES, "Unpacked, the archive"
+        )
+        yield archive
+
+
+def _check_index(path: Path) -> None:
+    """zipfile loads the whole index before it can be counted, so its size is read from the file's end."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - 2**16 - 128))
+        tail = file.read()
+    before, found, end_record = tail.rpartition(b"PK\5\6")
+    size = int.from_bytes(end_record[8:12], "little")
+    if before[-76:].startswith(b"PK\6\6"):  # ZIP64 keeps the size in a record of its own, just before
+        size = int.from_bytes(before[-36:-28], "little")
+    if found and size > limits.ZIP_FILES * _LONGEST_INDEX_ENTRY:
+        raise UnreadableFile(f"The archive holds more files than the limit of {limits.ZIP_FILES:,}.")

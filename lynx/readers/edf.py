@@ -1,0 +1,63 @@
+"""EDF, EDF+ and BDF."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import edfio
+import numpy as np
+
+from lynx.errors import UnreadableFile
+from lynx.readers import limits
+from lynx.readers.leads import lead_named
+from lynx.readers.recording import Recording, age_between, sex_letter
+from lynx.readers.units import millivolts
+
+_FIXED_HEADER_BYTES = 256
+
+
+def load(path: Path) -> Recording:
+    with path.open("rb") as file:
+        header = file.read(_FIXED_HEADER_BYTES * (1 + limits.CHANNELS))
+    is_bdf = header.startswith(b"\xff")
+    _check_length(header, path.stat().st_size, sample_bytes=3 if is_bdf else 2)
+    if is_bdf:  # edfio can only read these whole
+        limits.check_size(path.stat().st_size, limits.FILE_BYTES)
+    edf = (edfio.read_bdf if is_bdf else edfio.read_edf)(path, header_encoding="latin-1")
+    if edf.reserved.endswith("+D") and not edf.is_continuous:
+        raise UnreadableFile("The recording has gaps (EDF+D), so its beats cannot be timed.")
+
+    signals = [signal for signal in edf.signals if lead_named(signal.label)] or list(edf.signals)
+    rates = {signal.sampling_frequency for signal in signals}
+    if len(rates) != 1:
+        raise UnreadableFile("The file holds no set of ECG leads that share one sampling rate.")
+    (fs,) = rates
+    if any(s.digital_min == s.digital_max or s.physical_min == s.physical_max for s in signals):
+        raise UnreadableFile("The header gives a lead an empty range, so its samples have no scale.")
+    return Recording(
+        lambda start, stop: np.array([signal.get_data_slice(start / fs, stop / fs) for signal in signals]),
+        channels=len(signals),
+        samples=edf.num_data_records * signals[0].samples_per_data_record,
+        fs=round(fs, 3),
+        names=[signal.label for signal in signals],
+        mv_per_unit=[millivolts(signal.physical_dimension) for signal in signals],
+        age_years=_age(edf),
+        sex=sex_letter(edf.patient.sex) if "+" in edf.reserved else None,
+    )
+
+
+def _check_length(header: bytes, size: int, sample_bytes: int) -> None:
+    """edfio only warns about a file that is cut short."""
+    records, signals = int(header[236:244]), int(header[252:256])
+    limits.check(signals, limits.CHANNELS, "The number of channels")
+    counts_at = _FIXED_HEADER_BYTES + 216 * signals
+    per_record = sum(int(header[at : at + 8]) for at in range(counts_at, counts_at + 8 * signals, 8))
+    limits.check(per_record, limits.VALUES, "The number of samples in a data record")
+    declared = _FIXED_HEADER_BYTES * (1 + signals) + records * per_record * sample_bytes
+    if size < declared:
+        raise UnreadableFile(f"The file is cut short: it holds {size:,} of {declared:,} declared bytes.")
+
+
+def _age(edf: edfio.Edf | edfio.Bdf) -> float | None:
+    with suppress(ValueError):  # plain EDF and anonymised files have no such dates
+        return age_between(edf.patient.birthdate, edf.startdate)
+    return None

@@ -1,0 +1,99 @@
+"""Split delimited text into rows of cells, and read the numbers in them."""
+
+import csv
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable
+from itertools import islice
+from typing import NamedTuple
+
+from lynx.errors import UnreadableFile
+from lynx.readers import limits
+
+_NO_VALUE = {"", "na", "n/a", "#n/a", "#nv", "null", "none", "-", "--"}
+_CLOCK = re.compile(r"(?:[\d./-]{8,10}[ T])?(?:(\d+):)?(\d+):(\d\d(?:\.\d+)?)(?:Z|[+-]\d\d:?\d\d)?")
+_SPACED_NAME = re.compile(r"(?<=lead) +| +(?=[(\[])|(?<=elapsed) +", re.IGNORECASE)
+_QUOTES = " \t\xa0'\""
+_SAMPLED_LINES = 200
+
+
+class Row(NamedTuple):
+    line: int  # as an editor counts it
+    cells: list[str]
+
+
+def split(text: str) -> list[Row]:
+    """The rows that hold anything. The delimiter is read from lines of samples, not from a title."""
+    limits.check(text.count("\n") + text.count("\r") // 2, limits.TABLE_LINES, "The number of lines")
+    lines = [
+        (number, line) for number, line in enumerate(text.splitlines(), 1) if line.strip(_QUOTES + ",;|")
+    ]
+    delimiter = _delimiter(line for _, line in _spread(lines))
+    rough = (
+        text.count(delimiter)
+        if delimiter
+        else sum(1 for _ in islice(re.finditer(r"\S+", text), limits.TABLE_CELLS + 1))
+    )
+    if rough > limits.TABLE_CELLS:
+        raise UnreadableFile(f"The table has more cells than the limit of {limits.TABLE_CELLS:,}.")
+    return [Row(number, _cells(line, delimiter)) for number, line in lines]
+
+
+def _spread(items: list) -> list:
+    return items[:: max(1, len(items) // _SAMPLED_LINES)]
+
+
+def _delimiter(lines: Iterable[str]) -> str | None:
+    """None stands for runs of spaces. Commas come last, because they may be decimal marks."""
+    votes: Counter[str | None] = Counter()
+    for line in lines:
+        line = line[:2000].strip()
+        spaced = re.search(r"\d +[-+]?\d+(?![\d:])", line) and not re.search(r",.*\.|\..*,|,\S*,|\"", line)
+        delimiter = next(
+            (mark for mark in ";\t|" if mark in line), "," if "," in line and not spaced else None
+        )
+        votes[delimiter] += sum(map(str.isdigit, line))
+    return max(votes, key=votes.__getitem__, default=None)
+
+
+def _cells(line: str, delimiter: str | None) -> list[str]:
+    if delimiter is None:
+        return (
+            _SPACED_NAME.sub("_", line) if re.search(r"[(\[]|[lL]ead|LEAD|lapsed", line) else line
+        ).split()
+    if '"' in line:
+        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    return line.split(delimiter)
+
+
+def bare(cell: str) -> str:
+    return cell.strip(_QUOTES + "#%_")
+
+
+def value(cell: str, grouping: str = "") -> float | None:
+    """The number in a cell, with clock times in seconds; NaN if it is blank, and None if it is text."""
+    text = cell.strip(_QUOTES).removeprefix("=").strip('"').replace("−", "-")
+    if text.casefold() in _NO_VALUE:
+        return math.nan
+    text = (text.replace(grouping, "") if grouping else text).replace(",", ".")
+    if clock := _CLOCK.fullmatch(text):
+        return 3600 * float(clock[1] or 0) + 60 * float(clock[2]) + float(clock[3])
+    try:
+        return float(re.sub(r"(?<=\d)[ \xa0\u202f'’](?=\d{3})", "", text))
+    except ValueError:
+        return None
+
+
+def thousands_mark(rows: list[Row]) -> str:
+    """ "," or "." if the table uses it to group digits, as in 1,250 µV, and "" if it uses neither so.
+
+    An ECG is mostly near zero, so a decimal mark shows itself in cells such as 0,25 or 12,5.
+    """
+    text = "\n".join(" ".join(row.cells) for row in rows)
+    for mark in map(re.escape, ",."):
+        ungrouped = rf"{mark}(?!\d{{3}}(?!\d))|(?<!\d)0?{mark}|\d{{4}}{mark}"
+        marked = text.count(mark[-1])
+        if marked and not re.search(ungrouped, text) and marked < 0.9 * sum(len(row.cells) for row in rows):
+            return mark[-1]
+    return ""
