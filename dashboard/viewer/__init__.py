@@ -1,0 +1,9 @@
+"""The 12-lead sheet with its live controls and scores.
+
+component.py mounts it and saves its marks. The browser (static/) then asks routes.py for frames, which
+frame.py and readout.py make from a station. A drag thus reruns no script and waits for none.
+"""
+
+from dashboard.viewer.component import show, viewer
+
+__all__ = ["show", "viewer"]

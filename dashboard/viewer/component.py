@@ -1,0 +1,124 @@
+"""Put the viewer on a page."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import streamlit as st
+
+from dashboard.cases import case_of, fingerprint
+from dashboard.viewer.station import Station
+from lynx import sheet
+from lynx.audit import probe as probes
+from lynx.exam import LABELS, LEADS, Exam
+
+STATIC = Path(__file__).with_name("static")
+Marks = Sequence[dict[str, Any]]
+
+OPTIONS = {
+    "defaults": asdict(sheet.Settings()),
+    "settings": {
+        "layout": [(name, name.replace("x", "×")) for name in sheet.LAYOUTS],
+        "speed_mm_s": [(speed, speed) for speed in sheet.SPEEDS_MM_S],
+        "gain_mm_mv": [(gain, gain) for gain in sheet.GAINS_MM_MV],
+        "display_filter": list(sheet.FILTERS.items()),
+        "rhythm_lead": [(lead, lead) for lead in LEADS],
+    },
+    "labels": LABELS,
+    "leads": LEADS,
+    "regions": probes.REGIONS,
+    **{
+        name: [(value, words[0].upper() + words[1:]) for value, words in choices.items()]
+        for name, choices in {
+            "rate_modes": probes.RATE_MODES,
+            "sequences": probes.SEQUENCES,
+            "definitions": probes.REGION_DEFINITIONS,
+            "availability": probes.AVAILABILITY,
+        }.items()
+    },
+}
+
+
+def base_url() -> str:
+    return str(Path("/", st.get_option("server.baseUrlPath"), "viewer").as_posix())
+
+
+@cache
+def _component() -> Callable[..., Any]:
+    # Streamlit loads inline code from a blob, against which no import of a sibling module resolves.
+    main = f'import(new URL("{base_url()}/static/main.js", location.href))'
+    return st.components.v2.component(
+        "lynx_viewer",
+        html=(STATIC / "viewer.html").read_text("utf-8"),
+        css=(STATIC / "viewer.css").read_text("utf-8"),
+        js=f"export default (await {main}).default;\n",
+    )
+
+
+def viewer(
+    exam: Exam,
+    *,
+    key: str = "exam",
+    blind: bool = False,
+    reserve_px: int = 0,
+    calipers: Marks = (),
+    pins: Marks = (),
+    on_change: Callable[[list[dict[str, Any]], list[dict[str, Any]]], None] | None = None,
+    report: bool = True,
+    notes: Sequence[str] = (),
+) -> None:
+    """Fill the rest of the window's height, less `reserve_px`, with the exam.
+
+    While `blind`, the model is neither loaded nor run. `on_change(calipers, pins)` is called with the
+    whole lists, perhaps more than once; pass back what was stored. `notes` are shown above the scores.
+    """
+    state = st.session_state.setdefault(f"{key}:viewer", {})
+    exam_id, case = fingerprint(exam), None if blind else case_of(exam)
+    subject = exam_id, case and case.model
+    if state.get("subject") != subject:
+        if state.get("subject", [None])[0] != exam_id and "subject" in state:
+            state.pop("command", None)
+        state.update(subject=subject, station=Station(exam.first_window(), case))
+
+    def save() -> None:
+        marks = st.session_state[key]["marks"]
+        if on_change and marks and marks["exam"] == exam_id:
+            on_change(marks["calipers"], marks["pins"])
+            state["saved"] = marks["revision"]
+
+    _component()(
+        key=key,
+        data={
+            "url": base_url(),
+            "token": state["station"].token,
+            "exam": exam_id,
+            "blind": blind,
+            "reserve_px": reserve_px,
+            "report": report,
+            "notes": list(notes),
+            "marks": {"calipers": list(calipers), "pins": list(pins)},
+            "saves": on_change is not None,
+            "saved": state.get("saved"),
+            "command": state.get("command"),
+            "options": OPTIONS,
+        },
+        on_marks_change=save,
+        on_inspect_change=lambda: state.update(inspect=st.session_state[key]["inspect"]),
+    )
+    wanted = state.pop("inspect", None)
+    if case and wanted and wanted["exam"] == exam_id:
+        from dashboard.viewer.inspector import inspect_beat  # Plotly is slow to import
+
+        inspect_beat(case, probes.Probe(**wanted["probe"]), wanted["lead"], wanted["beat"], wanted["label"])
+
+
+def show(probe: probes.Probe | None = None, attribution: str | None = None, key: str = "exam") -> None:
+    """From a widget's callback: put a probe, or a label's attribution, on the sheet and scroll to it."""
+    command = {"id": uuid4().hex, "probe": probe and probe.to_dict(), "attribution": attribution}
+    st.session_state.setdefault(f"{key}:viewer", {})["command"] = command
+    st.rerun()  # the widget may belong to a fragment that does not hold the viewer

@@ -1,0 +1,142 @@
+"""The words and numbers beside the sheet, ready to show: the browser formats nothing."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from lynx.audit import words
+from lynx.audit.criteria import criterion, quick_flags
+from lynx.exam import LABEL_NAMES, LABELS, Exam
+
+if TYPE_CHECKING:
+    from lynx.case import Case, View
+    from lynx.model.ensemble import Scores
+    from lynx.waves.measurements import Measurements
+
+# field: (name, what it is, format, unit, the cart's field)
+MEASUREMENTS = {
+    "heart_rate_bpm": ("Rate", "60 over the median RR interval", ".0f", "/min", "heart_rate_bpm"),
+    "pr_ms": ("PR", "Earliest P onset to earliest QRS onset", ".0f", "ms", "pr_ms"),
+    "qrs_ms": ("QRS", "Earliest onset to latest offset across the leads", ".0f", "ms", "qrs_ms"),
+    "qrs_axis_deg": ("Axis", "Frontal QRS axis", "z.0f", "°", "qrs_axis_deg"),
+    "qt_ms": ("QT", "Earliest QRS onset to latest T offset", ".0f", "ms", "qt_ms"),
+    "qtc_bazett_ms": ("QTc Bazett", "The cart's QTc may use another formula", ".0f", "ms", "qtc_ms"),
+    "qtc_fridericia_ms": ("QTc Frid.", "QT corrected by Fridericia's formula", ".0f", "ms", ""),
+    "rr_cv": ("RR variation", "Standard deviation over mean of the RR intervals", ".0%", "", ""),
+}
+# The probe's field: (the measurement that it starts from, lowest, highest, unit)
+SLIDERS = {
+    "heart_rate": ("heart_rate_bpm", 30, 180, "/min"),
+    "pr_ms": ("pr_ms", 80, 360, " ms"),
+    "qrs_ms": ("qrs_ms", 60, 220, " ms"),
+}
+
+
+def readout(case: Case, view: View, withhold_scores: bool = False) -> dict[str, Any]:
+    """`withhold_scores` is for a probe that could not be made: no score then stands in its place."""
+    exam, simulated = case.exam, not view.probe.is_empty
+    shown = {
+        "name": exam.name,
+        "facts": _facts(exam),
+        "cautions": list(dict.fromkeys([*case.quality.cautions, *exam.notes])),
+        "refusal": case.refusal,
+        "probe": view.probe.to_dict(),
+        "simulated": view.probe.describe() if simulated else None,
+        "compared": simulated or withhold_scores,
+        "sliders": _sliders(case.measurements),
+        "model": f"Model {case.model.name}\nSHA-256 {case.model.sha256}",
+    }
+    if view.scores is None:
+        nothing: dict[str, list] = {name: [] for name in ("measurements", "withheld", "scores", "logits")}
+        return shown | nothing
+    scores = None if withhold_scores else view.scores
+    intact = case.score() if shown["compared"] else None
+    return shown | {
+        "measurements": [_measurement(field, case, view) for field in MEASUREMENTS],
+        "withheld": _withheld(view.measurements),
+        "scores": [_score(label, scores, intact, view.measurements) for label in LABELS],
+        "summary": "" if scores is None else _summary(scores, view.measurements),
+        "logits": [] if scores is None else _logits(scores),
+        "leading": None if scores is None else max(LABELS, key=scores.logits.__getitem__),
+    }
+
+
+def _facts(exam: Exam) -> str:
+    age = None if exam.age_years is None else f"{int(exam.age_years)} years"
+    sex = {"F": "female", "M": "male"}.get(exam.sex or "")
+    return " · ".join(fact for fact in (age, sex, f"{exam.fs:g} Hz", exam.window) if fact)
+
+
+def _measurement(field: str, case: Case, view: View) -> dict[str, Any]:
+    name, title, style, unit, cart_field = MEASUREMENTS[field]
+
+    def text(source: object, name: str) -> str | None:
+        value = getattr(source, name, None)
+        return None if value is None else format(value, style)
+
+    now, recorded = text(view.measurements, field), text(case.measurements, field)
+    cart = text(case.exam.cart, cart_field)
+    if now != recorded:
+        beside = f"was {recorded or '–'}"
+    else:
+        beside = f"cart {cart}" if cart and view.strip is case.strip else ""
+    return {
+        "name": name,
+        "title": view.measurements.withheld.get(field, title),
+        "value": now,
+        "unit": unit,
+        "beside": beside,
+        "changed": now != recorded,
+    }
+
+
+def _withheld(measured: Measurements) -> list[str]:
+    names: dict[str, list[str]] = {}
+    for field, reason in measured.withheld.items():
+        names.setdefault(reason, []).append(MEASUREMENTS[field][0])
+    return [f"{', '.join(listed)} withheld. {reason}" for reason, listed in names.items()]
+
+
+def _sliders(measured: Measurements) -> dict[str, dict[str, Any]]:
+    sliders = {"rr_variation": {"min": 0, "max": 2, "step": 0.05, "recorded": 1, "unit": "×"}}
+    for name, (field, low, high, unit) in SLIDERS.items():
+        value = getattr(measured, field)
+        sliders[name] = {"min": low, "max": high, "step": 1, "unit": unit}
+        sliders[name] |= {"recorded": value and round(value), "withheld": measured.withheld.get(field)}
+    return sliders
+
+
+def _score(
+    label: str, scores: Scores | None, intact: Scores | None, measured: Measurements
+) -> dict[str, Any]:
+    """`intact` is given when there is a probe to compare it with."""
+    was = intact and intact.probabilities[label]
+    row: dict[str, Any] = {"label": label, "name": LABEL_NAMES[label], "intact": was}
+    row["was"] = None if was is None else words.percent(was)
+    if scores is None:
+        return row | {"probability": None, "now": "no score", "called": False, "verdict": "", "criterion": ""}
+    called, was_called = label in scores.calls, label in (intact or scores).calls
+    test = criterion(label, measured)
+    verdicts = {(True, True): "CALLED", (False, True): "NOW CALLED", (True, False): "WITHDRAWN"}
+    return row | {
+        "probability": scores.probabilities[label],
+        "now": words.percent(scores.probabilities[label]),
+        "called": called,
+        "verdict": verdicts.get((was_called, called), ""),
+        "criterion": test.text,
+        "note": test.note,
+    }
+
+
+def _summary(scores: Scores, measured: Measurements) -> str:
+    flags = [flag.sentence for flag in quick_flags(scores, measured)]
+    return " ".join(flags) or ("" if scores.calls else words.summary(scores.calls))
+
+
+def _logits(scores: Scores) -> list[list[str]]:
+    seeds = [f"Seed {number}" for number in range(1, len(scores.seed_logits) + 1)]
+    rows = [["", "Probability", "Mean logit", *seeds]]
+    for label, own in zip(LABELS, scores.seed_logits.T, strict=True):
+        logits = (f"{logit:+.2f}" for logit in (scores.logits[label], *own))
+        rows.append([words.SHORT_NAMES[label], f"{scores.probabilities[label]:.4f}", *logits])
+    return rows

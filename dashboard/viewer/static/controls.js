@@ -1,0 +1,91 @@
+// The toolbar and the probe controls. Choices and ranges come from the server.
+
+import { choose, element, offer, press } from "./dom.js";
+
+export function buildToolbar(viewer, options) {
+  for (const holder of viewer.all("[data-setting]")) {
+    const name = holder.dataset.setting;
+    offer(holder, options.settings[name], (value) => viewer.setSetting(name, value));
+  }
+  for (const button of viewer.all("[data-layer]")) button.onclick = () => viewer.toggleLayer(button.dataset.layer);
+  viewer.find("#cabrera").onclick = () => viewer.setSetting("order", viewer.settings.order === "cabrera" ? "standard" : "cabrera");
+  offer(viewer.find("#attribution-label"), options.labels.map((label) => [label, label]), (label) => viewer.explain(label));
+}
+
+export function showToolbar(viewer) {
+  const { frame, settings, layers, find } = viewer;
+  for (const holder of viewer.all("[data-setting]")) choose(holder, settings[holder.dataset.setting]);
+  for (const button of viewer.all("[data-layer]")) press(button, layers[button.dataset.layer]);
+  press(find("#cabrera"), settings.order === "cabrera");
+  if (!frame) return;
+  const filter = find("[data-setting=display_filter]");
+  choose(filter, frame.sheet.settings.display_filter);
+  filter.disabled = frame.filter_fixed;
+  filter.title = frame.filter_fixed ? "Graphs and probes lie on this filtered signal" : "Display filter";
+  find("[data-setting=rhythm_lead]").hidden = !frame.sheet.panels.some((panel) => panel.rhythm);
+  find("#wave-legend").hidden = !(layers.waves && frame.spans);
+  find("#attribution-legend").hidden = !viewer.explained;
+  find("#attribution-label").value = viewer.explained;
+  find("#attribution-note").textContent = viewer.attribution?.error ?? viewer.attribution?.note ?? "computing…";
+  find("#attribution-legend").title = viewer.attribution?.caption ?? "";
+  const { page, pages } = frame.sheet;
+  find("#pager").hidden = pages < 2;
+  find("#pager span").textContent = `Page ${page + 1} of ${pages}`;
+  find("#earlier").disabled = page === 0;
+  find("#later").disabled = page === pages - 1;
+}
+
+export function buildProbes(viewer, options) {
+  const { find } = viewer;
+  for (const holder of viewer.all("[data-slider]")) {
+    const name = holder.dataset.slider;
+    const input = element("input", { type: "range", id: name, oninput: () => viewer.edit({ [name]: input.valueAsNumber }) });
+    const undo = element("button", { className: "undo", title: "As recorded", onclick: () => viewer.edit({ [name]: undefined }) }, "×");
+    holder.append(element("output"), undo, input);
+  }
+  offer(find("#rate-mode"), options.rate_modes, (mode) => viewer.edit({ rate_mode: mode }));
+  offer(find("#sequence"), [["", "As recorded"], ...options.sequences], (sequence) => viewer.edit({ sequence: sequence || undefined }));
+
+  const toggled = (list, item) => (list.includes(item) ? list.filter((other) => other !== item) : [...list, item]);
+  const named = (names) => names.map((name) => [name, name]);
+  offer(find("#regions"), named(options.regions), (region) => viewer.edit({ delete: toggled(viewer.probe.delete ?? [], region) }));
+  offer(find("#leads"), named(options.leads), (lead, event) => {
+    viewer.edit({ leads: event.shiftKey ? [lead] : toggled(viewer.probe.leads ?? options.leads, lead) });
+  });
+
+  const group = ([availability, label]) =>
+    element("optgroup", { label }, ...options.definitions.map(([regions, text]) => new Option(text, `${regions} ${availability}`)));
+  find("#definition").replaceChildren(...options.availability.map(group));
+  find("#definition").onchange = ({ target }) => {
+    const [regions, availability] = target.value.split(" ");
+    viewer.edit({ regions, availability });
+  };
+}
+
+export function showProbes(viewer) {
+  const { frame, probe, find } = viewer;
+  const { options } = viewer.data;
+  if (!frame?.sliders) return;
+  find(".probes").disabled = Boolean(frame.refusal);
+  for (const holder of viewer.all("[data-slider]")) {
+    const name = holder.dataset.slider;
+    const { min, max, step, recorded, unit, withheld } = frame.sliders[name];
+    const value = probe[name] ?? recorded;
+    Object.assign(holder.querySelector("input"), { min, max, step, value: value ?? min, disabled: recorded === null });
+    holder.querySelector("output").textContent = value === null ? "not measured" : `${value}${unit}`;
+    holder.classList.toggle("moved", probe[name] !== undefined);
+    holder.title = withheld ?? "";
+  }
+  choose(find("#rate-mode"), probe.rate_mode ?? options.rate_modes[0][0]);
+  choose(find("#sequence"), probe.sequence ?? "");
+  find("#sequence").classList.toggle("moved", Boolean(probe.sequence));
+  choose(find("#definition"), `${probe.regions ?? options.definitions[0][0]} ${probe.availability ?? options.availability[0][0]}`);
+  for (const button of find("#regions").children) press(button, probe.delete?.includes(button.value) ?? false);
+  for (const [lead, button] of [...find("#leads").children].entries()) {
+    button.disabled = !frame.usable[lead];
+    press(button, frame.usable[lead] && (probe.leads?.includes(button.value) ?? true));
+  }
+  find("#pin").disabled = !frame.simulated;
+  press(find("#pin"), viewer.isPinned(frame.probe));
+  find("#reset").disabled = !Object.keys(probe).length;
+}

@@ -1,0 +1,262 @@
+// The viewer: it holds what the reader has chosen, asks the server for a frame, and shows that frame.
+// A frame carries a trace together with its scores, so the two cannot be out of step.
+
+import { bindActions } from "./actions.js";
+import { Camera } from "./camera.js";
+import { Latest, post, unpack } from "./client.js";
+import { buildProbes, buildToolbar, showProbes, showToolbar } from "./controls.js";
+import { newId } from "./dom.js";
+import { showPins, showReadout } from "./readout.js";
+import { Stage } from "./stage.js";
+
+const PREFERENCES = "lynx-ecg sheet, version 1";
+const MIN_HEIGHT_PX = 420;
+const REST_MS = 250; // attribution is slow, so it waits until the controls are at rest
+const RETRY_MS = 2000;
+
+const viewers = new WeakMap(); // by root element
+const keptByKey = new Map(); // outlives a visit to another page
+
+/** Streamlit calls this after every run that changes the component's data. */
+export default function mount({ parentElement, data, key, setStateValue }) {
+  const root = parentElement.querySelector(".viewer");
+  if (!viewers.has(root)) viewers.set(root, new Viewer(root, data, key));
+  viewers.get(root).update(data, setStateValue);
+  return () => viewers.get(root).close();
+}
+
+class Viewer {
+  frame = null;
+  problem = null;
+  scratch = []; // calipers on an edited trace, which say nothing about the recording
+  closing = new AbortController();
+  find = (selector) => this.root.querySelector(selector);
+  all = (selector) => this.root.querySelectorAll(selector);
+
+  constructor(root, data, key) {
+    Object.assign(this, { root, data });
+    if (!keptByKey.has(key)) keptByKey.set(key, { camera: new Camera() });
+    this.kept = keptByKey.get(key);
+    const stored = JSON.parse(localStorage.getItem(PREFERENCES));
+    this.settings = { ...data.options.defaults, ...stored?.settings };
+    this.layers = { waves: true, graph: false, ...stored?.layers, attribution: false };
+    const send = (route) => (request) => post(`${data.url}/${route}`, request).then(unpack);
+    this.frames = new Latest(send("frame"), (frame, request) => this.receive(frame, request));
+    this.attributions = new Latest(send("attribution"), (answer, request) => {
+      this.lastAttribution = { ...answer, request: JSON.stringify(request) };
+      this.redraw();
+    });
+    this.stage = new Stage(this);
+    buildToolbar(this, data.options);
+    buildProbes(this, data.options);
+    bindActions(this, this.closing.signal);
+    addEventListener("resize", () => this.fill(), this.closing);
+    this.sizes = new ResizeObserver(() => this.request());
+    this.sizes.observe(this.stage.canvas);
+    // Whatever appears or goes above the viewer changes the room that is left for it.
+    this.neighbours = new ResizeObserver(() => requestAnimationFrame(() => this.fill()));
+    this.neighbours.observe(document.querySelector("[data-testid=stMainBlockContainer]"));
+  }
+
+  close() {
+    this.closing.abort();
+    this.sizes.disconnect();
+    this.neighbours.disconnect();
+  }
+
+  update(data, setState) {
+    const { kept } = this;
+    if (data.token !== this.data.token) this.frame = null;
+    Object.assign(this, { data, setState });
+    if (data.exam !== kept.exam) {
+      Object.assign(kept, { exam: data.exam, probe: {}, page: 0, label: null, unsaved: null, marks: data.marks });
+      kept.camera.fit();
+    }
+    if (data.blind) kept.probe = {};
+    if (kept.unsaved === data.saved) kept.unsaved = null;
+    if (data.saves && !kept.unsaved && !this.stage.drag) kept.marks = data.marks;
+    if (data.command && data.command.id !== kept.command) this.obey(data.command);
+    this.root.classList.toggle("blind", data.blind);
+    this.root.classList.toggle("stale", !this.frame);
+    this.find("#report").hidden = !data.report;
+    this.fill();
+    this.request();
+  }
+
+  obey({ id, probe, attribution }) {
+    Object.assign(this.kept, { command: id, probe: probe ?? {}, label: attribution ?? this.kept.label });
+    if (attribution) this.layers.attribution = true;
+    document.querySelector("[data-testid=stMain]").scrollTo({ top: 0, behavior: "smooth" });
+  }
+
+  scrolledPx() {
+    return document.querySelector("[data-testid=stMain]").scrollTop;
+  }
+
+  /** Take the rest of the window's height. */
+  fill() {
+    const top = this.root.getBoundingClientRect().top + this.scrolledPx();
+    this.root.style.height = `${Math.max(MIN_HEIGHT_PX, Math.floor(innerHeight - top - this.data.reserve_px - 8))}px`;
+  }
+
+  request() {
+    const { width, height } = this.stage.canvas.getBoundingClientRect();
+    if (!width || !height || this.closing.signal.aborted) return;
+    const { data, settings, kept, layers } = this;
+    const nodes = layers.graph || layers.attribution;
+    kept.camera.canvas = [width, height];
+    const request = { token: data.token, settings, probe: kept.probe, page: kept.page, nodes, pins: kept.marks.pins, aspect: width / height };
+    if (JSON.stringify(request) !== this.frames.wanted || !this.frame || this.problem) this.frames.ask(request);
+    this.root.dataset.state = "busy";
+    this.showControls();
+    if (!this.frames.busy) this.redraw();
+  }
+
+  receive(frame, request) {
+    if (request.token !== this.data.token) return;
+    this.problem = frame.error ?? frame.infeasible ?? null;
+    clearTimeout(this.timer);
+    if (frame.error) this.timer = setTimeout(() => this.request(), RETRY_MS);
+    else {
+      this.frame = frame;
+      if (!frame.original) this.scratch = [];
+      this.timer = setTimeout(() => this.requestAttribution(), REST_MS);
+    }
+    this.redraw();
+  }
+
+  redraw() {
+    this.pending ??= requestAnimationFrame(() => {
+      this.pending = null;
+      this.render();
+    });
+  }
+
+  render() {
+    const { frame, root } = this;
+    Object.assign(this.find("#problem"), { hidden: !this.problem, textContent: this.problem });
+    if (frame && frame !== this.shown) {
+      showReadout(this);
+      showPins(this);
+      this.shown = frame;
+    }
+    if (frame) this.stage.draw();
+    this.showControls();
+    root.classList.toggle("stale", !frame);
+    root.dataset.state = this.frames.busy ? "busy" : "settled";
+    root.dataset.unsaved = Boolean(this.kept.unsaved);
+  }
+
+  showControls() {
+    showToolbar(this);
+    showProbes(this);
+  }
+
+  setSetting(name, value) {
+    this.settings[name] = value;
+    this.remember();
+  }
+
+  toggleLayer(name) {
+    if (this.data.blind) return;
+    this.layers[name] = !this.layers[name];
+    this.remember();
+    this.requestAttribution();
+  }
+
+  remember() {
+    localStorage.setItem(PREFERENCES, JSON.stringify({ settings: this.settings, layers: this.layers }));
+    this.request();
+  }
+
+  turnPage(step) {
+    this.kept.page = this.frame.sheet.page + step;
+    this.request();
+  }
+
+  get probe() {
+    return this.kept.probe;
+  }
+
+  setProbe(probe) {
+    this.kept.probe = JSON.parse(JSON.stringify(probe)); // without the parts that were set to undefined
+    this.request();
+  }
+
+  edit(change) {
+    this.setProbe({ ...this.probe, ...change });
+  }
+
+  /** The label whose attribution is switched on, if the frame has scores to explain. */
+  get explained() {
+    return this.layers.attribution && this.frame?.leading ? (this.kept.label ?? this.frame.leading) : null;
+  }
+
+  explain(label, toggles = false) {
+    this.layers.attribution = !(toggles && this.explained === label);
+    this.kept.label = label;
+    this.request();
+    this.requestAttribution();
+  }
+
+  get attributionRequest() {
+    return this.explained && { token: this.data.token, probe: this.frame.probe, label: this.explained };
+  }
+
+  /** Only ever the attribution of the very graph that is on the sheet. */
+  get attribution() {
+    const current = this.frame?.node_s && this.lastAttribution?.request === JSON.stringify(this.attributionRequest);
+    return current ? this.lastAttribution : null;
+  }
+
+  requestAttribution() {
+    if (this.explained && !this.attribution?.shares && !this.frames.busy) this.attributions.ask(this.attributionRequest);
+  }
+
+  inspect(lead, beat) {
+    const label = this.explained ?? this.kept.label ?? this.frame.leading;
+    this.setState("inspect", { id: newId(), exam: this.data.exam, probe: this.frame.probe, lead, beat, label });
+  }
+
+  get marks() {
+    return this.kept.marks;
+  }
+
+  get calipers() {
+    return this.frame?.original ? this.scratch : this.marks.calipers;
+  }
+
+  set calipers(calipers) {
+    if (this.frame.original) this.scratch = calipers;
+    else this.kept.marks = { ...this.marks, calipers };
+  }
+
+  isPinned(probe) {
+    return this.marks.pins.some((pin) => sameProbe(pin, probe));
+  }
+
+  togglePin(probe) {
+    const others = this.marks.pins.filter((pin) => !sameProbe(pin, probe));
+    this.kept.marks = { ...this.marks, pins: this.isPinned(probe) ? others : [...others, probe] };
+    this.save();
+    this.request();
+  }
+
+  /** Marks go to the page as state with a revision, and again until the page has acknowledged it. */
+  save() {
+    this.redraw();
+    if (!this.data.saves) return;
+    const revision = (this.kept.unsaved = newId());
+    const send = (attempt) => {
+      if (this.kept.unsaved !== revision || this.closing.signal.aborted) return;
+      this.setState("marks", { ...this.marks, exam: this.data.exam, revision, attempt });
+      setTimeout(() => send(attempt + 1), RETRY_MS);
+    };
+    send(0);
+  }
+}
+
+function sameProbe(a, b) {
+  const text = (probe) => JSON.stringify(probe, Object.keys(probe).sort());
+  return text(a) === text(b);
+}

@@ -1,0 +1,200 @@
+// Draws a frame on the canvas, back to front. Coordinates are CSS pixels.
+
+const PAPER = "#fffdfc";
+const GRID = { minor: "#f9e3e1", major: "#eeb3b0" };
+const TRACE = "#10161d";
+const DIMMED = "#b4bbc3";
+const ORIGINAL = "#b9c4d6";
+const EDGE = "#5a49b8";
+const NODE = "#3b2a96";
+
+export function paint(context, { frame, panels, camera, layers, attribution, style }) {
+  const [width, height] = camera.canvas;
+  context.fillStyle = PAPER;
+  context.fillRect(0, 0, width, height);
+  grid(context, camera);
+  const weight = Math.min(2, 0.6 + camera.scale / 7);
+  const onScreen = (panel) => panel.right > 0 && panel.left < width && Math.abs(panel.baseline - height / 2) < height / 2 + 2 * panel.row;
+  const drawn = panels.filter((panel) => !panel.missing && onScreen(panel));
+  const scored = drawn.filter((panel) => !frame.lead_notes[panel.lead]);
+  context.lineJoin = "round";
+
+  if (layers.waves && frame.spans) for (const panel of scored) shade(context, frame, panel, style);
+  if (frame.original) {
+    for (const panel of drawn) stroke(context, trace(frame.original, frame.fs, panel, width), ORIGINAL, 1);
+  }
+  if (layers.graph && frame.edges) for (const panel of scored) edges(context, frame, panel, camera);
+  for (const panel of drawn) {
+    const path = trace(frame.trace, frame.fs, panel, width);
+    if (!scored.includes(panel)) stroke(context, path, frame.dropped.includes(panel.lead) ? DIMMED : TRACE, weight);
+    else strokeAroundDeletions(context, path, frame, panel, weight, height);
+  }
+  if (layers.graph && frame.edges) for (const panel of scored) nodes(context, frame, panel, camera);
+  if (attribution) paintAttribution(context, frame, scored, attribution, camera, style);
+  lettering(context, frame, panels, camera, style, weight);
+}
+
+function grid(context, camera) {
+  const pixel = 1 / devicePixelRatio; // lines on whole device pixels are sharp
+  const [width, height] = camera.canvas;
+  const origin = camera.toPixels([0, 0]);
+  for (const [colour, step] of [[GRID.minor, camera.scale], [GRID.major, 5 * camera.scale]]) {
+    context.fillStyle = colour;
+    if (step < 2 * pixel) continue;
+    const sharp = (at) => Math.floor(at / pixel) * pixel;
+    for (let x = origin[0] % step; x < width; x += step) context.fillRect(sharp(x), 0, pixel, height);
+    for (let y = origin[1] % step; y < height; y += step) context.fillRect(0, sharp(y), width, pixel);
+  }
+}
+
+function stroke(context, path, colour, weight) {
+  context.strokeStyle = colour;
+  context.lineWidth = weight;
+  context.stroke(path);
+}
+
+function trace(signal, fs, panel, width) {
+  const samples = signal.length / 12;
+  const first = Math.ceil(Math.max(panel.start_s, panel.seconds(-20)) * fs);
+  const last = Math.min(samples - 1, Math.floor(Math.min(panel.end_s, panel.seconds(width + 20)) * fs));
+  const path = new Path2D();
+  let down = false;
+  for (let sample = first; sample <= last; sample++) {
+    const mv = signal[panel.lead * samples + sample];
+    const recorded = !Number.isNaN(mv);
+    if (recorded && down) path.lineTo(panel.x(sample / fs), panel.y(mv));
+    else if (recorded) path.moveTo(panel.x(sample / fs), panel.y(mv));
+    down = recorded;
+  }
+  return path;
+}
+
+/** The left and right edge of each stretch of a region that lies in the panel. */
+function* stretches(frame, region, panel) {
+  const beats = frame.bounds_s.length - 1;
+  const offset = (frame.regions.indexOf(region) * 12 + panel.lead) * beats * 2;
+  for (let at = offset; at < offset + 2 * beats; at += 2) {
+    const left = Math.max(panel.left, panel.x(frame.spans[at]));
+    const right = Math.min(panel.right, panel.x(frame.spans[at + 1]));
+    if (left < right) yield [left, right];
+  }
+}
+
+function shade(context, frame, panel, style) {
+  const half = 0.22 * panel.row;
+  for (const region of frame.regions.filter((name) => !frame.deleted.includes(name))) {
+    context.fillStyle = style[region];
+    context.globalAlpha = 0.17;
+    for (const [left, right] of stretches(frame, region, panel)) {
+      context.fillRect(left, panel.baseline - half, right - left, 2 * half);
+    }
+  }
+  context.globalAlpha = 1;
+}
+
+function strokeAroundDeletions(context, path, frame, panel, weight, height) {
+  const gaps = frame.deleted.flatMap((region) => [...stretches(frame, region, panel)]).sort((a, b) => a[0] - b[0]);
+  if (!gaps.length) return stroke(context, path, TRACE, weight);
+  context.fillStyle = "#6b778514";
+  for (const [left, right] of gaps) context.fillRect(left, panel.baseline - 0.22 * panel.row, right - left, 0.44 * panel.row);
+  stroke(context, path, DIMMED, 1);
+  const kept = new Path2D();
+  let from = panel.left;
+  for (const [left, right] of [...gaps, [panel.right, panel.right]]) {
+    if (left > from) kept.rect(Math.round(from), 0, Math.round(left) - Math.round(from), height);
+    from = Math.max(from, right);
+  }
+  context.save();
+  context.clip(kept);
+  stroke(context, path, TRACE, weight);
+  context.restore();
+}
+
+function* nodesIn(frame, panel) {
+  for (let node = frame.lead_nodes[panel.lead]; node < frame.lead_nodes[panel.lead + 1]; node++) {
+    if (frame.node_s[node] >= panel.start_s && frame.node_s[node] <= panel.end_s) yield node;
+  }
+}
+
+function edges(context, frame, panel, camera) {
+  const { node_s: seconds, node_mv: mv, edges: ends } = frame;
+  const count = ends.length / 2;
+  const path = new Path2D();
+  for (let edge = frame.lead_edges[panel.lead]; edge < frame.lead_edges[panel.lead + 1]; edge++) {
+    const from = ends[edge];
+    const to = ends[count + edge];
+    if (seconds[to] < panel.start_s || seconds[from] > panel.end_s) continue;
+    path.moveTo(panel.x(seconds[from]), panel.y(mv[from]));
+    path.lineTo(panel.x(seconds[to]), panel.y(mv[to]));
+  }
+  context.save();
+  context.beginPath();
+  context.rect(Math.round(panel.left), 0, Math.round(panel.right - panel.left), camera.canvas[1]);
+  context.clip();
+  context.globalAlpha = Math.min(0.5, 0.16 + camera.scale / 60);
+  stroke(context, path, EDGE, 1 / devicePixelRatio); // hairlines take the rasteriser's fast path
+  context.restore();
+}
+
+function nodes(context, frame, panel, camera) {
+  const radius = Math.min(3, 0.5 + camera.scale / 7);
+  context.fillStyle = NODE;
+  for (const node of nodesIn(frame, panel)) {
+    const [x, y] = [panel.x(frame.node_s[node]), panel.y(frame.node_mv[node])];
+    if (radius < 1.5) context.fillRect(x - radius, y - radius, 2 * radius, 2 * radius); // as good as round, and faster
+    else context.fill(circle(x, y, radius));
+  }
+}
+
+function circle(x, y, radius) {
+  const path = new Path2D();
+  path.arc(x, y, radius, 0, 2 * Math.PI);
+  return path;
+}
+
+/** Area stands for size, on one scale for all leads; filled is for the label and hollow against it. */
+function paintAttribution(context, frame, panels, shares, camera, style) {
+  const largest = Math.min(13, 3.5 + camera.scale);
+  context.fillStyle = style.for;
+  context.globalAlpha = 0.7;
+  for (const panel of panels) {
+    for (const node of nodesIn(frame, panel)) {
+      const radius = largest * Math.sqrt(Math.abs(shares[node]));
+      if (radius < 1.2) continue;
+      const disc = circle(panel.x(frame.node_s[node]), panel.y(frame.node_mv[node]), radius);
+      if (shares[node] > 0) context.fill(disc);
+      else stroke(context, disc, style.against, 1.5);
+    }
+  }
+  context.globalAlpha = 1;
+}
+
+export function write(context, text, [x, y], font, colour) {
+  context.font = font;
+  context.strokeStyle = PAPER;
+  context.lineWidth = 3;
+  context.strokeText(text, x, y);
+  context.fillStyle = colour;
+  context.fillText(text, x, y);
+}
+
+function lettering(context, frame, panels, camera, style, weight) {
+  const size = Math.min(20, Math.max(12, 3.3 * camera.scale));
+  for (const pulse of frame.sheet.pulses) {
+    const path = new Path2D();
+    for (const point of pulse) path.lineTo(...camera.toPixels(point));
+    stroke(context, path, TRACE, weight);
+  }
+  for (const panel of panels) {
+    if (panel.right < 60) continue;
+    const note = panel.missing ? null : frame.lead_notes[panel.lead];
+    const [x, y] = camera.toPixels(panel.label_mm);
+    const text = note ? `${panel.label}  ${note}` : panel.label;
+    // When zoomed in, a lead's name stays in view for as long as its trace does.
+    const top = panel.baseline > 0 ? Math.max(y, size + 4) : y;
+    write(context, text, [Math.max(x, 6), top], `600 ${size}px ${style.font}`, note || panel.missing ? style.muted : TRACE);
+  }
+  const [x, y] = camera.toPixels(frame.sheet.caption_mm);
+  const caption = camera.zoom > 1 ? [8, camera.canvas[1] - 7] : [x, y];
+  write(context, frame.sheet.caption, caption, `${Math.min(size, 16)}px ${style.font}`, TRACE);
+}

@@ -1,0 +1,146 @@
+"""The Exam page: the list of open exams in the header, the viewer, and the audits beneath it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import streamlit as st
+
+from dashboard import access
+from dashboard.cases import case_of, current_model, fingerprint, use_model
+from dashboard.launch import arguments
+from dashboard.navigation import Openable, open_exams
+from dashboard.text import literal
+from dashboard.viewer import viewer
+from dashboard.views import audit, opening
+from lynx import readers
+from lynx.errors import LynxError
+from lynx.exam import Exam
+from lynx.simulator import TEACHING_POINTS, teaching_cases
+
+LISTED = 15_000  # exams on either side of the shown one; a data set may hold millions
+
+
+@dataclass(frozen=True)
+class Example:
+    name: str
+    read: Callable[[], Exam]
+    note: str
+
+
+def examples() -> list[Example]:
+    """What the page shows with no data and no network."""
+    real = Example("Example: a real ECG", readers.example_exam, "Open your own exams at the top right.")
+    return [
+        real,
+        *(
+            Example(exam.name, partial(teaching_cases().__getitem__, key), TEACHING_POINTS[key])
+            for key, exam in teaching_cases().items()
+        ),
+    ]
+
+
+def page() -> None:
+    if "exams" not in st.session_state:
+        st.session_state["exams"] = _given_exams() or examples()
+    sources: Sequence[Openable] = st.session_state["exams"]
+    bar = st.container(key="exam_bar", horizontal=True, width="content", wrap=False, gap="xsmall")
+    with bar:
+        window = st.container(width="content")
+        source = sources[_pick(sources)]
+        if st.button("Open exams", type="primary"):
+            _open_dialog()
+        if st.button("Model"):
+            _model_dialog()
+    # The viewer keeps its place on the page whether or not there is anything to say above it.
+    with st.container():
+        try:
+            exam = source.read() if isinstance(source, Example) else opening.read(source)
+        except LynxError as error:
+            st.error(literal(f"{source.name}: {error}"))
+            return
+    if exam is None:
+        return
+    if exam.record_duration_s:
+        with window:
+            opening.window_picker(source, exam)
+    try:
+        case = case_of(exam)
+    except LynxError as error:
+        st.error(literal(f"{error} The trace is shown without scores."))
+        viewer(exam, blind=True)
+        return
+    _sheet(exam, [source.note] if isinstance(source, Example) else [])
+    if not case.refusal:
+        audit.panel(case)
+
+
+@st.cache_resource(show_spinner="Looking for exams…")
+def _given_exams() -> Sequence[Openable]:
+    return readers.find_exams(arguments.paths)
+
+
+def _pick(sources: Sequence[Openable]) -> int:
+    index = st.session_state.setdefault("exam_index", 0)
+
+    def go(to: int | None = None) -> None:
+        st.session_state["exam_index"] = st.session_state["exam_choice"] if to is None else to
+
+    st.session_state["exam_choice"] = index
+    st.button(
+        "‹", key="previous_exam", help="Previous exam", on_click=go, args=[index - 1], disabled=not index
+    )
+    st.selectbox(
+        "Exam",
+        range(max(0, index - LISTED), min(len(sources), index + LISTED)),
+        format_func=lambda k: f"{k + 1}/{len(sources)}  {sources[k].name}",
+        key="exam_choice",
+        on_change=go,
+        label_visibility="collapsed",
+        width=320,
+    )
+    last = index == len(sources) - 1
+    st.button("›", key="next_exam", help="Next exam", on_click=go, args=[index + 1], disabled=last)
+    return index
+
+
+@st.dialog("Open exams", width="medium")
+def _open_dialog() -> None:
+    if sources := opening.picker():
+        open_exams(sources)
+    if st.button("Show the example and the teaching cases", type="tertiary"):
+        open_exams(examples())
+
+
+@st.dialog("Model")
+def _model_dialog() -> None:
+    try:
+        model = current_model()
+        st.text(f"In use: {model.name}, {len(model.networks)} seeds\nSHA-256 {model.sha256[:16]}…")
+    except LynxError as error:
+        st.warning(literal(error))
+    with st.form("checkpoint", border=False):
+        path = st.text_input("Checkpoint file", placeholder="The path of a .safetensors file").strip()
+        submitted = st.form_submit_button("Use this checkpoint", type="primary")
+    reverted = st.button("Use the default model", disabled=not st.session_state.get("model_path"))
+    if reverted or (submitted and path):
+        try:
+            use_model(None if reverted else access.allowed_folder(path))
+        except LynxError as error:
+            st.error(literal(error))
+        else:
+            st.rerun()
+
+
+@st.fragment
+def _sheet(exam: Exam, notes: list[str]) -> None:
+    """Calipers and pins last as long as the tab; a session keeps them for good."""
+    marks, exam_id = st.session_state.setdefault("exam_marks", {}), fingerprint(exam)
+
+    def keep(calipers: list[dict], pins: list[dict]) -> None:
+        marks[exam_id] = calipers, pins
+
+    calipers, pins = marks.get(exam_id, ((), ()))
+    viewer(exam, calipers=calipers, pins=pins, on_change=keep, notes=notes)

@@ -1,0 +1,125 @@
+"""Start the dashboard and work its viewer, for the browser tests, the benchmark and the screenshots."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+
+ROOT = Path(__file__).resolve().parents[2]
+LAPTOP = {"width": 1366, "height": 768}
+PATIENCE_S = 120  # a first start compiles kernels
+
+
+@dataclass
+class Server:
+    url: str
+    data_dir: Path
+    log: Path
+    process: subprocess.Popen
+
+
+def chromium():
+    return shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def start_server(folder, *args, env=None, port=None, command=None):
+    """`lynx-dashboard ARGS` (or a Streamlit `command`) on loopback, working and saving in `folder`."""
+    port = port or free_port()
+    folder = Path(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    environment = {
+        **os.environ,
+        "PYTHONPATH": str(ROOT),
+        "XDG_DATA_HOME": str(folder / "data"),
+        "XDG_CACHE_HOME": str(folder / "cache"),
+        "STREAMLIT_SERVER_ADDRESS": "127.0.0.1",
+        "STREAMLIT_SERVER_PORT": str(port),
+        "STREAMLIT_SERVER_HEADLESS": "true",
+        "STREAMLIT_BROWSER_GATHER_USAGE_STATS": "false",
+        **(env or {}),
+    }
+    line = [sys.executable, "-m", *(command or ["dashboard.launch"]), *map(str, args)]
+    log = folder / "server.log"
+    with log.open("ab") as output:
+        process = subprocess.Popen(line, cwd=folder, env=environment, stdout=output, stderr=output)
+    server = Server(f"http://127.0.0.1:{port}", folder / "data", log, process)
+    try:
+        _await_health(server)
+        yield server
+    finally:
+        process.kill()
+        process.wait()
+
+
+def _await_health(server):
+    deadline = time.monotonic() + PATIENCE_S
+    while server.process.poll() is None and time.monotonic() < deadline:
+        try:
+            httpx.get(f"{server.url}/_stcore/health", trust_env=False)
+        except httpx.TransportError:
+            time.sleep(0.1)
+        else:
+            return
+    raise RuntimeError(f"The dashboard did not start:\n{server.log.read_text()}")
+
+
+def settled(page, name=None):
+    """Wait until the viewer has painted its last request, of an exam with `name` in its name."""
+    if name:
+        page.locator("#facts b", has_text=name).wait_for()
+    page.locator(".viewer[data-state=settled]:not(.stale)").wait_for()
+
+
+def scores(page):
+    """The probabilities beside the trace, by label; None where a score is withheld."""
+    settled(page)
+    script = "rows => rows.map(row => [row.dataset.label, JSON.parse(row.dataset.probability)])"
+    return dict(page.locator(".score").evaluate_all(script))
+
+
+def calls(page):
+    settled(page)
+    return page.locator(".score.called").evaluate_all("rows => rows.map(row => row.dataset.label)")
+
+
+def choose_exam(page, name):
+    """Pick from the header's list the first exam with `name` in its name."""
+    page.get_by_role("combobox", name="Exam").click()
+    page.get_by_role("combobox", name="Exam").fill(name)
+    page.get_by_role("option").filter(has_text=name).first.click()
+    settled(page, name)
+
+
+def drag_slider(page, name, value, steps=8):
+    """Drag the thumb with the mouse, then nudge it with the keys: a pixel may span several values."""
+    slider = page.locator(f"#{name}")
+    box = slider.bounding_box()
+    low, high, step, now = slider.evaluate("s => [s.min, s.max, s.step, s.value].map(Number)")
+    thumb_px = 16
+
+    def x(at):
+        return box["x"] + thumb_px / 2 + (box["width"] - thumb_px) * (at - low) / (high - low)
+
+    y = box["y"] + box["height"] / 2
+    page.mouse.move(x(now), y)
+    page.mouse.down()
+    page.mouse.move(x(value), y, steps=steps)
+    page.mouse.up()
+    off = round((value - float(slider.input_value())) / step)
+    for _ in range(abs(off)):
+        slider.press("ArrowRight" if off > 0 else "ArrowLeft")
+    settled(page)
