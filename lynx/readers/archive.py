@@ -10,7 +10,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
 from lynx.errors import UnreadableFile
 from lynx.readers import formats, limits
-from lynx.readers.listing import exam_files
+from lynx.readers.listing import exam_files, plain_name
 
 _ENCRYPTED = 1
 _LONGEST_INDEX_ENTRY = 1024
@@ -67,12 +67,11 @@ def _unpack(path: Path, member: str, folder: Path) -> Path:
 
 
 def _copy(archive: ZipFile, member: ZipInfo, folder: Path) -> Path:
-    """Only the last part of the name is used, so no member lands outside `folder`."""
     if member.flag_bits & _ENCRYPTED:
         raise UnreadableFile("The archive is protected by a password; unpack it first.")
     if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):  # zipfile unpacks the others without a bound
         raise UnreadableFile("The archive uses an unusual compression; unpack it first.")
-    target = folder / member.filename.replace("\\", "/").replace(":", "_").rpartition("/")[2]
+    target = folder / plain_name(member.filename)
     format = formats.BY_SUFFIX.get(target.suffix.casefold())
     if format and not format.windowed:
         limits.check_size(member.file_size, limits.FILE_BYTES)

@@ -40,3 +40,9 @@ def exam_files(names: Collection[str], head: Callable[[str, int], bytes]) -> lis
 def natural(name: str) -> tuple[str, str]:
     """A sort key that puts "2.hea" before "10.hea"."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold()), name
+
+
+def plain_name(name: str) -> str:
+    """The last part of a name from an archive or a browser, so that the file cannot land outside its folder."""
+    last = re.sub(r"[:\0]", "_", re.split(r"[/\\]", name)[-1])
+    return last if last.strip(".") else "unnamed"

@@ -15,7 +15,7 @@ from lynx.exam import Exam
 from lynx.readers import archive, formats, limits
 from lynx.readers.details import SeveralExams
 from lynx.readers.formats import Format, explained
-from lynx.readers.listing import exam_files, natural
+from lynx.readers.listing import exam_files, natural, plain_name
 from lynx.readers.recording import Recording
 from lynx.readers.standard import to_exam
 
@@ -39,6 +39,16 @@ class Source:
     def location(self) -> str:
         file = f"{self.path}/{self.member}" if self.member else self.path
         return file if self.record is None else f"{file}#{self.record}"
+
+    def files(self) -> list[Path]:
+        """Each file that reading this exam opens."""
+        with suppress(LynxError, OSError):
+            path = _existing(Path(self.path))
+            if path.suffix.casefold() != ".hea":
+                return [path]
+            names = formats.WFDB.reader.signal_files(_head(str(path.parent), path.name, limits.HEADER_BYTES))
+            return [path, *(path.parent / plain_name(name) for name in names)]
+        return [Path(self.path)]
 
     def read(self, **options: Any) -> Exam:
         """`options` are those of `lynx.read`."""
@@ -81,10 +91,18 @@ def find_exams(paths: PathLike | Iterable[PathLike]) -> list[Source]:
 def iter_exams(paths: PathLike | Iterable[PathLike]) -> Iterator[Source]:
     given = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     # `folder/*` names each record by its header and again by its signal files.
-    headers = {path[:-4] for path in given if path.endswith(".hea")}
+    headers = {path[:-4] for path in given if path.casefold().endswith(".hea")}
+    others = [
+        path
+        for path in given
+        if path.casefold().endswith(formats.SIGNAL_SUFFIXES) and path[:-4] not in headers
+    ]
+    claimed = {file for stem in headers for file in Source(stem).files()[1:]} if others else set()
     for path in given:
         stem, suffix = os.path.splitext(path)  # noqa: PTH122 (Path would respell what the user typed)
-        if stem in headers and suffix and suffix.casefold() not in formats.BY_SUFFIX:
+        if suffix.casefold() not in formats.BY_SUFFIX and (
+            Path(path) in claimed or (suffix and stem in headers)
+        ):
             continue
         files = _walk(path) if os.path.isdir(path) else [path]  # noqa: PTH112 (never raises)
         for file in files or [path]:
@@ -95,11 +113,12 @@ def _walk(top: str) -> list[str]:
     """Links to folders are not followed. A folder that cannot be listed stands for itself, and so fails."""
     files: list[str] = []
     seen = 0
-    for folder, folders, names in os.walk(top, onerror=lambda error: files.append(error.filename)):
+    refused: list[OSError] = []
+    for folder, folders, names in os.walk(top, onerror=refused.append):
         folders[:] = sorted((name for name in folders if not name.startswith((".", "__MACOSX"))), key=natural)
         limits.check(seen := seen + len(names), limits.FOLDER_FILES, "The number of files in the folder")
         files += [str(Path(folder, name)) for name in exam_files(names, partial(_head, folder))]
-    return files
+    return files + [error.filename for error in refused]
 
 
 def _head(folder: str, name: str, size: int) -> bytes:
