@@ -1,1 +1,5 @@
-"""Reading sessions: blind and final reads, adjudication and their store."""
+"""Reading sessions: blind and final reads, adjudication, their store and their exports."""
+
+from lynx.review.backups import backup, restore
+
+__all__ = ["backup", "restore"]

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from lynx.errors import LynxError
-from lynx.exam import LABELS
+from lynx.exam import LABEL_NAMES, LABELS
 
 PRESENT, ABSENT, UNSURE = VERDICTS = ("present", "absent", "unsure")
 REASONS = ("right", "wrong")
@@ -20,7 +20,7 @@ REFERENCE = "Reference"
 # Ribeiro et al. 2020 give people and the network different classes.
 READER_ERRORS = ("measurement", "noise", "conceptual", "attention")
 MODEL_ERRORS = ("measurement", "noise", "unexplained")
-MAX_NAME_CHARS = 80
+MAX_NAME_CHARS = 200
 MAX_NOTE_CHARS = 5000
 
 
@@ -200,7 +200,7 @@ class Review:
         """A sentence for when the scores on show come from another model than the reader saw."""
         if self.seen is None or self.seen.model_sha256 == model_sha256:
             return None
-        calls = ", ".join(self.seen.calls) or "none of the six labels"
+        calls = ", ".join(LABEL_NAMES[label] for label in self.seen.calls) or "none of the six labels"
         result = "could not score it" if self.seen.probabilities is None else f"called {calls}"
         return (
             f"{self.reader} read this exam with model {self.seen.model_sha256[:8]}, which {result}; "

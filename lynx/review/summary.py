@@ -1,0 +1,157 @@
+"""What a session's signed reads add up to: agreement, changes after the reveal, and classed errors."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from lynx import stats
+from lynx.exam import LABELS
+from lynx.review.case_file import CaseFile
+from lynx.review.record import MODEL, REFERENCE, Review
+
+BLIND, FINAL, NO_STAGE = "Blind first read", "Final read", ""
+ADJUDICATION = "Adjudication"
+UNCLASSED = "unclassed"
+Answers = dict[str, bool]
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """Two parties on one label, over the exams on which both took a side."""
+
+    first: str
+    second: str
+    stage: str
+    label: str
+    both: int
+    only_first: int
+    only_second: int
+    neither: int
+    kappa: float | None  # None where it is undefined, as when neither party ever calls the label
+
+    @property
+    def exams(self) -> int:
+        return self.both + self.only_first + self.only_second + self.neither
+
+
+@dataclass(frozen=True)
+class Change:
+    """A verdict that differs between the blind first read and the read in force."""
+
+    reader: str
+    number: int
+    label: str
+    before: str
+    after: str
+    towards_model: bool | None  # None without a score, or when the new verdict takes no side
+
+
+@dataclass(frozen=True)
+class Tally:
+    reader: str
+    signed: int
+    blind: int  # of the signed
+    changed: int  # of the blind
+    amended: int
+    unreadable: int
+    unsure: int  # exams with an unsure label
+    reasons_right: int
+    reasons_wrong: int
+
+
+@dataclass(frozen=True)
+class Summary:
+    readers: list[Tally]
+    agreement: list[Agreement]
+    changes: list[Change]
+    errors: dict[str, Counter[str]]  # by party and class
+    adjudicated: int
+    models: list[str]  # the hashes of the models behind the figures
+
+
+def summarise(files: Sequence[CaseFile]) -> Summary:
+    changes = [
+        change for file in files for review in file.readings for change in _changes(file.number, review)
+    ]
+    errors: dict[str, Counter[str]] = defaultdict(Counter)
+    by_reader: dict[str, list[Review]] = defaultdict(list)
+    for file in files:
+        for party, _, name in file.errors:
+            errors[party][name or UNCLASSED] += 1
+        for review in file.readings:
+            by_reader[review.reader].append(review)
+    seen = [signed.seen for file in files for review in file.reviews for signed in review.history]
+    return Summary(
+        readers=[_tally(reader, reviews) for reader, reviews in sorted(by_reader.items())],
+        agreement=_agreement(files),
+        changes=changes,
+        errors=dict(sorted(errors.items())),
+        adjudicated=sum(file.adjudication is not None for file in files),
+        models=sorted({assessment.model_sha256 for assessment in seen if assessment}),
+    )
+
+
+def _tally(reader: str, reviews: list[Review]) -> Tally:
+    reasons = Counter(reason for review in reviews for reason in review.read.reasons.values())
+    return Tally(
+        reader,
+        signed=len(reviews),
+        blind=sum(review.first is not None for review in reviews),
+        changed=sum(bool(r.first and r.first.read.diagnosis != r.read.diagnosis) for r in reviews),
+        amended=sum(bool(review.amendments) for review in reviews),
+        unreadable=sum(review.read.unreadable for review in reviews),
+        unsure=sum(0 < len(r.read.diagnosis) != len(r.read.answers) for r in reviews),
+        reasons_right=reasons["right"],
+        reasons_wrong=reasons["wrong"],
+    )
+
+
+def _changes(number: int, review: Review) -> Iterator[Change]:
+    if review.first is None:
+        return
+    model, answers = review.seen.answers if review.seen else {}, review.read.answers
+    for label in LABELS:
+        before, after = (read.diagnosis.get(label, "unreadable") for read in (review.first.read, review.read))
+        if before != after:
+            towards = answers[label] == model[label] if label in answers and model else None
+            yield Change(review.reader, number, label, before, after, towards)
+
+
+def _pairs(file: CaseFile) -> Iterator[tuple[tuple[str, str, str], Answers, Answers]]:
+    """Each reader is compared with the model that they saw, which need not be today's."""
+    readings = sorted(file.readings, key=lambda review: review.reader)
+    blind = [review.first for review in readings if review.first]
+    final = [review.latest for review in readings if review.latest]
+    ruling = file.adjudication
+    truths = {REFERENCE: file.reference or {}, ADJUDICATION: ruling.read.answers if ruling else {}}
+    for stage, reads in ((BLIND, blind), (FINAL, final)):
+        for one, other in combinations(reads, 2):
+            yield (one.reader, other.reader, stage), one.read.answers, other.read.answers
+        for signed in reads:
+            for party, answers in {MODEL: signed.seen.answers if signed.seen else {}, **truths}.items():
+                yield (signed.reader, party, stage), signed.read.answers, answers
+    judged = ruling or next(iter(readings), None)
+    if judged and judged.seen:
+        for party, answers in truths.items():
+            yield (MODEL, party, NO_STAGE), judged.seen.answers, answers
+
+
+def _agreement(files: Sequence[CaseFile]) -> list[Agreement]:
+    tables: dict[tuple[str, str, str], list] = defaultdict(list)
+    for file in files:
+        for key, *sides in _pairs(file):
+            if all(sides):
+                tables[key].append([[side.get(label, np.nan) for label in LABELS] for side in sides])
+    rank = {MODEL: 1, ADJUDICATION: 2, REFERENCE: 3}
+    found = []
+    for key in sorted(tables, key=lambda key: (rank.get(key[1], 0), key[0] == MODEL, key)):
+        for label, (first, second) in zip(LABELS, np.array(tables[key], float).T, strict=True):
+            cells, kappa = stats.confusion(first, second), stats.kappa(first, second)
+            counts = map(int, (cells.tp, cells.fn, cells.fp, cells.tn))
+            found.append(Agreement(*key, label, *counts, None if np.isnan(kappa) else kappa))
+    return found

@@ -1,0 +1,60 @@
+"""Sessions with made-up model results, for tests of everything that does not score."""
+
+from dataclasses import replace
+from functools import cache
+from secrets import token_hex
+
+import numpy as np
+
+from lynx.exam import LABELS, Exam
+from lynx.review.desk import Desk
+from lynx.review.record import Assessment, Read, Reader
+from lynx.review.store import Candidate
+
+MODEL_SHA = "a" * 64
+
+
+@cache
+def noise(seed=0, samples=200):
+    return Exam(np.random.default_rng(seed).normal(size=(12, samples)), 100, name=f"file-{seed}.hea")
+
+
+def calls(*labels, model=MODEL_SHA, flags=()):
+    return Assessment(
+        model, "test", {label: 0.9 if label in labels else 0.1 for label in LABELS}, labels, flags
+    )
+
+
+def read(*present, unsure=(), **fields):
+    verdicts = Read().verdicts | dict.fromkeys(present, "present") | dict.fromkeys(unsure, "unsure")
+    return Read(verdicts, **fields)
+
+
+def make_session(store, count=3, blind=True, references=None):
+    candidates = [
+        Candidate(f"file-{n}.hea", exam=noise(n), reference=references[n] if references else {})
+        for n in range(count)
+    ]
+    return store.create_session("Test", candidates, blind)
+
+
+def desk_of(store, session, name="Reader A", model=MODEL_SHA):
+    return Desk(store, session.id, Reader(name), model)
+
+
+def draft(desk, number):
+    return desk.review(desk.file(number)).draft
+
+
+def enter(desk, number, new):
+    """Fill in the form, leaving calipers and pins as they are."""
+    before = draft(desk, number)
+    desk.edit(number, token_hex(8), before, replace(new, calipers=before.calipers, pins=before.pins))
+
+
+def complete(desk, number, first, seen, final=None):
+    if desk.file(number).blind:
+        enter(desk, number, first)
+        desk.commit(number, token_hex(8), first, seen)
+    enter(desk, number, final or first)
+    desk.sign(number, token_hex(8), final or first, seen)
