@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from lynx.errors import LynxError
+
 
 @dataclass(frozen=True)
 class NetworkConfig:
@@ -20,6 +22,10 @@ class NetworkConfig:
     bidirectional: bool = False
     dropout: float = 0.0
     head_dropout: float = 0.0
+
+    def __post_init__(self) -> None:
+        if min(self.width, self.hidden, self.gate, self.heads) < 1 or self.width % self.heads:
+            raise LynxError(f"Sizes must be positive, and width a multiple of heads ({self.heads}).")
 
     @property
     def node_time(self) -> Literal["from_r", "normalised"]:

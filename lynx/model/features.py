@@ -6,13 +6,17 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from lynx.exam import LEADS
 from lynx.graph.batch import Batch
 from lynx.model.config import NetworkConfig
 
 # The slowest wave tells diastole from the beat; the fastest resolves a few ms of PR or QRS.
 TIME_HZ = (0.4, 0.7, 1.1, 1.8, 2.8, 4.5, 7.0, 11.0)
 TYPICAL_RR_S = 0.85
-SIZES = {"compact": (2 + 2 * len(TIME_HZ), 3, 6), "paper": (2, 2, 0)}  # node, edge and beat features
+SIZES = {
+    "compact": (2 + 2 * len(TIME_HZ) + len(LEADS), 3, 6),
+    "paper": (2, 2, 0),
+}  # node, edge and beat features
 
 
 class Features(NamedTuple):
@@ -29,7 +33,7 @@ def encode(batch: Batch, config: NetworkConfig) -> Features:
     if config.features == "paper":
         node, beat = batch.x, None
     else:
-        node, edge, beat = _node(batch.x), _edge(edge), _beat(batch.rr_s)
+        node, edge, beat = _node(batch), _edge(edge), _beat(batch.rr_s)
     return Features(node, edges, edge if config.edge_attributes else torch.zeros_like(edge), beat)
 
 
@@ -38,9 +42,12 @@ def _squash(x: Tensor) -> Tensor:
     return torch.log(x + torch.sqrt(x * x + 1))  # asinh, which torch does not vectorise
 
 
-def _node(x: Tensor) -> Tensor:
+def _node(batch: Batch) -> Tensor:
+    x = batch.x
+    lead = torch.nn.functional.one_hot(batch.slot % len(LEADS), len(LEADS)).to(x.dtype)
+    lead = lead.repeat_interleave(batch.node_start.diff(), 0, output_size=len(x))
     phase = x[:, 1:] * (2 * math.pi * x.new_tensor(TIME_HZ))
-    return torch.cat([_squash(3 * x), phase.sin(), phase.cos()], 1)
+    return torch.cat([_squash(3 * x), phase.sin(), phase.cos(), lead], 1)
 
 
 def _edge(attr: Tensor) -> Tensor:

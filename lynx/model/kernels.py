@@ -1,6 +1,7 @@
-"""CPU stand-ins for the two memory-bound steps of the beat encoder. Tests hold them equal to PyG.
+"""CPU stand-ins for the memory-bound steps of the beat encoder. Tests hold them equal to PyG.
 
-PyG builds an edges x width tensor three times per layer; these loops never build it.
+PyG builds an edges x width tensor three times per layer; these loops never build it. Torch's layer norm
+spends most of its time on set-up when rows are as short as ours.
 """
 
 from typing import Any
@@ -11,7 +12,7 @@ from numba import njit
 from torch import Tensor
 
 # Reordered sums let the loops vectorise; NaN and infinity keep their meaning.
-kernel = njit(nogil=True, cache=True, fastmath={"reassoc", "contract", "nsz"})
+kernel = njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
 EDGE_FEATURES = 3  # the loops are unrolled for this many; fewer are padded with zeros
 
 
@@ -26,6 +27,11 @@ def gine_sum(h: Tensor, edges: Tensor, edge: Tensor, linear: torch.nn.Linear, ep
         edge = torch.nn.functional.pad(edge, (0, missing))
         weight = torch.nn.functional.pad(weight, (0, 0, 0, missing))
     return _GineSum.apply(h.float(), edges, edge, torch.cat([weight, linear.bias[None]]), eps)
+
+
+def add_and_norm(h: Tensor, update: Tensor, norm: torch.nn.LayerNorm) -> Tensor:
+    """norm(h + update)."""
+    return _AddAndNorm.apply(h.float(), update.float(), norm.weight, norm.bias, norm.eps)
 
 
 def mean_and_max(h: Tensor, node_start: Tensor) -> Tensor:
@@ -49,6 +55,21 @@ class _GineSum(torch.autograd.Function):
         grad_h, grad_weight = grad * (1 + eps), torch.zeros_like(weight)
         _add_message_gradients(*_arrays(grad_h, grad_weight, grad, h, edges, edge, weight))
         return grad_h, None, None, grad_weight, grad.flatten().dot(h.flatten())[None]
+
+
+class _AddAndNorm(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, h: Tensor, update: Tensor, weight: Tensor, bias: Tensor, eps: float) -> Tensor:
+        out, moments = torch.empty_like(h), h.new_empty(len(h), 2)
+        _normalise(*_arrays(out, moments, h, update, weight, bias), np.float32(eps))
+        ctx.save_for_backward(moments, h, update, weight)
+        return out
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        grad_sum, grad_affine = grad.new_empty(grad.shape), grad.new_zeros(2, grad.shape[1])
+        _normalise_gradient(*_arrays(grad_sum, grad_affine, grad, *ctx.saved_tensors))
+        return grad_sum, grad_sum, grad_affine[0], grad_affine[1], None
 
 
 class _MeanAndMax(torch.autograd.Function):
@@ -97,6 +118,55 @@ def _add_message_gradients(
             grad_w[1, k] += b * passed[k]
             grad_w[2, k] += c * passed[k]
             grad_w[3, k] += passed[k]
+
+
+@kernel
+def _normalise(
+    out: np.ndarray,
+    moments: np.ndarray,
+    h: np.ndarray,
+    update: np.ndarray,
+    weight: np.ndarray,
+    bias: np.ndarray,
+    eps: np.float32,
+) -> None:
+    share = np.float32(1 / h.shape[1])
+    for i in range(len(h)):
+        mean = square = np.float32(0)
+        for k in range(h.shape[1]):
+            x = h[i, k] + update[i, k]
+            mean += x
+            square += x * x
+        mean *= share
+        moments[i, 0], moments[i, 1] = mean, np.float32(1) / np.sqrt(abs(square * share - mean * mean) + eps)
+    for i in range(len(h)):  # a second sweep, so that no row waits for its own square root
+        mean, gain = moments[i, 0], moments[i, 1]
+        for k in range(h.shape[1]):
+            out[i, k] = (h[i, k] + update[i, k] - mean) * gain * weight[k] + bias[k]
+
+
+@kernel
+def _normalise_gradient(
+    grad_sum: np.ndarray,
+    grad_affine: np.ndarray,
+    grad: np.ndarray,
+    moments: np.ndarray,
+    h: np.ndarray,
+    update: np.ndarray,
+    weight: np.ndarray,
+) -> None:
+    share = np.float32(1 / h.shape[1])
+    for i in range(len(h)):
+        mean, gain = moments[i, 0], moments[i, 1]
+        level = tilt = np.float32(0)
+        for k in range(h.shape[1]):
+            level += grad[i, k] * weight[k]
+            tilt += grad[i, k] * weight[k] * (h[i, k] + update[i, k] - mean) * gain
+        for k in range(h.shape[1]):
+            x = (h[i, k] + update[i, k] - mean) * gain
+            grad_sum[i, k] = gain * (grad[i, k] * weight[k] - share * (level + x * tilt))
+            grad_affine[0, k] += grad[i, k] * x
+            grad_affine[1, k] += grad[i, k]
 
 
 @kernel

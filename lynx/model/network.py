@@ -37,11 +37,9 @@ class Network(nn.Module):
         )
         self.gine_norms = nn.ModuleList(nn.LayerNorm(width) for _ in self.gine)
         if config.features == "compact":
-            self.node_lead = nn.Embedding(len(LEADS), width)
             self.readout = nn.Linear(2 * width, width)
             self.timing = mlp(beat_size, gate, width)
-            for embedding in (self.lead, self.node_lead):  # at unit size they would drown the signal
-                nn.init.normal_(embedding.weight, std=0.2)
+            nn.init.normal_(self.lead.weight, std=0.2)  # at unit size it would drown the signal
 
         self.direction = nn.Embedding(2, width)
         self.gat = nn.ModuleList(
@@ -71,25 +69,27 @@ class Network(nn.Module):
 
     def _embed_beats(self, batch: Batch, features: Features) -> Tensor:
         fused = self.use_kernels and batch.x.is_cpu and not features.edge.requires_grad
-        lead = batch.slot % len(LEADS)
-        unit = torch.repeat_interleave(batch.node_start.diff(), output_size=len(batch.x))
+        pooled = (self._fused_readout if fused else self._plain_readout)(batch, features)
+        lead = self.lead(batch.slot % len(LEADS))
+        if features.beat is None:
+            return pooled[:, : self.config.width] + lead
+        return self.readout(pooled) + self.timing(features.beat) + lead
+
+    def _plain_readout(self, batch: Batch, features: Features) -> Tensor:
+        """(units, 2 x width): the mean and the maximum of each beat's nodes after the GINE layers."""
         h = self.embed(features.node)
-        if features.beat is not None:
-            h = h + self.node_lead(lead).index_select(0, unit)
+        for conv, norm in zip(self.gine, self.gine_norms, strict=True):
+            h = norm(h + self.dropout(conv(h, features.edges, features.edge)))
+        unit = torch.repeat_interleave(batch.node_start.diff(), output_size=len(h))
+        return torch.cat([pool(h, unit, len(batch.slot)) for pool in (global_mean_pool, global_max_pool)], 1)
+
+    def _fused_readout(self, batch: Batch, features: Features) -> Tensor:
+        h = self.embed(features.node)
         conv: GINEConv
         for conv, norm in zip(self.gine, self.gine_norms, strict=True):
-            if fused:
-                update = conv.nn(kernels.gine_sum(h, features.edges, features.edge, conv.lin, conv.eps))
-            else:
-                update = conv(h, features.edges, features.edge)
-            h = norm(h + self.dropout(update))
-        if fused:
-            pooled = kernels.mean_and_max(h, batch.node_start)
-        else:
-            pooled = torch.cat([pool(h, unit, len(lead)) for pool in (global_mean_pool, global_max_pool)], 1)
-        if features.beat is None:
-            return pooled[:, : self.config.width] + self.lead(lead)
-        return self.readout(pooled) + self.timing(features.beat) + self.lead(lead)
+            update = conv.nn(kernels.gine_sum(h, features.edges, features.edge, conv.lin, conv.eps))
+            h = kernels.add_and_norm(h, self.dropout(update), norm)
+        return kernels.mean_and_max(h, batch.node_start)
 
     def pool(self, leads: Tensor, present: Tensor) -> Tensor:
         """(..., 12, width) and (..., 12) broadcast to (..., width). No lead gives zeros, as in the paper."""

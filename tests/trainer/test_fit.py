@@ -1,0 +1,157 @@
+import os
+import subprocess
+import sys
+import time
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+import lynx
+from lynx.model.checkpoint import load_model
+from lynx.simulator import simulate
+from tests.trainer.made_up import build, write_dataset
+from trainer import sampling
+from trainer.calibration import calibrate
+from trainer.cli import main
+from trainer.recipes import PRESETS, Recipe, with_settings
+from trainer.store import EXAM, NO_FOLD
+
+SMALL = ["--seeds", "0", "--set", "width=16", "hidden=16", "gate=16", "batch_size=8"]
+
+
+@pytest.fixture(scope="module")
+def store(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("fit")
+    assert build(write_dataset(folder / "data"), folder / "store") == 0
+    return folder / "store"
+
+
+def fit_arguments(store, run, *options):
+    return ["fit", str(store), "-o", str(run), *options]
+
+
+def fit(store, run, *options):
+    assert main(fit_arguments(store, run, *options)) == 0
+    return load_model(run / "model.safetensors")
+
+
+def start(arguments, **environment):
+    environment = os.environ | {"OMP_NUM_THREADS": "1", "GLOO_SOCKET_IFNAME": "lo"} | environment
+    return subprocess.Popen([sys.executable, "-m", "trainer", *arguments], env=environment)
+
+
+def weights(model):
+    return torch.nn.utils.parameters_to_vector(model.networks[0].parameters())
+
+
+def test_training_learns_the_labels_and_draws_curves(store, tmp_path):
+    model = fit(store, tmp_path, *SMALL, "epochs=25", "learning_rate=0.02")
+    for settings, calls in [({"heart_rate_bpm": 42}, ["SB"]), ({"heart_rate_bpm": 130}, ["ST"]), ({}, [])]:
+        assert lynx.analyze(simulate(**settings, seed=99).exam, model).score().calls == calls
+    assert list(tmp_path.glob("seed0/events.out.tfevents.*"))
+
+
+def test_a_killed_run_resumes_to_the_same_weights(store, tmp_path):
+    options = [*SMALL, "epochs=12", "dropout=0.1", "--save-every", "0"]
+    process = start(fit_arguments(store, tmp_path / "killed", *options))
+    while not (tmp_path / "killed/seed0/state.pt").exists() and process.poll() is None:
+        time.sleep(0.005)
+    process.kill()
+    process.wait()
+    assert not (tmp_path / "killed/model.safetensors").exists()
+    resumed, whole = (fit(store, tmp_path / name, *options) for name in ("killed", "whole"))
+    torch.testing.assert_close(weights(resumed), weights(whole), atol=1e-3, rtol=0)
+
+
+def test_two_processes_train_as_one_does(store, tmp_path):
+    options = [*SMALL, "epochs=2", "crop=false", "optimizer=adamw", "positive_repeats=1", "calibrate=false"]
+    arguments = fit_arguments(store, tmp_path / "two", *options, "--rendezvous", f"file://{tmp_path}/meet")
+    processes = [start(arguments, RANK=str(rank), WORLD_SIZE="2") for rank in range(2)]
+    assert [process.wait(240) for process in processes] == [0, 0]
+    two, one = load_model(tmp_path / "two/model.safetensors"), fit(store, tmp_path / "one", *options)
+    exam = simulate().exam
+    assert lynx.analyze(exam, two).score().logits == pytest.approx(
+        lynx.analyze(exam, one).score().logits, abs=1e-3
+    )
+
+
+def test_the_papers_recipe_is_two_commands(store, tmp_path):
+    assert build(store.parent / "data", tmp_path / "store", "--preset", "paper") == 0
+    options = ["--preset", "paper", "--seeds", "0", "--bf16", "--set", "epochs=1", "exams_per_epoch=4"]
+    model = fit(tmp_path / "store", tmp_path / "run", *options)
+    assert model.preprocessing.beats == "per_lead"
+    case = lynx.analyze(simulate().exam, model)
+    assert case.score(lynx.Probe(heart_rate=50, delete={"QRS"})).logits != case.score().logits
+
+
+def test_training_stops_early_and_keeps_the_best_epoch(store, tmp_path):
+    model = fit(store, tmp_path, *SMALL, "select=f1", "patience=2", "learning_rate=0", "epochs=9")
+    (seed,) = model.training["seeds"]
+    assert (seed["best_epoch"], seed["epoch"]) == (0, 3)
+
+
+def test_fine_tuning_starts_from_each_shipped_seed(store, tmp_path):
+    tuned = fit(store, tmp_path, "--preset", "finetune", "--set", "epochs=1", "calibrate=false")
+    assert tuned.training["init_sha256"] == load_model().sha256
+    assert 0 < (weights(tuned) - weights(load_model())).abs().max() < 0.01
+
+
+def test_the_residual_network_trains_in_the_same_loop(store, tmp_path):
+    from trainer.resnet import load_resnet
+
+    options = ["--preset", "resnet", "--seeds", "0", "--set", "epochs=1", "exams_per_epoch=4"]
+    assert main(fit_arguments(store, tmp_path, *options)) == 0
+    assert load_resnet(tmp_path / "model.safetensors").training["seeds"][0]["exams_seen"] == 4
+
+
+def test_a_run_is_not_resumed_with_other_settings(store, tmp_path, capsys):
+    before = fit(store, tmp_path, *SMALL, "epochs=1")
+    assert main(fit_arguments(store, tmp_path, *SMALL, "epochs=2")) == 1
+    assert "other data or settings" in capsys.readouterr().err
+    assert load_model(tmp_path / "model.safetensors").sha256 == before.sha256
+
+
+@pytest.mark.parametrize("setting", ["colour=red", "epochs=many", "epochs=0", "topology=ring", "width=50"])
+def test_a_bad_setting_is_named(setting):
+    with pytest.raises(lynx.LynxError, match=setting.partition("=")[0]):
+        with_settings(Recipe(), [setting])
+
+
+def table_of(seed, size=400):
+    rng, table = np.random.default_rng(seed), np.zeros(size, EXAM)
+    table["patient"] = rng.choice(rng.integers(2**63, size=size), size)
+    table["fold"] = rng.choice([NO_FOLD, 1, 2, 9, 10], size, p=[0.5, 0.2, 0.2, 0.05, 0.05])
+    table["augmented"] = rng.random(size) < 0.2
+    table["strict"][:, 0] = rng.random(size) < 0.1
+    return table
+
+
+@given(st.integers(0, 10_000))
+def test_no_patient_is_in_two_splits_and_copies_never_validate(seed):
+    table = table_of(seed)
+    train, validation = sampling.split(table, Recipe(validation_share=0.2), [1, 2], [9])
+    patients = [set(table["patient"][rows]) for rows in (train, validation, table["fold"] == 10)]
+    assert sum(map(len, patients)) == len(set.union(*patients))
+    assert not table["augmented"][validation].any()
+
+
+def test_the_papers_epoch_has_every_positive_and_fresh_negatives():
+    table, recipe = table_of(0), replace(PRESETS["paper"], negatives_per_epoch=50)
+    positives = set(np.flatnonzero(table["strict"][:, 0]))
+    first, second = (sampling.epoch_rows(table, np.arange(len(table)), recipe, 0, epoch) for epoch in (0, 1))
+    assert positives <= set(first) & set(second) and set(first) != set(second)
+    assert len(first) == len(set(first)) == len(positives) + 50
+
+
+def test_calibration_undoes_oversampling():
+    rng = np.random.default_rng(0)
+    true_logits = rng.normal(-4, 3, (20_000, 1))
+    labels = (rng.random(true_logits.shape) < 1 / (1 + np.exp(-true_logits))).astype(float)
+    layer = torch.nn.Linear(1, 1)
+    layer.load_state_dict({"weight": torch.tensor([[1.3]]), "bias": torch.tensor([2.0])})
+    calibrate(layer, 1.3 * true_logits + 2, labels)
+    assert (layer.weight.item(), layer.bias.item()) == pytest.approx((1, 0), abs=0.08)

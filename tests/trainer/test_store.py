@@ -1,0 +1,109 @@
+import csv
+import shutil
+
+import numpy as np
+import pytest
+
+import lynx
+from lynx.datasets import open_dataset
+from lynx.graph.nodes import find_nodes, prepare_strip
+from lynx.graph.settings import PREPROCESSING
+from lynx.waves.filter import FS
+from tests.trainer.made_up import build, write_dataset
+from trainer import store as stores
+from trainer.augment import SB, ST
+from trainer.store import Store
+
+
+@pytest.fixture(scope="module")
+def dataset(tmp_path_factory):
+    return write_dataset(tmp_path_factory.mktemp("store") / "data")
+
+
+@pytest.fixture(scope="module")
+def built(dataset):
+    assert build(dataset, dataset.parent / "store") == 0
+    return dataset.parent / "store"
+
+
+def test_stored_nodes_are_those_that_scoring_builds(dataset, built):
+    store, entries, settings = Store([built]), open_dataset(dataset), PREPROCESSING["compact"]
+    assert len(store) == 24
+    for row, exam in enumerate(store.table):
+        entry, stored = entries[int(exam["position"])], store.nodes(row)
+        fresh = find_nodes(prepare_strip(entry.read(), settings), settings)
+        np.testing.assert_array_equal(exam["strict"], entry.labels)
+        np.testing.assert_array_equal(stored.units, fresh.units)
+        np.testing.assert_array_equal(stored.sample, fresh.sample)
+        np.testing.assert_allclose(stored.amplitude, fresh.amplitude, rtol=1e-3, atol=1e-6)
+
+
+def test_each_rejected_exam_is_listed_with_its_reason(built):
+    with (built / "rejected.csv").open() as file:
+        reasons = {row["id"]: row["reason"] for row in csv.DictReader(file)}
+    assert len(reasons) == 2
+    assert all(("flat" in name or "absent" in name) and len(reason) > 10 for name, reason in reasons.items())
+
+
+def test_a_build_resumes_with_the_parts_that_are_missing(dataset, built, tmp_path):
+    folder = shutil.copytree(built, tmp_path / "store")
+    first, second, *_ = sorted(folder.glob(stores.PART_PATTERN))
+    second.rename(folder / f".{second.name}.1.draft")  # as a kill during the write leaves it
+    assert Store([folder]).missing_parts() == 1
+    written_ns = first.stat().st_mtime_ns
+    assert build(dataset, folder) == 0
+    assert first.stat().st_mtime_ns == written_ns
+    assert Store([folder]).table.tobytes() == Store([built]).table.tobytes()
+
+
+def test_shards_built_apart_are_the_whole_store(dataset, built, tmp_path):
+    elsewhere = shutil.copytree(dataset, tmp_path / "other machine" / "data")
+    assert (
+        build(dataset, tmp_path / "a", "--shard", "1/2")
+        == build(elsewhere, tmp_path / "b", "--shard", "2/2")
+        == 0
+    )
+    together = Store([tmp_path / "b", tmp_path / "a"])
+    assert together.missing_parts() == 0
+    assert together.table.tobytes() == Store([built]).table.tobytes()
+
+
+def test_other_settings_do_not_mix_into_a_store(dataset, built, tmp_path, capsys):
+    assert build(dataset, built, "--nodes", "uniform") == 1
+    assert "other exams, labels or settings" in capsys.readouterr().err
+    assert build(dataset, tmp_path, "--nodes", "uniform", "--shard", "1/4") == 0
+    with pytest.raises(lynx.LynxError, match="different preprocessing"):
+        Store([built, tmp_path])
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda b: b[: len(b) // 2], lambda b: b[:-20_000] + bytes(100) + b[-19_900:]]
+)
+def test_a_damaged_part_is_named_and_never_trained_on(built, tmp_path, damage):
+    folder = shutil.copytree(built, tmp_path / "store")
+    part = min(folder.glob(stores.PART_PATTERN))
+    part.write_bytes(damage(part.read_bytes()))
+    with pytest.raises(lynx.LynxError, match=part.name):
+        store = Store([folder])
+        for row in range(len(store)):
+            store.nodes(row)
+
+
+def test_a_newer_store_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(stores, "FORMAT_VERSION", 2)
+    stores.write_part(tmp_path / "part-0.h5", [], {})
+    monkeypatch.undo()
+    with pytest.raises(lynx.LynxError, match="newer"):
+        Store([tmp_path])
+
+
+def test_altered_copies_are_labelled_by_their_new_rate_and_keep_their_patient(dataset, tmp_path):
+    assert build(dataset, tmp_path, "--copies", "3", "--folds", "9") == 0
+    store = Store([tmp_path])
+    copies = np.flatnonzero(store.table["augmented"])
+    rates = np.array([60 * FS / store.nodes(row).units["rr_median"][0] for row in copies])
+    labels = store.table["harmonised"][copies]
+    assert len(set(rates.round())) > 8
+    np.testing.assert_array_equal(labels[:, SB], rates < 50.5)
+    np.testing.assert_array_equal(labels[:, ST], rates > 99.5)
+    assert set(store.table["patient"][copies]) == set(store.table["patient"][~store.table["augmented"]])

@@ -1,0 +1,175 @@
+"""`lynx-train build`: turn a labelled data set into a graph store, a part at a time."""
+
+from __future__ import annotations
+
+import argparse
+import csv
+import hashlib
+import json
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from joblib import Parallel, delayed
+from tqdm import tqdm
+
+from lynx.datasets import Entry, harmonise, open_dataset
+from lynx.errors import CannotScore, LynxError
+from lynx.files import replacing
+from lynx.graph.nodes import find_nodes, prepare_strip
+from lynx.graph.settings import PREPROCESSING, Preprocessing
+from lynx.waves.delineation import delineate
+from lynx.waves.measurements import measure
+from lynx.waves.quality import refusal
+from trainer import store
+from trainer.augment import AF, AV_BLOCK, LBBB, RBBB, altered_copy
+from trainer.auxiliary import statement_bits
+
+REJECTED = "rejected.csv"
+
+
+@dataclass(frozen=True)
+class Settings:
+    preprocessing: Preprocessing
+    delineate: bool
+    copies: int
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("dataset", type=Path, help="a data set's folder, or a manifest CSV")
+    parser.add_argument("-o", "--output", type=Path, required=True, help="the store's folder")
+    parser.add_argument("--preset", choices=PREPROCESSING, default="compact", help="whose preprocessing")
+    parser.add_argument("--nodes", choices=("turning", "uniform", "all"), default="turning")
+    parser.add_argument(
+        "--delineate",
+        action=argparse.BooleanOptionalAction,
+        help="measure PR and QRS, for auxiliary targets and harmonised labels (default: with compact)",
+    )
+    parser.add_argument("--copies", type=int, default=0, help="altered copies of each exam, for training")
+    parser.add_argument("--folds", type=int, nargs="+", help="only these folds")
+    parser.add_argument("--fs", type=int, choices=(100, 500), help="which of PTB-XL's files to read")
+    parser.add_argument("--shard", default="1/1", metavar="K/N", help="build the K-th of N shares")
+    parser.add_argument("--part-size", type=int, default=1024, help="exams per file")
+    parser.add_argument("--workers", type=int, default=os.cpu_count())
+
+
+def run(args: argparse.Namespace) -> None:
+    settings = Settings(
+        replace(PREPROCESSING[args.preset], nodes=args.nodes),
+        args.preset == "compact" if args.delineate is None else args.delineate,
+        args.copies,
+    )
+    if min(args.part_size, args.workers) < 1 or args.copies < 0:
+        raise LynxError("--part-size and --workers must be at least 1, and --copies at least 0.")
+    if settings.copies and not settings.delineate:
+        raise LynxError("--copies edits PR and the rate, which needs --delineate.")
+    shard = _parse_shard(args.shard)
+    dataset = open_dataset(args.dataset, fs=args.fs)
+    positions, content_hash = _select(dataset, args.folds)
+    blocks = [positions[at : at + args.part_size] for at in range(0, len(positions), args.part_size)]
+    metadata: dict[str, Any] = {**asdict(settings), "parts": len(blocks), "part_size": args.part_size}
+    metadata |= {"fs": args.fs, "exams_sha256": content_hash}
+    metadata["build"] = f"{store.key(json.dumps(metadata)):016x}"
+    metadata["dataset"] = str(args.dataset.absolute())
+    _require_same_build(args.output, metadata["build"])
+
+    mine = {args.output / f"part-{metadata['build']}-{k:05}.h5": blocks[k] for k in range(len(blocks))[shard]}
+    todo = {path: block for path, block in mine.items() if not path.exists()}
+    jobs = (
+        delayed(build_part)(path, {int(at): dataset[at] for at in block}, settings, metadata)
+        for path, block in todo.items()
+    )
+    total, left = sum(map(len, mine.values())), sum(map(len, todo.values()))
+    with tqdm(total=total, initial=total - left, unit=" exams", mininterval=1) as progress:
+        for count in Parallel(min(args.workers, len(todo) or 1), return_as="generator_unordered")(jobs):
+            progress.update(count)
+    _summarise(args.output)
+
+
+def build_part(path: Path, entries: dict[int, Entry], settings: Settings, metadata: dict[str, Any]) -> int:
+    records, rejected = [], {}
+    for position, entry in entries.items():
+        try:
+            records += list(_records(entry, position, settings))
+        except LynxError as error:
+            rejected[entry.id] = str(error)
+    store.write_part(path, records, metadata | {"exams": len(entries) - len(rejected), "rejected": rejected})
+    return len(entries)
+
+
+def _records(entry: Entry, position: int, settings: Settings) -> Iterator[store.Record]:
+    exam = entry.read().first_window()
+    strip = prepare_strip(exam, settings.preprocessing)
+    if reason := refusal(exam, strip):
+        raise CannotScore(reason)
+    if settings.delineate:
+        strip = delineate(strip)
+    measured = measure(strip)
+    labels = harmonise(entry, measured)
+    facts = {
+        "exam": store.key(entry.id),
+        "patient": store.key(entry.patient),
+        "position": position,
+        "fold": store.NO_FOLD if entry.fold is None else entry.fold,
+        "statements": statement_bits(entry.codes),
+    }
+    nodes = find_nodes(strip, settings.preprocessing)
+    if not len(nodes.units):
+        raise CannotScore("No lead passes the paper's rules for beats.")
+    truth = {"strict": entry.labels, "harmonised": labels, "measured": _values(measured)}
+    yield store.Record(entry.id, facts | truth, nodes)
+
+    rng = np.random.default_rng(store.key(entry.id))
+    rare = (labels[[AV_BLOCK, RBBB, LBBB, AF]] == 1).any()
+    for _ in range(settings.copies * (2 if rare else 1)):
+        copy, new_labels = altered_copy(strip, labels, entry.codes, measured, rng)
+        truth = {"strict": new_labels, "harmonised": new_labels, "measured": _values(measure(copy))}
+        nodes = find_nodes(copy, settings.preprocessing)
+        if len(nodes.units):
+            yield store.Record(entry.id, facts | truth | {"augmented": True}, nodes)
+
+
+def _values(measured: object) -> np.ndarray:
+    return np.array([getattr(measured, name) for name in store.MEASURED], float)
+
+
+def _parse_shard(text: str) -> slice:
+    k, _, n = text.partition("/")
+    if not (k.isdecimal() and n.isdecimal() and 1 <= int(k) <= int(n)):
+        raise LynxError(f"--shard must be K/N with K from 1 to N, such as 2/8; got {text!r}.")
+    return slice(int(k) - 1, None, int(n))
+
+
+def _select(dataset: Sequence[Entry], folds: list[int] | None) -> tuple[np.ndarray, str]:
+    """The chosen positions, and a hash by which a resumed build knows that its exams are unchanged."""
+    chosen, digest = np.zeros(len(dataset), bool), hashlib.sha256()
+    for position, entry in enumerate(dataset):
+        if folds is None or entry.fold in folds:
+            chosen[position] = True
+            digest.update(
+                f"{position} {entry.id} {entry.patient} {entry.fold}".encode() + entry.labels.tobytes()
+            )
+    if not chosen.any():
+        raise LynxError("The data set has no exams" + (" in those folds." if folds else "."))
+    return np.flatnonzero(chosen), digest.hexdigest()
+
+
+def _require_same_build(folder: Path, build: str) -> None:
+    if any(build not in path.name for path in folder.glob(store.PART_PATTERN)):
+        raise LynxError(
+            f"{folder} holds a store of other exams, labels or settings. Build into another folder; "
+            "`lynx-train fit` takes several."
+        )
+
+
+def _summarise(folder: Path) -> None:
+    parts = sorted(folder.glob(store.PART_PATTERN))
+    metadata = [store.read_metadata(path) for path in parts]
+    rejected = [row for part in metadata for row in part["rejected"].items()]
+    with replacing(folder / REJECTED) as draft, draft.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([("id", "reason"), *rejected])
+    exams, size_mb = sum(part["exams"] for part in metadata), sum(p.stat().st_size for p in parts) / 1e6
+    print(f"{exams:,} exams in {size_mb:,.1f} MB; {len(rejected):,} rejected, listed in {folder / REJECTED}")

@@ -1,0 +1,154 @@
+"""`lynx-train fit`: train each seed in turn and save them together as one checkpoint."""
+
+from __future__ import annotations
+
+import argparse
+import copy
+import hashlib
+import json
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from lynx.errors import LynxError
+from lynx.files import replacing
+from lynx.model.checkpoint import SHIPPED, load_model, save_model
+from lynx.model.ensemble import Model
+from lynx.model.network import Network
+from trainer import processes, sampling
+from trainer.calibration import calibrate
+from trainer.learner import Feeder, GraphFeeder, GraphLearner, Learner
+from trainer.loop import Training
+from trainer.recipes import PRESETS, Recipe, with_settings
+from trainer.resnet import ResNet, save_resnet
+from trainer.signals import SignalFeeder
+from trainer.store import Store
+
+MODEL_FILE = "model.safetensors"
+MEDIAN_EXAMS = 200  # about a million nodes, as in the paper
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("stores", type=Path, nargs="+", help="folders made by `lynx-train build`")
+    parser.add_argument(
+        "-o", "--output", type=Path, required=True, help="the run's folder; reuse it to resume"
+    )
+    parser.add_argument("--preset", choices=PRESETS, default="compact")
+    parser.add_argument(
+        "--set",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="NAME=VALUE",
+        help="change the recipe or its network",
+    )
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--init", type=Path, help="start from this checkpoint (finetune: the shipped one)")
+    parser.add_argument("--train-folds", type=int, nargs="+", default=list(range(1, 9)))
+    parser.add_argument("--validation-folds", type=int, nargs="+", default=[9])
+    parser.add_argument("--partial", action="store_true", help="accept a store that lacks some of its parts")
+    parser.add_argument("--device", choices=("cpu", "cuda"), help="default: CUDA if there is one")
+    parser.add_argument("--bf16", action=argparse.BooleanOptionalAction, help="default: on a GPU")
+    parser.add_argument("--loaders", type=int, help="processes that read the store for each device")
+    parser.add_argument("--save-every", type=float, default=60, metavar="SECONDS")
+    parser.add_argument(
+        "--rendezvous", default="env://", help="where processes meet, if not through torchrun"
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    store = Store(args.stores)
+    if (missing := store.missing_parts()) and not args.partial:
+        raise LynxError(f"{missing} parts of the store are missing: finish the build, or pass --partial.")
+    recipe, start = _recipe(args, store)
+    split = sampling.split(store.table, recipe, args.train_folds, args.validation_folds)
+    used = store.table[np.concatenate(split)]
+    identity = {
+        "recipe": asdict(recipe),
+        "init_sha256": start and start.sha256,
+        "train_exams": int((~store.table["augmented"][split.train]).sum()),
+        "train_copies": int(store.table["augmented"][split.train].sum()),
+        "validation_exams": len(split.validation),
+        "data_sha256": hashlib.sha256(used.tobytes()).hexdigest(),
+    }
+    with processes.join(args.device, args.bf16, args.loaders, args.rendezvous) as team:
+        if team.leads:
+            _claim_folder(args.output, identity)
+            print(
+                "{train_exams:,} exams and {train_copies:,} copies train; {validation_exams:,} validate".format(
+                    **identity
+                )
+            )
+        seeds = enumerate(dict.fromkeys(args.seeds))
+        runs = [_train(index, seed, recipe, start, store, split, team, args) for index, seed in seeds]
+        if team.leads:
+            summary = identity | {"seeds": [{"seed": run.seed, **asdict(run.progress)} for run in runs]}
+            _save(runs, summary, args.output / MODEL_FILE)
+            print(f"Saved {args.output / MODEL_FILE}")
+
+
+def _recipe(args: argparse.Namespace, store: Store) -> tuple[Recipe, Model | None]:
+    if min(args.seeds) < 0:
+        raise LynxError("Seeds must not be negative.")
+    recipe, path = PRESETS[args.preset], args.init or (SHIPPED if args.preset == "finetune" else None)
+    if path is None:
+        return with_settings(recipe, args.set), None
+    start = load_model(path)
+    if start.preprocessing != store.preprocessing:
+        raise LynxError(f"{path.name} was trained on other preprocessing than this store's.")
+    recipe = with_settings(replace(recipe, network=start.config), args.set)
+    if recipe.network != start.config:
+        raise LynxError("A network that starts from a checkpoint keeps that checkpoint's settings.")
+    return recipe, start
+
+
+def _claim_folder(folder: Path, identity: dict[str, Any]) -> None:
+    path, text = folder / "run.json", json.dumps(identity, indent=1)
+    if path.exists() and path.read_text() != text:
+        raise LynxError(
+            f"{folder} holds a run with other data or settings (see {path.name}); choose another folder."
+        )
+    with replacing(path) as draft:
+        draft.write_text(text)
+
+
+def _train(
+    index: int,
+    seed: int,
+    recipe: Recipe,
+    start: Model | None,
+    store: Store,
+    split: sampling.Split,
+    team: processes.Team,
+    args: argparse.Namespace,
+) -> Training:
+    torch.manual_seed(seed)
+    feeder: Feeder
+    if recipe.network is None:
+        learner, feeder = Learner(ResNet()), SignalFeeder(store, recipe)
+    else:
+        network = (
+            copy.deepcopy(start.networks[index % len(start.networks)]) if start else Network(recipe.network)
+        )
+        learner = GraphLearner(network.requires_grad_(), recipe)
+        feeder = GraphFeeder(store, recipe, recipe.network)
+    training = Training(learner, feeder, split, team, seed, args.output / f"seed{seed}")
+    training.run(args.save_every)
+    if recipe.calibrate:
+        *_, last_layer = (m for m in learner.network.head.modules() if isinstance(m, torch.nn.Linear))
+        calibrate(last_layer, *training.validate())
+    return training
+
+
+def _save(runs: list[Training], summary: dict[str, Any], path: Path) -> None:
+    feeder, networks = runs[0].feeder, tuple(run.learner.network.cpu().eval() for run in runs)
+    if not isinstance(feeder, GraphFeeder):
+        save_resnet(networks, summary, path)
+        return
+    train = runs[0].split.train
+    rows = np.random.default_rng(0).permutation(train[~feeder.store.table["augmented"][train]])[:MEDIAN_EXAMS]
+    amplitude, time = feeder.inputs(rows, None).x.median(0).values.tolist()
+    save_model(Model(networks, feeder.store.preprocessing, (amplitude, time), summary), path)

@@ -1,0 +1,207 @@
+"""Train one seed. Every random choice follows from (seed, epoch, step), so a killed run resumes exactly."""
+
+from __future__ import annotations
+
+import copy
+import io
+import math
+import pickle
+import time
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn.parallel import DistributedDataParallel
+from torch.utils.data import DataLoader, Dataset
+from torch.utils.tensorboard import SummaryWriter
+from tqdm import tqdm
+
+from lynx import stats
+from lynx.errors import LynxError
+from lynx.files import replacing
+from lynx.model.ensemble import sigmoid
+from trainer.learner import Examples, Feeder, Learner, label_loss
+from trainer.optimizers import learning_rate, make_optimizers
+from trainer.processes import Team
+from trainer.sampling import Split, epoch_rows
+
+STATE_VERSION = 1
+LOG_EVERY_STEPS = 20
+VALIDATION_BATCH = {"cpu": 4, "cuda": 128}  # on a CPU, small batches stay in the cache
+
+
+@dataclass
+class Progress:
+    epoch: int = 0
+    step: int = 0  # within the epoch
+    exams_seen: int = 0
+    training_s: float = 0.0
+    plateaus: int = 0
+    best_epoch: int = -1
+    history: list[dict[str, float]] = field(default_factory=list)  # validation metrics by epoch
+
+
+@dataclass
+class Steps(Dataset):
+    """Each item is a whole batch: its rows, and the seed of its random choices or None."""
+
+    feeder: Feeder
+    batches: list[tuple[np.ndarray, list[int] | None]]
+
+    def __len__(self) -> int:
+        return len(self.batches)
+
+    def __getitem__(self, index: int) -> Examples:
+        rows, seed = self.batches[index]
+        return self.feeder.examples(rows, None if seed is None else np.random.default_rng(seed))
+
+
+class Training:
+    def __init__(
+        self, learner: Learner, feeder: Feeder, split: Split, team: Team, seed: int, folder: Path
+    ) -> None:
+        self.learner, self.feeder, self.recipe = learner.to(team.device), feeder, feeder.recipe
+        self.split, self.team, self.seed, self.folder = split, team, seed, folder
+        self.optimizers = make_optimizers(learner, self.recipe)
+        self.progress = Progress()
+        self.best_weights: dict[str, Any] = {}
+        self._saved_at = time.monotonic()
+
+    def run(self, save_every_s: float) -> None:
+        """Train to the end and leave the selected epoch's weights in the learner's network."""
+        self._resume()
+        module = DistributedDataParallel(self.learner) if self.team.size > 1 else self.learner
+        curves = SummaryWriter(str(self.folder)) if self.team.leads and not self._finished() else None
+        while not self._finished():
+            self._train_epoch(module, curves, save_every_s)
+            self._close_epoch(curves)
+            self._save()
+        if curves:
+            curves.close()
+        self.learner.network.load_state_dict(self.best_weights)
+
+    @torch.no_grad()
+    def validate(self) -> tuple[np.ndarray, np.ndarray]:
+        """Logits and labels of the whole validation split."""
+        self.learner.eval()
+        rows = np.array_split(self.split.validation, self.team.size)[self.team.rank]
+        size = VALIDATION_BATCH[self.team.device.type]
+        logits = []
+        for inputs, _ in self._load([(rows[at : at + size], None) for at in range(0, len(rows), size)]):
+            with self.team.autocast():
+                logits.append(self.learner.network(inputs).float().cpu().numpy())
+        labels = self.feeder.store.table[self.recipe.labels][self.split.validation].astype(np.float32)
+        return np.concatenate([block for share in self.team.gather(logits) for block in share]), labels
+
+    def _finished(self) -> bool:
+        stale_epochs = self.progress.epoch - 1 - self.progress.best_epoch
+        return self.progress.epoch >= self.recipe.epochs or stale_epochs >= (self.recipe.patience or math.inf)
+
+    def _train_epoch(self, module: nn.Module, curves: SummaryWriter | None, save_every_s: float) -> None:
+        progress, recipe, team = self.progress, self.recipe, self.team
+        rows = epoch_rows(self.feeder.store.table, self.split.train, recipe, self.seed, progress.epoch)
+        batches = np.array_split(rows, max(1, len(rows) // recipe.batch_size))
+        if len(batches[-1]) < team.size:
+            raise LynxError(f"A batch of {len(batches[-1])} exams cannot be shared by {team.size} processes.")
+        seeds = [[self.seed, progress.epoch, step, team.rank] for step in range(len(batches))]
+        mine = [(batch[team.rank :: team.size], seed) for batch, seed in zip(batches, seeds, strict=True)]
+        title = f"seed {self.seed}, epoch {progress.epoch + 1}/{recipe.epochs}"
+        bar = tqdm(desc=title, total=len(mine), initial=progress.step, disable=not team.leads, mininterval=2)
+        module.train()
+        clock = time.monotonic()
+        for inputs, targets in self._load(list(mine[progress.step :])):
+            done_share = (progress.epoch + (progress.step + 0.5) / len(mine)) / recipe.epochs
+            rate = learning_rate(recipe, done_share, progress.plateaus)
+            torch.manual_seed(int(np.random.SeedSequence(seeds[progress.step]).generate_state(1)[0]))
+            loss = self._step(module, inputs, targets, rate)
+            progress.exams_seen += len(batches[progress.step])
+            progress.step += 1
+            progress.training_s -= clock - (clock := time.monotonic())
+            bar.update()
+            if curves and progress.step % LOG_EVERY_STEPS == 1:
+                curves.add_scalar("train/loss", loss.item(), progress.exams_seen)
+                curves.add_scalar("train/learning_rate", rate, progress.exams_seen)
+            if clock - self._saved_at >= save_every_s:
+                self._save()
+        bar.close()
+
+    def _step(
+        self, module: nn.Module, inputs: Any, targets: dict[str, torch.Tensor], rate: float
+    ) -> torch.Tensor:
+        with self.team.autocast():
+            loss = module(inputs, targets)
+        module.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(module.parameters(), self.recipe.clip_norm, foreach=True)
+        for optimizer in self.optimizers:
+            optimizer.param_groups[0]["lr"] = rate
+            optimizer.step()
+        return loss.detach()
+
+    def _close_epoch(self, curves: SummaryWriter | None) -> None:
+        progress, recipe = self.progress, self.recipe
+        logits, labels = self.validate()
+        if not np.isfinite(logits).all():
+            raise LynxError("Training has diverged; start a new run with a lower learning_rate.")
+        macro = stats.summarise(labels, sigmoid(logits), count=0)[stats.MACRO]
+        loss = label_loss(torch.from_numpy(logits), torch.from_numpy(labels)).item()
+        metrics = {"loss": loss} | {name: float(np.nan_to_num(macro[name].value)) for name in ("f1", "auroc")}
+        progress.history.append(metrics)
+        # Loss breaks ties, as when no label is called yet and every F1 is zero.
+        ranks = [(past["f1"] if recipe.select == "f1" else 0, -past["loss"]) for past in progress.history]
+        if recipe.select == "last" or ranks.index(max(ranks)) == progress.epoch:
+            progress.best_epoch = progress.epoch
+            self.best_weights = copy.deepcopy(self.learner.network.state_dict())
+        elif (progress.epoch - progress.best_epoch) % recipe.plateau_epochs == 0:
+            progress.plateaus += 1
+        progress.epoch, progress.step = progress.epoch + 1, 0
+        if curves:
+            for name, value in metrics.items():
+                curves.add_scalar(f"validation/{name}", value, progress.exams_seen)
+            print(
+                "validation: loss {loss:.4f}, macro F1 {f1:.3f}, AUROC {auroc:.4f}".format(**metrics),
+                flush=True,
+            )
+
+    def _load(self, batches: list[tuple[np.ndarray, list[int] | None]]) -> Iterator[Examples]:
+        device = self.team.device
+        steps = Steps(self.feeder, batches)
+        for inputs, targets in DataLoader(
+            steps, None, num_workers=self.team.loaders, pin_memory=device.type == "cuda"
+        ):
+            yield inputs.to(device), {name: target.to(device) for name, target in targets.items()}
+
+    def _save(self) -> None:
+        if self.team.leads:
+            state = {
+                "format_version": STATE_VERSION,
+                "progress": asdict(self.progress),
+                "weights": self.learner.state_dict(),
+                "best_weights": self.best_weights,
+                "optimizers": [optimizer.state_dict() for optimizer in self.optimizers],
+            }
+            content = io.BytesIO()
+            torch.save(state, content)
+            with replacing(self.folder / "state.pt") as draft:
+                draft.write_bytes(content.getbuffer())
+        self._saved_at = time.monotonic()
+
+    def _resume(self) -> None:
+        path = self.folder / "state.pt"
+        content = self.team.from_leader(path.read_bytes() if path.exists() else None)
+        if content is None:
+            return
+        try:
+            state = torch.load(io.BytesIO(content), "cpu", weights_only=True)
+            if state["format_version"] > STATE_VERSION:
+                raise LynxError(f"{path} was saved by a newer LYNX-ECG; upgrade to resume it.")
+            self.learner.load_state_dict(state["weights"])
+            for optimizer, saved in zip(self.optimizers, state["optimizers"], strict=True):
+                optimizer.load_state_dict(saved)
+            self.progress, self.best_weights = Progress(**state["progress"]), state["best_weights"]
+        except (RuntimeError, EOFError, KeyError, ValueError, pickle.UnpicklingError) as error:
+            raise LynxError(f"{path} is damaged; delete it to train this seed from the start.") from error

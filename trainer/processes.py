@@ -1,0 +1,73 @@
+"""This process's place among those that train together."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import distributed
+
+from lynx.errors import LynxError
+
+
+@dataclass(frozen=True)
+class Team:
+    device: torch.device
+    rank: int = 0
+    size: int = 1
+    loaders: int = 0  # worker processes that each member feeds from
+    bfloat16: bool = False
+
+    @property
+    def leads(self) -> bool:
+        """Whether this is the process that writes and prints."""
+        return self.rank == 0
+
+    def autocast(self) -> torch.autocast:
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16)
+
+    def gather(self, value: Any) -> list[Any]:
+        values = [value] * self.size
+        if self.size > 1:
+            distributed.all_gather_object(values, value)
+        return values
+
+    def from_leader(self, value: Any) -> Any:
+        """Only the leader's machine need hold the run's folder."""
+        return self.gather(value if self.leads else None)[0]
+
+
+@contextmanager
+def join(
+    device_name: str | None, bfloat16: bool | None, loaders: int | None, rendezvous: str
+) -> Iterator[Team]:
+    """Alone, or with the processes that torchrun describes in the environment."""
+    device = torch.device(device_name or ("cuda" if torch.cuda.is_available() else "cpu"))
+    on_gpu = device.type == "cuda"
+    if on_gpu:
+        if not torch.cuda.is_available():
+            raise LynxError("This PyTorch sees no CUDA device; install a CUDA build or use --device cpu.")
+        device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
+        torch.cuda.set_device(device)
+    if loaders is None:
+        cores = (os.cpu_count() or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+        loaders = min(max(cores - 1, 0), 12) if on_gpu else 0
+    if bfloat16 is None:
+        bfloat16 = on_gpu and torch.cuda.is_bf16_supported()
+    team = Team(
+        device, int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1)), loaders, bfloat16
+    )
+    if team.size == 1:
+        yield team
+        return
+    distributed.init_process_group(
+        "nccl" if on_gpu else "gloo", rendezvous, rank=team.rank, world_size=team.size
+    )
+    try:
+        yield team
+    finally:
+        distributed.destroy_process_group()

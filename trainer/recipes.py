@@ -1,0 +1,91 @@
+"""Training recipes. One loop runs them all."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, fields, replace
+from typing import Literal
+
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt, TypeAdapter, ValidationError
+
+from lynx.errors import LynxError
+from lynx.model.config import NETWORKS, NetworkConfig
+
+
+@dataclass(frozen=True)
+class Recipe:
+    network: NetworkConfig | None = NETWORKS["compact"]  # None: the residual network of Ribeiro et al.
+    labels: Literal["harmonised", "strict"] = "harmonised"
+    validation_share: NonNegativeFloat = 0.02  # of the patients, in data sets that have no folds
+
+    epochs: PositiveInt = 10
+    batch_size: PositiveInt = 64  # over all processes
+    negatives_per_epoch: NonNegativeInt | None = None  # label-free exams, redrawn each epoch; None takes all
+    positive_repeats: PositiveInt = 2  # how often an epoch holds each real exam that has a label
+    exams_per_epoch: PositiveInt | None = None  # a cap, for runs at an equal budget
+    augmented: bool = True  # use the store's altered copies
+    crop: bool = True  # each step sees a few leads and beats of each exam, at a random gain
+    auxiliary_weight: NonNegativeFloat = 0.3  # of the losses on measurements and other statements
+    single_lead_weight: NonNegativeFloat = 0.3  # of the loss on each lead scored alone
+
+    optimizer: Literal["muon", "adamw"] = "muon"
+    learning_rate: NonNegativeFloat = 4e-3
+    weight_decay: NonNegativeFloat = 0.02
+    clip_norm: NonNegativeFloat = 1.0
+    schedule: Literal["decay", "plateau"] = "decay"  # warm up, then fall linearly to zero; or cut on plateaus
+    plateau_factor: NonNegativeFloat = 0.1
+    plateau_epochs: PositiveInt = 7
+    select: Literal["last", "f1", "loss"] = "last"  # which epoch's weights are kept
+    patience: PositiveInt | None = None  # stop after this many epochs without a better one
+    calibrate: bool = True  # fit each label's logit to the validation split's prevalence
+
+
+_PLAIN = Recipe(
+    labels="strict",
+    positive_repeats=1,
+    augmented=False,
+    crop=False,
+    auxiliary_weight=0.0,
+    single_lead_weight=0.0,
+    optimizer="adamw",
+    schedule="plateau",
+    calibrate=False,
+)
+PRESETS = {
+    "compact": Recipe(),
+    # Supplementary Table 15. The paper does not name its optimizer or the plateau's length.
+    "paper": replace(
+        _PLAIN,
+        network=NETWORKS["paper"],
+        epochs=40,
+        batch_size=128,
+        negatives_per_epoch=220_514,
+        learning_rate=1.36e-3,
+        weight_decay=7.52e-4,
+        clip_norm=1.523,
+        plateau_factor=0.589,
+        plateau_epochs=5,
+        select="f1",
+        patience=15,
+    ),
+    "resnet": replace(
+        _PLAIN, network=None, epochs=50, learning_rate=1e-3, weight_decay=0.0, clip_norm=1e9, select="loss"
+    ),
+    "finetune": Recipe(epochs=5, batch_size=32, learning_rate=5e-4, validation_share=0.2, positive_repeats=1),
+}
+
+
+def with_settings(recipe: Recipe, settings: list[str]) -> Recipe:
+    """Apply NAME=VALUE pairs, each naming a field of the recipe or of its network."""
+    values = asdict(recipe)
+    network = values["network"] or {}
+    for setting in settings:
+        name, _, text = setting.partition("=")
+        if name == "network" or name not in values | network:
+            names = [field.name for field in fields(Recipe)[1:]] + list(network)
+            raise LynxError(f"--set takes one of {', '.join(names)}; got {name!r}.")
+        (values if name in values else network)[name] = None if text.lower() == "none" else text
+    try:
+        return TypeAdapter(Recipe).validate_python(values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise LynxError(f"--set {first['loc'][-1]}={first['input']}: {first['msg']}.") from error
