@@ -12,48 +12,58 @@ from lynx.waves.filter import FS
 
 STEP = 3  # the band-passed signal loses nothing at a third of its rate
 HZ = FS // STEP
-QRS_BAND_HZ = (7.0, 22.0)  # above P and T, below most muscle noise and most of a pacing spike
+QRS_BAND_HZ = (7.0, 22.0)  # above P and T, below most muscle noise
+SPIKE_BAND_HZ = (34.0, 9.0)  # centre and half-width; a pacing spike is as strong here as in the QRS band
+SPIKE_SHARPNESS = (0.5, 0.7)  # the ratio of the two bands: a narrow QRS stays below, a spike lies above
 REFRACTORY_S = 0.2
 LONGEST_RR_S = 2.0
 HALF_QRS_S = 0.12
 EDGE_S = 0.03  # a complex centred this near an end of the strip is half lost
 # Heights are shares of a typical beat's.
 FAINTEST = 0.22
-T_REACH_S, P_REACH_S, SHADOW = 0.48, 0.36, 0.5
+# Seconds from a beat, and the share of its height below which a peak there is its P wave or its T wave.
+SHADOW = ((-0.4, -0.28, 0.3, 0.55), (0.22, 0.5, 0.5, 0.22))
+LATEST_PEAKED_T_S, BLUNT_SHARE = 0.38, 0.3  # a peaked T can be nearly as tall as a QRS, but never as steep
 
 
-def find_beats(energy: np.ndarray, lead_weights: np.ndarray) -> np.ndarray:
-    """Some leads' `qrs_energy` -> the centre of each QRS, in samples of the band-passed signal."""
-    if not len(energy) or energy.shape[1] < HZ // 2:
+def find_beats(energies: np.ndarray, lead_weights: np.ndarray) -> np.ndarray:
+    """Some leads' `band_energies` -> the centre of each QRS, in samples of the band-passed signal."""
+    _, leads, samples = energies.shape
+    if not leads or samples < HZ // 2:
         return np.zeros(0, np.int64)
-    envelope = np.sqrt(np.maximum(uniform_filter1d(energy, 7), 0))
-    level, floor = typical_peak(envelope), _floor(envelope)
-    level = np.maximum(level, 1.01 * floor + 1e-12)
+    smooth = np.maximum(uniform_filter1d(energies, 7), 0)
+    envelope = np.sqrt(smooth[0])
+    floor = _floor(envelope)
+    level = np.maximum(typical_peak(envelope), 1.01 * floor + 1e-12)
     weights = lead_weights * (1 - floor / level) ** 2
     weights = weights / weights.sum()
+    in_qrs_band, in_spike_band = (weights / level**2) @ smooth
+    sharpness = maximum_filter1d(np.sqrt(in_spike_band / (in_qrs_band + 0.02)), 7)
+    unspiked = np.interp(sharpness, SPIKE_SHARPNESS, (1, 0.25))
     # Capping and the square root give each lead a vote: an artefact in a few cannot outshout the rest.
     votes = np.sqrt(np.clip((envelope - floor[:, None]) / (level - floor)[:, None], 0, 1.3))
-    peaks = _pick((weights @ votes) ** 2)
-    centres = _centres(weights @ np.minimum(energy / level[:, None] ** 2, 4), peaks)
+    peaks = _pick((weights @ votes) ** 2 * unspiked, maximum_filter1d(in_spike_band, 9))
+    centres = _centres(weights @ np.minimum(energies[0] / level[:, None] ** 2, 4) * unspiked**2, peaks)
     r = np.round(centres * STEP).astype(np.int64)
-    return r[(r >= EDGE_S * FS) & (r < energy.shape[1] * STEP - EDGE_S * FS)]
+    return r[(r >= EDGE_S * FS) & (r < samples * STEP - EDGE_S * FS)]
 
 
-def qrs_energy(mv: np.ndarray) -> np.ndarray:
-    """The squared magnitude of each lead's analytic signal in the QRS band, at `HZ`."""
+def band_energies(mv: np.ndarray) -> np.ndarray:
+    """(2, leads, samples at `HZ`): the analytic signal's energy in the QRS band and in the spike band."""
     coarse = mv[:, ::STEP].astype(np.float32)
     samples, pad = coarse.shape[1], HZ // 2
     size = fft.next_fast_len(samples + 2 * pad, real=True)
     padded = np.pad(coarse, ((0, 0), (pad, size - samples - pad)), mode="edge")
-    analytic = fft.ifft(fft.rfft(padded) * _qrs_gain(size), size)[:, pad : pad + samples]
+    analytic = fft.ifft(fft.rfft(padded) * _gains(size), size)[..., pad : pad + samples]
     return analytic.real**2 + analytic.imag**2
 
 
 @lru_cache
-def _qrs_gain(size: int) -> np.ndarray:
-    low, high = QRS_BAND_HZ
+def _gains(size: int) -> np.ndarray:
+    (low, high), (centre, width) = QRS_BAND_HZ, SPIKE_BAND_HZ
     hz = fft.rfftfreq(size, 1 / HZ)
-    return (hz**4 / (hz**4 + low**4) / (1 + (hz / high) ** 6)).astype(np.float32)
+    qrs, spike = hz**4 / (hz**4 + low**4) / (1 + (hz / high) ** 6), np.exp(-(((hz - centre) / width) ** 2))
+    return np.float32([qrs, spike])[:, None]
 
 
 def typical_peak(values: np.ndarray, fs: float = HZ) -> np.ndarray:
@@ -73,20 +83,22 @@ def _floor(values: np.ndarray) -> np.ndarray:
     return np.sort(values)[:, values.shape[1] // 5]
 
 
-def _pick(strength: np.ndarray) -> np.ndarray:
-    """The peaks that are neither faint nor the P or T wave of a much taller neighbour."""
+def _pick(strength: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """The peaks that are neither faint nor a neighbour's P or T. `edges` is the energy of steep edges."""
     tall = strength > FAINTEST * typical_peak(strength)
     candidates = np.flatnonzero(tall & (strength == maximum_filter1d(strength, 11)))
-    kept: list[int] = []
-    for at in candidates[np.argsort(-strength[candidates], kind="stable")].tolist():
-        for other in kept:
-            after_s = (at - other) / HZ
-            shadowed = -P_REACH_S < after_s < T_REACH_S and strength[at] < SHADOW * strength[other]
-            if shadowed or abs(after_s) < REFRACTORY_S:
-                break
-        else:
-            kept.append(at)
-    return np.sort(np.array(kept, np.int64))
+    candidates = candidates[np.argsort(-strength[candidates], kind="stable")]
+    heights, after_s = strength[candidates], (candidates - candidates[:, None]) / HZ
+    hides = (np.abs(after_s) < REFRACTORY_S) | (
+        heights < heights[:, None] * np.interp(after_s, *SHADOW, 0, 0)
+    )
+    blunt = edges[candidates] < BLUNT_SHARE**2 * edges[candidates, None]
+    hides |= blunt & (after_s > 0) & (after_s < LATEST_PEAKED_T_S)
+    kept = np.ones(len(candidates), bool)
+    for k in range(len(candidates)):
+        if kept[k]:
+            kept[k + 1 :] &= ~hides[k, k + 1 :]
+    return np.sort(candidates[kept])
 
 
 def _centres(energy: np.ndarray, peaks: np.ndarray) -> np.ndarray:

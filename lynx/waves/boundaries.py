@@ -13,7 +13,7 @@ LONGEST_PR = round(0.6 * FS)
 LONGEST_ST_T = round(0.7 * FS)
 SHORTEST_WAVE = 0.025 * FS
 LIKELY = 0.3
-EDGE_BAND = 0.15  # a boundary is the mean position of a rise from this share of the peak to its complement
+EDGE_BAND = 0.1  # a boundary is the mean position of a rise from this share of the peak to its complement
 
 
 @njit(nogil=True, cache=True)

@@ -20,7 +20,7 @@ P_WAVE, T_WAVE = slice(P_ONSET, P_OFFSET + 1), slice(T_ONSET, T_OFFSET + 1)
 LEAST_LEADS_WITH_P = 0.5
 LEAST_BEATS_WITH_P = 0.3
 # The share of leads passed over as possible strays when taking the earliest onset or latest offset.
-STRAY_LEADS = np.array([0.15, 0.15, 0.15, 0.15, 0.25, 0.15])
+STRAY_LEADS = np.array([0.15, 0.15, 0.25, 0.25, 0.25, 0.15])
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 
 from lynx.exam import LEADS, Exam
 from lynx.waves import filter as filters
-from lynx.waves.beats import beat_contrast, find_beats, qrs_energy, typical_peak
+from lynx.waves.beats import band_energies, beat_contrast, find_beats, typical_peak
 from lynx.waves.shapes import dominant_beats, repeatability
 from lynx.waves.strip import MARKS, Strip, midpoint_bounds
 
@@ -49,14 +49,14 @@ def dead_leads(exam: Exam, mv: np.ndarray) -> dict[str, str]:
 
 def _beats_and_their_leads(mv: np.ndarray, alive: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The live leads that show the beats, and the beats that those leads show."""
-    energy = qrs_energy(mv)
-    r = find_beats(energy[alive], LEAD_WEIGHTS[alive])
+    energies = band_energies(mv)
+    r = find_beats(energies[:, alive], LEAD_WEIGHTS[alive])
     if len(r) < 3:
         return alive, r
     dominant = dominant_beats(mv[alive], r)
-    repeats, contrast = repeatability(mv, r[dominant]), beat_contrast(energy, r)
+    repeats, contrast = repeatability(mv, r[dominant]), beat_contrast(energies[0], r)
     usable = alive & (repeats >= LEAST_LEAD_REPEATABILITY)
     needed = LEAST_CONTRAST if dominant.mean() >= UNIFORM_SHARE else CLEAR_CONTRAST
     if np.sum(usable & (repeats >= LEAST_REPEATABILITY) & (contrast >= needed)) <= usable.sum() / 2:
         return alive, r[:0]
-    return usable, r if (usable == alive).all() else find_beats(energy[usable], LEAD_WEIGHTS[usable])
+    return usable, r if (usable == alive).all() else find_beats(energies[:, usable], LEAD_WEIGHTS[usable])

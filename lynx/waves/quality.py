@@ -2,23 +2,85 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
+import numpy as np
+
 from lynx.exam import LEADS, Exam
+from lynx.readers.leads import limb_misfit
+from lynx.waves import faults
+from lynx.waves.delineation import global_marks
 from lynx.waves.prepare import dead_leads
+from lynx.waves.shapes import beat_windows, dominant_beats
 from lynx.waves.strip import Strip
 
-SHORTEST_S = 4.0
+SHORTEST_S, SHORT_S = 4.0, 6.5
 FEWEST_LEADS = 6
 FEWEST_BEATS = 3
+ADULT_YEARS = 18
+RATE_RANGE_BPM = (29.5, 222)
+MOST_LIMB_MISFIT = 0.25
+
+
+@dataclass(frozen=True)
+class Quality:
+    refusal: str | None  # why there is no score
+    leads: dict[str, str]  # the leads that have a fault, and its name; `Strip.usable` says which are scored
+    cautions: tuple[str, ...]  # sentences to show before any score
+
+
+def assess(exam: Exam, strip: Strip) -> Quality:
+    """The quality of an exam, given its delineated strip."""
+    reason, unusable = refusal(exam, strip), unusable_leads(exam, strip)
+    if reason:
+        return Quality(reason, unusable, tuple(_about_the_exam(exam, strip)))
+    dominant = dominant_beats(strip.mv[strip.usable], strip.r)
+    signs = {
+        "implausible in amplitude": faults.implausible_amplitude(strip) & exam.calibrated,
+        "clipped": faults.clipped(exam),
+        "interrupted": faults.interrupted(exam),
+        "noisy": faults.noisy(beat_windows(strip.mv, strip.r[dominant]), strip.usable),
+    }
+    poor: dict[str, str] = {}
+    for fault, found in signs.items():
+        poor = {LEADS[lead]: fault for lead in np.flatnonzero(found & strip.usable)} | poor
+    cautions = []
+    if unusable:
+        cautions.append(f"Scored on {strip.usable.sum()} of 12 leads: {_listed(unusable)}.")
+    if poor:
+        cautions.append(f"Poor signal may affect scores and measurements: {_listed(poor)}.")
+    if cables := faults.reversed_electrodes(strip, dominant, global_marks(strip)):
+        cautions.append(f"Suspected limb-lead reversal ({cables}): check the electrodes.")
+    if faults.paced(exam, strip):
+        cautions.append("Suspected pacing: the six labels and their criteria do not apply to paced beats.")
+    return Quality(None, unusable | poor, (*cautions, *_about_the_exam(exam, strip)))
+
+
+def _about_the_exam(exam: Exam, strip: Strip) -> list[str]:
+    cautions = []
+    if exam.age_years is not None and exam.age_years < ADULT_YEARS:
+        cautions.append("The patient is a child: the model and the criteria shown are for adults.")
+    if len(strip.r) and (limb_misfit(exam.signal) or 0) > MOST_LIMB_MISFIT:
+        cautions.append(
+            "The limb leads break Einthoven's and Goldberger's relations (such as III = II - I): "
+            "their order or gain may be wrong."
+        )
+    if SHORTEST_S <= exam.duration_s < SHORT_S:
+        cautions.append(f"Only {exam.duration_s:.1f} s were recorded, which says little about the rhythm.")
+    rate = strip.heart_rate_bpm
+    if rate is not None and not RATE_RANGE_BPM[0] <= rate <= RATE_RANGE_BPM[1]:
+        cautions.append(f"A rate of {rate:.0f}/min is outside the tested 30-220: check the sampling rate.")
+    return cautions
 
 
 def refusal(exam: Exam, strip: Strip) -> str | None:
     """Why the exam cannot be scored, or None. The strip need not be delineated."""
     if exam.duration_s < SHORTEST_S:
-        return f"The recording lasts {exam.duration_s:.2g} s, and a score needs at least {SHORTEST_S:g} s."
+        return f"The recording lasts {int(exam.duration_s * 10) / 10:g} s, and a score needs at least {SHORTEST_S:g} s."
     usable = int(strip.usable.sum())
     if usable < FEWEST_LEADS:
-        faults = unusable_leads(exam, strip)
-        return f"A score needs {FEWEST_LEADS} usable leads and there are {usable}: {_listed(faults)}."
+        causes = _listed(unusable_leads(exam, strip))
+        return f"A score needs {FEWEST_LEADS} usable leads, and this exam has {usable}: {causes}."
     if not len(strip.r):
         return "No repeating heartbeat was found: the trace is noise or a chaotic rhythm."
     if len(strip.r) < FEWEST_BEATS:
@@ -33,11 +95,11 @@ def unusable_leads(exam: Exam, strip: Strip) -> dict[str, str]:
     }
 
 
-def _listed(faults: dict[str, str]) -> str:
+def _listed(by_lead: dict[str, str]) -> str:
     """Such as "V1 is flat; V2, V3 are missing"."""
     clauses = []
-    for fault in dict.fromkeys(faults.values()):
-        leads = [lead for lead in faults if faults[lead] == fault]
+    for fault in dict.fromkeys(by_lead.values()):
+        leads = [lead for lead in LEADS if by_lead.get(lead) == fault]
         names = "all leads" if len(leads) == len(LEADS) else ", ".join(leads)
         clauses.append(f"{names} {'is' if len(leads) == 1 else 'are'} {fault}")
     return "; ".join(clauses)

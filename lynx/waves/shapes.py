@@ -10,9 +10,14 @@ OFFSETS = np.arange(-round(0.12 * FS), round(0.18 * FS), 3)
 ALIKE = 0.75  # correlation over all leads; an ectopic or paced beat falls well short of it
 
 
+def beat_windows(mv: np.ndarray, r: np.ndarray) -> np.ndarray:
+    """(leads, beats, points): each QRS with a little of what surrounds it."""
+    return mv.take(r[:, None] + OFFSETS, axis=1, mode="clip")
+
+
 def beat_shapes(mv: np.ndarray, r: np.ndarray) -> np.ndarray:
     """(leads, beats, points): each beat less its straight-line trend, at unit length."""
-    windows = mv.take(r[:, None] + OFFSETS, axis=1, mode="clip")
+    windows = beat_windows(mv, r)
     ramp = OFFSETS - OFFSETS.mean()
     windows = (
         windows - windows.mean(axis=2, keepdims=True) - (windows @ ramp / (ramp @ ramp))[..., None] * ramp
