@@ -114,5 +114,5 @@ def _require_one_order(tables: Sequence[Table]) -> None:
     for table in tables[1:]:
         if not table.ids(table.keys[0], bare=True).equals(tables[0].ids(tables[0].keys[0], bare=True)):
             raise LynxError(
-                f"{tables[0].name} and {table.name} list different ids or orders, and the truth has no id column."
+                f"{tables[0].name} and {table.name} differ in their ids, and the truth has no id column."
             )

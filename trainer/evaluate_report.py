@@ -111,7 +111,7 @@ def _overall(label_set: str, block: dict[str, Any]) -> str:
         label for label, row in block["metrics"].items() if label in LABELS and np.isnan(row["auroc"].value)
     ]:
         parts.append(
-            f"The macro mean leaves out {', '.join(left_out)}: no positive or no negative exam was scored."
+            f"The macro mean leaves out {', '.join(left_out)}, for want of positive or negative exams."
         )
     if block["scored"] < block["exams"]:
         parts.append(

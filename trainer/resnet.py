@@ -6,24 +6,21 @@ It follows the paper's text. The authors' released model is wider: widths (128, 
 from __future__ import annotations
 
 import hashlib
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import safetensors
-import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from lynx.errors import LynxError
 from lynx.exam import LABELS, LEADS, Exam
-from lynx.files import replacing
+from lynx.model.weights import read_weights, write_weights
 from lynx.waves.filter import bridge_gaps
 
 FS = 400
@@ -115,15 +112,8 @@ class ResNetModel:
 
 
 def save_resnet(networks: Sequence[ResNet], training: dict[str, Any], path: Path) -> None:
-    settings = {
-        "format_version": FORMAT_VERSION,
-        "seeds": len(networks),
-        "widths": networks[0].widths,
-        "training": training,
-    }
-    weights = {name: tensor.cpu() for name, tensor in nn.ModuleList(networks).state_dict().items()}
-    with replacing(path) as draft:
-        draft.write_bytes(safetensors.torch.save(weights, {METADATA_KEY: json.dumps(settings)}))
+    settings = {"seeds": len(networks), "widths": networks[0].widths, "training": training}
+    write_weights(path, METADATA_KEY, FORMAT_VERSION, nn.ModuleList(networks), settings)
 
 
 def is_resnet(path: Path) -> bool:
@@ -140,16 +130,9 @@ def load_resnet(path: Path) -> ResNetModel:
 
 @lru_cache(maxsize=1)
 def _load(path: Path, _modified_ns: int) -> ResNetModel:
-    try:
-        with safetensors.safe_open(path, "pt") as file:
-            settings = json.loads(file.metadata()[METADATA_KEY])
-        if settings["format_version"] > FORMAT_VERSION:
-            raise LynxError(f"{path.name} was saved by a newer LYNX-ECG; upgrade to open it.")
-        content = path.read_bytes()
-        networks = [ResNet(settings["widths"]) for _ in range(settings["seeds"])]
-        nn.ModuleList(networks).eval().load_state_dict(safetensors.torch.load(content))
-        return ResNetModel(
-            tuple(networks), settings["training"], path.stem, hashlib.sha256(content).hexdigest()
-        )
-    except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError, RuntimeError) as error:
-        raise LynxError(f"{path.name} is not a ResNet checkpoint, or it is damaged.") from error
+    def build(settings: dict[str, Any]) -> nn.ModuleList:
+        return nn.ModuleList(ResNet(settings["widths"]) for _ in range(settings["seeds"]))
+
+    networks, settings = read_weights(path, METADATA_KEY, FORMAT_VERSION, build)
+    sha256 = hashlib.sha256(path.read_bytes()).hexdigest()
+    return ResNetModel(cast(tuple[ResNet, ...], tuple(networks)), settings["training"], path.stem, sha256)

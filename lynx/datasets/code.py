@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from lynx.datasets.archives import read_packed
 from lynx.datasets.entry import Dataset, Entry, parse_age, parse_sex, read_file
 from lynx.datasets.tables import label_values, read_table, require_unique
 from lynx.errors import LynxError, UnreadableFile
@@ -34,7 +35,7 @@ class _Exams:
     age_years: np.ndarray
     male: np.ndarray  # 1, 0 or NaN
 
-    def entry(self, row: int, load: partial[Exam]) -> Entry:
+    def entry(self, row: int, load: partial[Exam], path: Path | None) -> Entry:
         exam_id, patient_id = f"{self.release}:{self.exam_id[row]}", self.patient_id[row]
         return Entry(
             id=exam_id,
@@ -45,6 +46,7 @@ class _Exams:
             source=self.release,
             age_years=parse_age(self.age_years[row]),
             sex={1: "M", 0: "F"}.get(self.male[row]),
+            path=path,
         )
 
 
@@ -85,7 +87,7 @@ def open_code_test(folder: Path) -> Dataset:
 
 
 def _code_test_entry(exams: _Exams, tracings: Path, row: int) -> Entry:
-    return exams.entry(row, partial(_read_row, tracings, row))
+    return exams.entry(row, partial(_read_row, tracings, row), tracings)
 
 
 def open_code15(folder: Path) -> Dataset:
@@ -114,7 +116,7 @@ def open_code15(folder: Path) -> Dataset:
 
 def _code15_entry(exams: _Exams, parts: list[Path], places: np.ndarray, index: int) -> Entry:
     table_row, part, row = places[index].tolist()
-    return exams.entry(table_row, partial(_read_row, parts[part], row))
+    return exams.entry(table_row, partial(_read_row, parts[part], row), parts[part])
 
 
 def _read_row(path: Path, row: int) -> Exam:
@@ -124,7 +126,7 @@ def _read_row(path: Path, row: int) -> Exam:
 
 
 def open_code100(folder: Path) -> Dataset:
-    """Every annotated exam by increasing id, so that neighbours share an archive. Archives may stay packed."""
+    """Every annotated exam by increasing id, so that neighbours share an archive, packed or not."""
     wanted = {"id_exam", "id_patient", "age", "sex", *LABELS}
     table = read_table(
         folder / CODE100_TABLE, ["id_exam", "id_patient", *LABELS], usecols=wanted.__contains__
@@ -167,22 +169,16 @@ def _code100_entry(
     row = order[index]
     exam_id, (number, folder) = exams.exam_id[row], records[row]
     if number < 0:
-        return exams.entry(row, partial(_absent, f"{CODE100_RECORDS} lists no record of this exam."))
+        return exams.entry(row, partial(_absent, f"{CODE100_RECORDS} lists no record of this exam."), None)
     group = folders[folder].strip("./").partition("/")[0]
     if not group and groups:  # a bare record name: archives are named after their first id
         group = groups[max(bisect_right(groups, exam_id, key=_first_id) - 1, 0)]
     header = f"TNMG{exam_id}_N{number}.hea"
-    places = (root / folders[folder] / header, root / group / header)
-    return exams.entry(row, partial(_read_record, places, root / f"{group}.tar.gz"))
-
-
-def _read_record(places: tuple[Path, ...], archive: Path) -> Exam:
-    from lynx.datasets.archives import read_packed
-
-    for header in places:
-        if header.exists():
-            return read_file(header)
-    return read_packed(archive, places[0].stem)
+    for path in (root / folders[folder] / header, root / group / header):
+        if path.exists():
+            return exams.entry(row, partial(read_file, path), path)
+    archive = root / f"{group}.tar.gz"
+    return exams.entry(row, partial(read_packed, archive, header.removesuffix(".hea")), archive)
 
 
 def _absent(reason: str) -> Any:

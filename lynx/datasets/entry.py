@@ -29,7 +29,7 @@ class Entry:
     age_years: float | None = None
     sex: str | None = None  # "F" or "M"
     codes: frozenset[str] = frozenset()  # the source's own statements: SCP-ECG acronyms or SNOMED CT
-    path: Path | None = None  # the file that holds this exam alone, if there is one
+    path: Path | None = None  # the file that `load` reads; it may hold other exams too
 
     @property
     def name(self) -> str:

@@ -53,8 +53,6 @@ def _entry(name: str, folder: Path, rows: list[dict[str, Any]], labels: np.ndarr
     row = rows[index]
     path = folder / row["file"]
     options = {key: row[key] for key in _READ_OPTIONS if key in row}
-    if "leads" in options:
-        options["leads"] = options["leads"].split()
     # Hashed, so that no hospital number reaches a store, and the same in every manifest, so that a
     # patient in two of them stays in one split. Windows of one recording are one patient.
     patient = row.get("patient") or f"{name}:{row['file']}#{row.get('record')}"
@@ -63,9 +61,9 @@ def _entry(name: str, folder: Path, rows: list[dict[str, Any]], labels: np.ndarr
         patient=f"manifest:{digest(patient)}",
         labels=labels[index],
         load=partial(read_file, path, **options),
-        source="manifest",
+        source=name,
         fold=int(row["fold"]) if "fold" in row else None,
         age_years=parse_age(row.get("age")),
         sex=parse_sex(row.get("sex")),
-        path=None if options else path,
+        path=path,
     )

@@ -48,7 +48,7 @@ def download_sample(
     progress: Callable[[int, int], object] = lambda done, total: None,
     base_url: str | None = None,
 ) -> Path:
-    """Fetch the exams that `folder` still lacks, and return it as a data set. A complete one needs no network.
+    """Fetch the exams that `folder` still lacks, and return it. A complete one needs no network.
 
     `progress(done, total)` is called after each exam. `base_url` defaults to $LYNX_PTBXL_URL, then PhysioNet.
     """

@@ -17,11 +17,15 @@ _WORDS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 
 def read_table(path: Path, required: Iterable[str] = (), **options: Any) -> pd.DataFrame:
     try:
-        table = pd.read_csv(path, encoding="utf-8-sig", skipinitialspace=True, index_col=False, **options)
+        table = pd.read_csv(path, encoding="utf-8-sig", skipinitialspace=True, **options)
     except OSError as error:
         raise LynxError(f"{path.name} cannot be opened: {error.strerror}.") from error
     except ValueError as error:
         raise LynxError(f"{path.name} is not a comma-separated UTF-8 table.") from error
+    if not isinstance(table.index, pd.RangeIndex):  # pandas shifts the columns to make them fit
+        raise LynxError(f"{path.name} has rows with more cells than its header has names.")
+    if twice := [label for label in LABELS if f"{label}.1" in table]:
+        raise LynxError(f"{path.name} has two columns named {twice[0]}.")
     if missing := [column for column in required if column not in table]:
         raise LynxError(f"{path.name} has no column named {', '.join(missing)}.")
     if table.empty:

@@ -34,6 +34,7 @@ class About:
     model_sha256: str
     parameters: int  # of one seed
     seeds: int
+    model_path: str | None = None  # None for the shipped model
     cautions: list[str] = field(default_factory=list)  # sentences to show before any figure
     thresholds: list[float] = field(default_factory=lambda: [0.5] * len(LABELS))
     thresholds_from: str | None = None  # the validation exams, in words
@@ -132,10 +133,7 @@ def load(folder: Path) -> Evaluation:
     seeds = _seed_columns(about.seeds)
     required = {PREDICTIONS: [*LABELS, "refusal", *seeds], "measurements.csv": [*DETAILS, *MEASURED]}
     required |= {_truth_file(name): list(LABELS) for name in LABEL_SETS}
-    tables = [
-        read_table(folder / name, ["id", *columns], float_precision="round_trip")
-        for name, columns in required.items()
-    ]
+    tables = [read_table(folder / name, ["id", *columns]) for name, columns in required.items()]
     predictions, exams, *truths = tables
     if not all(table["id"].equals(exams["id"]) for table in tables):
         raise LynxError(f"The tables in {folder.name} do not list the same exams in the same order.")

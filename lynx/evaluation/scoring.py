@@ -78,6 +78,7 @@ def plan(path: Path, scorer: Scorer, folds: Collection[int] | None = None, fs: i
         model_sha256=model.sha256,
         parameters=sum(tensor.numel() for tensor in model.networks[0].parameters()),
         seeds=len(model.networks),
+        model_path=str(scorer.path.expanduser().absolute()) if scorer.path else None,
         cautions=[caution] if seen else [],
     )
     return Plan(about, dataset, rows, scorer)

@@ -1,4 +1,4 @@
-"""What an evaluation shows: metrics, counts, subgroups and curves, for the command and the dashboard alike."""
+"""What an evaluation shows: metrics, counts, subgroups and curves, for the command and the dashboard."""
 
 from __future__ import annotations
 

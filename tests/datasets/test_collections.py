@@ -1,0 +1,153 @@
+"""PTB-XL, Challenge folders and manifests."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from lynx.datasets import open_dataset
+from lynx.datasets.entry import hashed_fold
+from lynx.errors import LynxError
+from lynx.simulator import simulate
+from tests.datasets.layouts import write_ptbxl, write_record
+
+SIGNAL = simulate().exam.signal
+NAN = np.nan
+
+
+def test_ptbxl_prefers_500_hz_and_counts_any_likelihood(tmp_path):
+    codes = {"AFIB": 0.0, "IRBBB": 100.0, "LPR": 0.0, "LAO/LAE": 50.0}
+    rows = write_ptbxl(tmp_path, [{"ecg_id": 1, "scp_codes": codes, "sex": 1}, {"ecg_id": 1002, "age": 300}])
+    write_record(tmp_path / rows[0]["filename_hr"], SIGNAL, 500)
+    for row in rows:
+        write_record(tmp_path / row["filename_lr"], SIGNAL[:, ::5], 100)
+    first, second = open_dataset(tmp_path)
+    assert [entry.read().fs for entry in (first, second, open_dataset(tmp_path, fs=100)[0])] == [
+        500,
+        100,
+        100,
+    ]
+    assert first.labels.tolist() == [0, 0, 0, 0, 1, 0] and first.codes == set(codes)
+    assert (first.id, first.fold, first.read().sex, second.sex, second.age_years) == (
+        "ptbxl:1",
+        9,
+        "F",
+        "M",
+        None,
+    )
+    with pytest.raises(LynxError):
+        open_dataset(tmp_path, fs=500)[1].read()
+
+
+def test_ptbxl_has_the_published_counts_and_no_patient_in_two_folds(data):
+    entries = list(open_dataset(data / "ptbxl", fs=100))
+    assert sum(entry.labels for entry in entries).tolist() == [793, 541, 536, 637, 1514, 826]
+    assert len({(entry.patient, entry.fold) for entry in entries}) == len(
+        {entry.patient for entry in entries}
+    )
+
+
+@pytest.mark.parametrize(
+    ("record", "comment", "labels"),
+    [
+        ("JS00001", "#Dx: 164889003,59118001", [0, 1, 0, 0, 1, 0]),
+        ("E00001", "# Dx: 733534002, 270492004\r", [1, 0, 1, 0, 0, 0]),
+        ("A0001", "#Dx: 426783006", [0, 0, 0, NAN, 0, NAN]),
+        ("JS10646", "#Dx: 164890007", [0, 0, 0, 0, 0, 0]),
+        ("JS10647", "#Dx: 164890007", [0, 0, 0, 0, NAN, 0]),
+        ("JS10648", "#Dx: 426177001", [0, 0, 0, 1, 0, 0]),
+        ("JS10649", "#Dx: Unknown", [NAN] * 6),
+    ],
+)
+def test_challenge_labels_follow_each_sources_coding(tmp_path, record, comment, labels):
+    write_record(tmp_path / "g1" / record, SIGNAL, 500, comments=["#Age: NaN", "#Sex: Female", comment])
+    (entry,) = open_dataset(tmp_path)
+    np.testing.assert_equal(entry.labels, labels)
+    assert (entry.age_years, entry.sex, entry.fold) == (None, "F", hashed_fold(record))
+    assert np.allclose(entry.read().signal, SIGNAL, atol=1e-3)
+
+
+def test_challenge_folds_never_change_and_are_even():
+    assert hashed_fold("JS00001") == 4
+    sizes = Counter(hashed_fold(f"JS{number:05}") for number in range(5000))
+    assert sorted(sizes) == list(range(1, 11)) and min(sizes.values()) > 430
+
+
+def test_the_challenges_copy_of_ptbxl_is_recognised_and_a_repeat_listed_once(tmp_path):
+    for place in ("a/HR00009", "b/HR00009"):
+        write_record(tmp_path / place, SIGNAL, 500, comments=["#Dx: 426783006"])
+    (entry,) = open_dataset(tmp_path)
+    assert (entry.id, entry.fold) == ("ptbxl:9", None)
+
+
+def test_real_challenge_records_open(data):
+    entries = {entry.name: entry for entry in open_dataset(data / "formats" / "wfdb")}
+    for name, source in {"E00271": "georgia", "JS20000": "ningbo", "6000": "ptbxl"}.items():
+        assert (entries[name].source, entries[name].read().signal.shape) == (source, (12, 5000))
+    assert sum(entry.labels for entry in open_dataset(data / "chapman")).tolist() == [
+        21,
+        20,
+        13,
+        302,
+        113,
+        93,
+    ]
+
+
+def test_a_manifest_gives_labels_by_name_and_the_details_that_a_file_lacks(tmp_path):
+    write_record(tmp_path / "ecgs" / "long", np.tile(SIGNAL, 2), 500)
+    np.save(tmp_path / "bare.npy", SIGNAL * 1000)
+    (tmp_path / "manifest.csv").write_text(
+        "\ufefffile,ST,AF,patient,fold,start_s,fs,unit,leads,age,sex,comment\n"
+        "ecgs/long.hea,1,,MRN-0042,3,,,,,61,male,x\n"
+        "ecgs/long.hea,False,TRUE,MRN-0042,3,10,,,,,,\n"
+        f"{tmp_path / 'bare.npy'},0,1.0,,,,500,uV,standard,,,\n",
+        "utf-8",
+    )
+    first, second, third = open_dataset(tmp_path)
+    np.testing.assert_equal([first.labels, second.labels], [[NAN] * 5 + [1], [NAN] * 4 + [1, 0]])
+    assert (first.fold, third.fold, first.age_years, first.sex) == (3, None, 61, "M")
+    assert first.patient == second.patient != third.patient and "0042" not in first.patient
+    assert first.id != second.id and second.read().start_s == 10
+    assert np.allclose(third.read().signal, SIGNAL)
+
+
+def test_manifests_share_patients_but_not_ids(tmp_path):
+    for name in ("train", "test"):
+        (tmp_path / f"{name}.csv").write_text("file,AF,patient\n1.xml,1,007\n2.xml,1,7\n")
+    train, test = open_dataset(tmp_path / "train.csv"), open_dataset(tmp_path / "test.csv")
+    assert train[0].id != test[0].id and train[0].patient == test[0].patient != test[1].patient
+    with pytest.raises(LynxError):
+        train[0].read()
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "not a comma-separated"),
+        (b"\xff\xfe\x00bad", "not a comma-separated"),
+        (b"file,AF\n", "no rows"),
+        (b"path,AF\na,1\n", "no column named file"),
+        (b"file,diagnosis\na,AF\n", "none of the label columns"),
+        (b"file,AF\na,1\nb,2\n", "line 3: AF must be 0, 1 or empty"),
+        (b"file,AF\na,maybe\n", "line 2: AF must be"),
+        (b"file,AF\n,1\n", "line 2: the file is missing"),
+        (b"file,AF\na,1\na,0\n", "line 3: this exam is listed twice"),
+        (b"file,AF,id\na,1,x\nb,0,x\n", "line 3: this exam is listed twice"),
+        (b"file,AF,fold\na,1,test\n", "line 2: fold must be a whole number"),
+        (b"file,AF,ST\na,b,1,0\n", "more cells than"),
+        (b"file,AF,AF\na,1,0\n", "two columns named AF"),
+    ],
+)
+def test_a_bad_manifest_is_refused_with_its_line(tmp_path, content, cause):
+    (tmp_path / "labels.csv").write_bytes(content)
+    with pytest.raises(LynxError, match=cause):
+        open_dataset(tmp_path / "labels.csv")
+
+
+def test_other_paths_are_refused(tmp_path):
+    with pytest.raises(LynxError, match="does not exist"):
+        open_dataset(tmp_path / "absent")
+    write_record(tmp_path / "unlabelled", SIGNAL, 500)
+    with pytest.raises(LynxError, match="not a labelled data set"):
+        open_dataset(tmp_path)
