@@ -2,22 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import hashlib
+from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
-from threading import Lock
-from typing import Any, TypeVar
+from threading import Condition
+from typing import TypeVar
 
 import numpy as np
-from cachetools import LRUCache
+from cachetools import LRUCache, cached
 from torch import Tensor
 
+from lynx.audit.attribution import REFERENCES, Attribution, Randomisation, attribute, randomise
+from lynx.audit.criteria import Flag, quick_flags
 from lynx.audit.edits import edit
-from lynx.audit.probe import Probe
+from lynx.audit.findings import Finding, all_flags, find
+from lynx.audit.leads import LeadGame, play_leads
+from lynx.audit.probe import REGIONS, SEQUENCES, Probe, require_choice
+from lynx.audit.record import Audit, run_audit
+from lynx.audit.regions import Control, RegionGame, play_regions, run_control
 from lynx.audit.spans import Spans, in_regions, region_spans
+from lynx.audit.timing import AXES, TippingPoint, Trial, attempt, find_tipping_point, run_sweep
 from lynx.errors import CannotScore, InfeasibleProbe, LynxError
-from lynx.exam import LEADS, Exam
+from lynx.exam import LABELS, LEADS, Exam
 from lynx.graph.edges import Graph, connect, delete
 from lynx.graph.nodes import find_nodes, prepare_strip
 from lynx.model.checkpoint import load_model
@@ -43,6 +50,17 @@ class View:
     scores: Scores | None  # None when the exam cannot be scored
 
 
+class Memo:
+    """Computes each key once. A thread waits only for its own key, so an audit never holds up a slider."""
+
+    def __init__(self, size: int) -> None:
+        remember = cached(LRUCache(size), key=lambda key, _: key, condition=Condition())
+        self._get = remember(lambda _, compute: compute())
+
+    def __call__(self, key: Hashable, compute: Callable[[], T]) -> T:
+        return self._get(key, compute)
+
+
 def analyze(exam: Exam, model: str | Path | Model | None = None) -> Case:
     """Pair an exam (its first 10 s, if longer) with the shipped model or a checkpoint."""
     if not isinstance(exam, Exam):
@@ -55,61 +73,72 @@ class Case:
 
     def __init__(self, exam: Exam, model: Model) -> None:
         self.exam, self.model = exam, model
-        self._lock = Lock()
+        self._kept = Memo(256)  # there are fewer such results than this, so none is ever dropped
         # Strips and graphs are large and embeddings small; a drag or a sweep makes many of each.
-        self._large: LRUCache = LRUCache(maxsize=8)
-        self._small: LRUCache = LRUCache(maxsize=256)
+        self._large, self._small = Memo(8), Memo(512)
 
-    @cached_property
-    def _undelineated(self) -> Strip:
-        return prepare_strip(self.exam, self.model.preprocessing)
+    # The recording
 
-    @cached_property
+    @property
     def strip(self) -> Strip:
-        return delineate(self._undelineated)
+        return self._kept("strip", lambda: delineate(self._undelineated))
 
-    @cached_property
+    @property
     def refusal(self) -> str | None:
         """Why the exam cannot be scored, or None."""
-        if reason := refusal(self.exam, self._undelineated):
-            return reason
-        return None if len(self.graph().units) else "No lead passes this model's rules for beats."
+        return self._kept("refusal", self._find_refusal)
 
-    @cached_property
+    @property
     def quality(self) -> Quality:
-        return assess(self.exam, self.strip)
+        return self._kept("quality", lambda: assess(self.exam, self.strip))
 
-    @cached_property
+    @property
     def measurements(self) -> Measurements:
-        return measure(self.strip, self.exam.calibrated)
+        return self._kept("measurements", lambda: measure(self.strip, self.exam.calibrated))
 
-    @cached_property
+    @property
     def waves(self) -> dict[str, list[BeatWaves]]:
-        return wave_table(self.strip)
+        return self._kept("waves", lambda: wave_table(self.strip))
+
+    # Probes
+
+    def score(self, probe: Probe | None = None) -> Scores:
+        """Raises `CannotScore` for a poor signal and `InfeasibleProbe` for an edit that cannot be made."""
+        probe = _probe(probe)
+        return self._small(("scores", probe), lambda: Scores(self.model.logits(*self.lead_embeddings(probe))))
+
+    def view(self, probe: Probe | None = None) -> View:
+        """An exam that cannot be scored is shown as recorded, without scores, whatever the probe."""
+        probe = INTACT if self.refusal else _probe(probe)
+        scores = None if self.refusal else self.score(probe)
+        strip = self.edited(probe)
+        measurements = self.measurements if strip is self.strip else measure(strip, self.exam.calibrated)
+        return View(probe, strip, self.spans(probe), self.graph(probe), measurements, scores)
 
     def edited(self, probe: Probe = INTACT) -> Strip:
         part = probe.signal_part()
         if part.is_empty:
             return self.strip
         self._require_scorable()
-        return self._once(self._large, ("strip", part), lambda: edit(self.strip, part))
+        return self._large(("strip", part), lambda: edit(self.strip, part))
 
     def spans(self, probe: Probe = INTACT) -> Spans:
         key = "spans", probe.signal_part(), probe.regions, probe.availability
-        return self._once(self._small, key, lambda: region_spans(self.edited(probe), *key[2:]))
+        return self._small(key, lambda: region_spans(self.edited(probe), *key[2:]))
 
     def graph(self, probe: Probe = INTACT) -> Graph:
         """The graphs of all usable leads after the probe's edits and deletions."""
         part = probe.graph_part()
         if part.is_empty:
-            return self._intact_graph
-        return self._once(self._large, ("graph", part), lambda: self._edited_graph(part))
+            return self._kept("graph", lambda: self._build(self._undelineated))
+        return self._large(("graph", part), lambda: self._edited_graph(part))
 
     def lead_embeddings(self, probe: Probe = INTACT) -> tuple[Tensor, np.ndarray]:
         """(seeds, 12, width), and the (12,) mask of the leads that the probe leaves to score."""
         self._require_scorable()
         part = probe.graph_part()
-        leads, present = self._once(self._small, ("leads", part), lambda: self.embed(self.graph(part)))
+        memo = self._kept if part.is_empty else self._small
+        leads, present = memo(("leads", part), lambda: self.embed(self.graph(part)))
         if probe.leads is not None:
             present = present & [lead in probe.leads for lead in LEADS]
         if not present.any():
@@ -117,27 +146,95 @@ class Case:
         return leads, present
 
     def embed(self, graph: Graph) -> tuple[Tensor, np.ndarray]:
-        """Like `lead_embeddings`, uncached, for any graph."""
+        """Like `lead_embeddings`, for any graph. Looked up by content: many probes give the same one."""
         if not len(graph.units):
             raise InfeasibleProbe("After this edit no lead passes the model's rules for beats.")
-        batch = self.model.batch([graph])
-        return self.model.embed_leads(batch)[:, 0], batch.present[0].numpy()
 
-    def score(self, probe: Probe | None = None) -> Scores:
-        """Raises `CannotScore` for a poor signal and `InfeasibleProbe` for an edit that cannot be made."""
-        return Scores(self.model.logits(*self.lead_embeddings(probe or INTACT)))
+        def run() -> tuple[Tensor, np.ndarray]:
+            batch = self.model.batch([graph])
+            return self.model.embed_leads(batch)[:, 0], batch.present[0].numpy()
 
-    def view(self, probe: Probe | None = None) -> View:
-        """An exam that cannot be scored is shown as recorded, without scores, whatever the probe."""
-        probe = INTACT if probe is None or self.refusal else probe
-        scores = None if self.refusal else self.score(probe)
-        strip = self.edited(probe)
-        measurements = self.measurements if strip is self.strip else measure(strip, self.exam.calibrated)
-        return View(probe, strip, self.spans(probe), self.graph(probe), measurements, scores)
+        nodes = b"".join(part.tobytes() for part in (graph.units, graph.sample, graph.amplitude))
+        return self._small((hashlib.sha256(nodes).digest(), graph.edges.shape), run)
 
-    @cached_property
-    def _intact_graph(self) -> Graph:
-        return self._build(self._undelineated)
+    # Audits. Each holds the ensemble's result and every seed's.
+
+    def region_shapley(
+        self, label: str, regions: str = "lynx", availability: str = "any", seed: int | None = None
+    ) -> dict[str, float]:
+        """Logits that sum to the intact logit less the logit with PR, QRS and T all deleted."""
+        return self.region_game(regions, availability).shapley(label).of(seed)
+
+    def lead_shapley(self, label: str, seed: int | None = None) -> dict[str, float]:
+        """Logits that sum to the intact logit less the logit with no lead."""
+        return self.lead_game().shapley(label).of(seed)
+
+    def region_game(self, regions: str = "lynx", availability: str = "any") -> RegionGame:
+        definition = Probe(regions=regions, availability=availability)
+        return self._kept(("regions", definition), lambda: play_regions(self, definition))
+
+    def control(self, region: str) -> Control | None:
+        require_choice("region", region, REGIONS)
+        return self._kept(("control", region), lambda: run_control(self, region))
+
+    def lead_game(self) -> LeadGame:
+        return self._kept("lead game", lambda: play_leads(self))
+
+    def sequence_tests(self) -> dict[str, Trial]:
+        return self._kept("sequences", lambda: {s: attempt(self, Probe(sequence=s)) for s in SEQUENCES})
+
+    def sweep(self, axis: str) -> dict[int, Trial]:
+        require_choice("axis", axis, AXES)
+        return self._kept(("sweep", axis), lambda: run_sweep(self, axis))
+
+    def tipping_point(self, label: str) -> TippingPoint:
+        return self._kept(("tipping", _label(label)), lambda: find_tipping_point(self, label))
+
+    def attribution(self, label: str, reference: str = "zero", probe: Probe | None = None) -> Attribution:
+        """Integrated Gradients on the nodes of `self.graph(probe)`."""
+        require_choice("reference", reference, REFERENCES)
+        probe = _probe(probe)
+        key = _label(label), reference, probe
+        return (self._kept if probe == INTACT else self._large)(key, lambda: attribute(self, *key))
+
+    def randomisation(self, label: str) -> Randomisation:
+        return self._kept(("randomisation", _label(label)), lambda: randomise(self, label))
+
+    def finding(self, label: str) -> Finding:
+        return self._kept(("finding", _label(label)), lambda: find(self, label))
+
+    def findings(self) -> dict[str, Finding]:
+        return {label: self.finding(label) for label in LABELS}
+
+    def flags(self) -> tuple[Flag, ...]:
+        return all_flags(self.findings().values())
+
+    def quick_flags(self) -> tuple[Flag, ...]:
+        """The flags that need only the scores and the measurements; none if the exam cannot be scored."""
+        return () if self.refusal else quick_flags(self.score(), self.measurements)
+
+    def labels_in_question(self) -> list[str]:
+        """Those called, then the likeliest of each flag's; failing both, the likeliest of all."""
+        scores = self.score()
+        groups = [flag.labels for flag in self.quick_flags()] or [LABELS]
+        return list(
+            dict.fromkeys(scores.calls + [max(group, key=scores.logits.__getitem__) for group in groups])
+        )
+
+    def audit(self, attribute: Collection[str] | None = None) -> Audit:
+        """Every audit. Attribution costs most and is per label, so by default it covers those in question."""
+        labels = self.labels_in_question() if attribute is None else attribute
+        chosen = frozenset(map(_label, [labels] if isinstance(labels, str) else labels))
+        return self._kept(("audit", chosen), lambda: run_audit(self, chosen))
+
+    @property
+    def _undelineated(self) -> Strip:
+        return self._kept("undelineated", lambda: prepare_strip(self.exam, self.model.preprocessing))
+
+    def _find_refusal(self) -> str | None:
+        if reason := refusal(self.exam, self._undelineated):
+            return reason
+        return None if len(self.graph().units) else "No lead passes this model's rules for beats."
 
     def _build(self, strip: Strip) -> Graph:
         return connect(find_nodes(strip, self.model.preprocessing), self.model.config.topology)
@@ -152,11 +249,13 @@ class Case:
         if self.refusal:
             raise CannotScore(self.refusal)
 
-    def _once(self, cache: LRUCache, key: Any, compute: Callable[[], T]) -> T:
-        with self._lock:
-            value = cache.get(key)
-        if value is None:
-            value = compute()  # outside the lock, so that a slow audit never holds up a slider
-            with self._lock:
-                cache[key] = value
-        return value
+
+def _probe(probe: Probe | None) -> Probe:
+    if not isinstance(probe, Probe | None):
+        raise LynxError(f"A probe must be a lynx.Probe; got {type(probe).__name__}.")
+    return probe or INTACT
+
+
+def _label(label: str) -> str:
+    require_choice("label", label, LABELS)
+    return label

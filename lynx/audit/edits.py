@@ -41,8 +41,7 @@ def resequence(strip: Strip, sequence: str) -> Strip:
     template = _splice(strip, np.full_like(order, _typical_beat(strip)))
     if sequence == "template":
         return template
-    durations[[0, -1]] = template.bounds[1]
-    return _stretch_beats(template, durations)
+    return _restore_timing(template, strip)
 
 
 def _typical_beat(strip: Strip) -> int:
@@ -71,3 +70,9 @@ def _splice(strip: Strip, order: np.ndarray) -> Strip:
 def _stretch_beats(strip: Strip, durations: np.ndarray) -> Strip:
     bounds = np.append(0, np.cumsum(durations))
     return replace(warp(strip, strip.bounds, bounds), bounds=bounds)
+
+
+def _restore_timing(template: Strip, original: Strip) -> Strip:
+    """Each R peak and each boundary between beats goes back to where it was, which restores RR exactly."""
+    old, new = (np.sort(np.r_[strip.r, strip.bounds[1:-1]]) for strip in (template, original))
+    return warp(template, old, new)

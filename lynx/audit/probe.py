@@ -19,7 +19,7 @@ RATE_MODES = {
 SEQUENCES = {
     "shuffled": "beats shuffled",
     "template": "one beat repeated",
-    "template_rr": "one beat repeated at the original durations",
+    "template_rr": "one beat repeated at the original RR",
     "equalized": "beats stretched to equal duration",
 }
 REGION_DEFINITIONS = {
@@ -56,11 +56,11 @@ class Probe:
             if not isinstance(value, Real) or not low <= float(value) <= high:
                 raise LynxError(f"{name} must be between {low} and {high}, got {value!r}.")
             object.__setattr__(self, name, float(value))
-        _choice("rate_mode", self.rate_mode, RATE_MODES)
-        _choice("regions", self.regions, REGION_DEFINITIONS)
-        _choice("availability", self.availability, AVAILABILITY)
+        require_choice("rate_mode", self.rate_mode, RATE_MODES)
+        require_choice("regions", self.regions, REGION_DEFINITIONS)
+        require_choice("availability", self.availability, AVAILABILITY)
         if self.sequence is not None:
-            _choice("sequence", self.sequence, SEQUENCES)
+            require_choice("sequence", self.sequence, SEQUENCES)
         object.__setattr__(self, "delete", _subset("delete", self.delete or (), REGIONS))
         if self.leads is not None:
             kept = _subset("leads", self.leads, LEADS)
@@ -111,7 +111,7 @@ class Probe:
         return values
 
 
-def _choice(name: str, value: object, allowed: Collection[str]) -> None:
+def require_choice(name: str, value: object, allowed: Collection[str]) -> None:
     if not isinstance(value, str) or value not in allowed:
         raise LynxError(f"{name} must be one of {', '.join(allowed)}; got {value!r}.")
 
@@ -121,5 +121,5 @@ def _subset(name: str, values: Iterable[str], allowed: Collection[str]) -> froze
     given = [values] if isinstance(values, str) or not isinstance(values, Iterable) else values
     items = [spelling.get(str(item).lower(), item) for item in given]
     for item in items:
-        _choice(name, item, allowed)
+        require_choice(name, item, allowed)
     return frozenset(items)

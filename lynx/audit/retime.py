@@ -8,13 +8,15 @@ import numpy as np
 
 from lynx.audit.probe import Probe
 from lynx.errors import InfeasibleProbe
-from lynx.waves.delineation import global_marks
+from lynx.waves.delineation import global_marks, within_strip
 from lynx.waves.filter import FS
 from lynx.waves.measurements import measure
 from lynx.waves.strip import P_OFFSET, P_ONSET, QRS_OFFSET, QRS_ONSET, T_OFFSET, Strip, midpoint_bounds
 
 # A beat is five stretches between six knots: P onset, P offset, QRS onset, R, QRS offset, T offset.
 P_WAVE, PR_SEGMENT, BEFORE_R, AFTER_R, ST_T = range(5)
+R = 3  # among the knots
+FIRST_KNOT, LAST_KNOT = [0, 0, 2, 2, 4, 4], [1, 1, 4, 4, 5, 5]  # of the wave that each mark belongs to
 MIN_DIASTOLE = round(0.020 * FS)
 MIN_ST_T = round(0.060 * FS)
 MIN_PR_SEGMENT = round(0.010 * FS)
@@ -72,22 +74,44 @@ def retime(strip: Strip, probe: Probe) -> Strip:
     stretches[:, ST_T] = np.maximum(stretches[:, ST_T] - np.append(cut, int(np.median(cut))), 1)
 
     new = np.cumsum(np.c_[np.zeros(len(old), int), stretches], axis=1)
-    new += (np.append(0, np.cumsum(rr)) - new[:, AFTER_R])[:, None]
-    warped = warp(strip, old.ravel(), new.ravel())
-    # A lead's mark may lie just outside its beat's knots: it moves with the beat, not with diastole.
-    inside = strip.marks.clip(old[:, :1], old[:, -1:])
-    marks = (
-        np.interp(inside, old.ravel(), new.ravel()) + (strip.marks - inside) + warped.r[1] - new[1, AFTER_R]
-    )
-    return replace(warped, marks=marks)
+    new += (np.append(0, np.cumsum(rr)) - new[:, R])[:, None]
+    warped = warp(strip, *_with_unseen_beats(old, new, strip.mv.shape[1]))
+    return replace(warped, marks=_move_marks(strip.marks, old, new + warped.r[1] - new[1, R]))
+
+
+def _with_unseen_beats(old: np.ndarray, new: np.ndarray, samples: int) -> tuple[np.ndarray, np.ndarray]:
+    """The flattened knots, with a beat imagined beyond each end of the strip.
+
+    Without them the first and last beats would keep half a cycle at the recorded rate.
+    """
+    old_rr, new_rr = (np.median(np.diff(knots[:, R])) for knots in (old, new))
+    added = []
+    for end, way, margin in ((0, -1, old[0, R]), (-1, 1, samples - old[-1, R])):
+        away = max(old_rr, margin, np.ptp(old[end]) + 1)
+        moved = max(away * new_rr / old_rr, np.ptp(new[end]) + 1)
+        added.append((old[end] + way * round(away), new[end] + way * round(moved)))
+    (old_before, new_before), (old_after, new_after) = added
+    return np.r_[old_before, old.ravel(), old_after], np.r_[new_before, new.ravel(), new_after]
+
+
+def _move_marks(marks: np.ndarray, old: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """A lead's mark may lie just outside its wave's knots: it moves with the wave, not with the gap."""
+    inside = marks.clip(old[:, FIRST_KNOT], old[:, LAST_KNOT])
+    moved = np.interp(inside, old.ravel(), new.ravel()) + (marks - inside)
+    # Where a gap has closed, the QRS keeps its place and its neighbours give way.
+    before, after = moved[..., :QRS_ONSET], moved[..., QRS_OFFSET + 1 :]
+    np.minimum(before, np.nan_to_num(moved[..., QRS_ONSET, None], nan=np.inf), out=before)
+    np.maximum(after, np.nan_to_num(moved[..., QRS_OFFSET, None], nan=-np.inf), out=after)
+    next_onset = np.fmin(moved[:, 1:, P_ONSET], moved[:, 1:, QRS_ONSET])
+    np.minimum(after[:, :-1], np.nan_to_num(next_onset, nan=np.inf)[..., None], out=after[:, :-1])
+    return moved
 
 
 def _cycles(strip: Strip, probe: Probe, shortest: np.ndarray) -> np.ndarray | None:
     """The new RR intervals, or None if too many would be shorter than their waves allow."""
     rr = np.diff(strip.r)
     median = np.median(rr) if probe.heart_rate is None else 60 * FS / probe.heart_rate
-    wanted = (rr / np.median(rr)) ** probe.rr_variation
-    wanted *= median / np.median(wanted)
+    wanted = median * (1 + probe.rr_variation * (rr / np.median(rr) - 1))
     if np.mean(np.round(wanted) < shortest) > MAX_CRAMPED_SHARE:
         return None
     for _ in range(8):  # the few cramped cycles stay longer than wanted, which can move the median
@@ -97,7 +121,8 @@ def _cycles(strip: Strip, probe: Probe, shortest: np.ndarray) -> np.ndarray | No
 
 def _knots(strip: Strip) -> tuple[np.ndarray, np.ndarray]:
     """(beats, 6) whole samples, strictly increasing when flattened, and which beats have a P wave."""
-    marks = global_marks(strip)[:, [P_ONSET, P_OFFSET, QRS_ONSET, QRS_OFFSET, T_OFFSET]] - strip.r[:, None]
+    marks = within_strip(global_marks(strip), strip)[:, [P_ONSET, P_OFFSET, QRS_ONSET, QRS_OFFSET, T_OFFSET]]
+    marks -= strip.r[:, None]
     found = ~np.isnan(marks)
     if not found[:, 2:].any(axis=0).all():
         raise InfeasibleProbe("The waves could not be delineated, so only a uniform rate change is possible.")
@@ -106,15 +131,14 @@ def _knots(strip: Strip) -> tuple[np.ndarray, np.ndarray]:
         column[~known] = np.median(column[known]) if known.any() else np.nan
     has_p = found[:, 0] | (found[:, 0].mean() >= 0.5)
     marks[~has_p, :2] = marks[~has_p, 2:3]
-    onsets = np.floor(marks[:, :3]).astype(int) + strip.r[:, None]
-    offsets = np.ceil(marks[:, 3:]).astype(int) + strip.r[:, None]
+    onsets, offsets = np.hsplit(np.round(marks).astype(int) + strip.r[:, None], [R])
 
     # Where a P wave rides on the T before it, they part halfway.
     overlap = np.maximum(offsets[:-1, -1] - onsets[1:, 0], 0)
     offsets[:-1, -1] -= overlap // 2
     onsets[1:, 0] += overlap - overlap // 2
     knots = np.c_[onsets, strip.r, offsets].ravel()
-    rank, is_r = np.arange(len(knots)), np.arange(len(knots)) % 6 == AFTER_R
+    rank, is_r = np.arange(len(knots)), np.arange(len(knots)) % 6 == R
     ceiling = np.minimum.accumulate(np.where(is_r, knots - rank, np.inf)[::-1])[::-1]
     ordered = np.maximum.accumulate(np.minimum(knots - rank, ceiling)) + rank
     return ordered.astype(int).reshape(-1, 6), has_p

@@ -38,8 +38,11 @@ def region_spans(strip: Strip, regions: str = "lynx", availability: str = "any")
             name: strip.r[None, :, None] + FS * np.array(ends) for name, ends in FIXED_S[regions].items()
         }
     if regions != "lynx":  # the paper's regions stop at their beat's ends; ours take a P wave whole
-        first, last = strip.bounds[:-1, None], strip.bounds[1:, None] - 0.5
-        spans = {region: span.clip(first, last) for region, span in spans.items()}
+        first, last = strip.bounds[:-1], strip.bounds[1:] - 1
+        spans = {
+            region: np.stack([np.maximum(span[..., 0], first), np.minimum(span[..., 1], last)], axis=-1)
+            for region, span in spans.items()
+        }
     return {
         region: np.where((available & (span[..., 0] <= span[..., 1]))[..., None], span, np.nan)
         for region, span in spans.items()

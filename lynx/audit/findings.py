@@ -1,0 +1,193 @@
+"""A finding per label in plain sentences, made by rules from the audits' numbers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import compress
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from lynx.audit.criteria import (
+    EXPECTED_REGION,
+    FLAG_NAMES,
+    Flag,
+    conflicts,
+    criterion,
+    fragile_flag,
+    weaknesses,
+)
+from lynx.audit.probe import SEQUENCES
+from lynx.audit.regions import RANDOM_STRETCHES
+from lynx.audit.seeds import column
+from lynx.audit.words import IN_SENTENCE, REGION_NAMES, SHORT_NAMES, listing, percent
+from lynx.exam import LEADS
+from lynx.model.ensemble import sigmoid
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from lynx.case import Case
+
+MOST_LEADS_NAMED = 3
+LOW_COVERAGE = 0.8
+
+
+@dataclass(frozen=True)
+class Finding:
+    headline: str
+    sentences: tuple[str, ...]
+    flags: tuple[Flag, ...]
+
+
+def find(case: Case, label: str) -> Finding:
+    scores = case.score()
+    called = label in scores.calls
+    flags: list[Flag | None] = [f for f in conflicts(scores, case.measurements) if label in f.labels]
+    if called:
+        flags += [_unexpected_region(case, label), fragile_flag(label, _weaknesses(case, label))]
+    sentences = [
+        _criterion(case, label),
+        _region_for(case, label) if called else _region_against(case, label),
+        _leads(case, label, called),
+        case.tipping_point(label).sentence,
+        _sequence(case, label) if called else "",
+        _seeds(case, label),
+    ]
+    verdict = "called" if called else "not called"
+    headline = f"{SHORT_NAMES[label]}: {verdict} ({percent(scores.probabilities[label])})"
+    return Finding(headline, tuple(filter(None, sentences)), tuple(filter(None, flags)))
+
+
+def all_flags(findings: Iterable[Finding]) -> tuple[Flag, ...]:
+    """Each flag once, the gravest kind first."""
+    flags = dict.fromkeys(flag for finding in findings for flag in finding.flags)
+    return tuple(sorted(flags, key=lambda flag: list(FLAG_NAMES).index(flag.kind)))
+
+
+def _criterion(case: Case, label: str) -> str:
+    found = criterion(label, case.measurements)
+    state = {True: "is met", False: "is not met", None: "cannot be checked"}[found.met]
+    morphology = "Morphology is for the reader." if found.met and EXPECTED_REGION.get(label) == "QRS" else ""
+    return f"{found.measured}: the criterion ({found.rule}) {state}. {found.note or morphology}".strip()
+
+
+def _region_for(case: Case, label: str) -> str:
+    game, expected = case.region_game(), EXPECTED_REGION.get(label)
+    leading = game.leading(label).ensemble
+    if leading is None:
+        return "Deleting PR, QRS or T does not lower the score, so no region leads."
+    if expected is None:
+        return (
+            f"Within the beat the {REGION_NAMES[leading]} contributes most; a rhythm has no expected region."
+        )
+    sentence = (
+        f"The {REGION_NAMES[leading]} contributes most{', as expected' if leading == expected else ''}."
+    )
+    if control := case.control(leading):
+        than = "more than any" if control.exceeds_all(label).ensemble else "no more than some"
+        sentence += (
+            f" Deleting it moves the score {than} of {RANDOM_STRETCHES} equally long random stretches."
+        )
+    if game.coverage[expected] < LOW_COVERAGE:
+        sentence += (
+            f" The {REGION_NAMES[expected]} was delineated in only {game.coverage[expected]:.0%} of beats."
+        )
+    return sentence
+
+
+def _region_against(case: Case, label: str) -> str:
+    region, value = max(case.region_shapley(label).items(), key=lambda item: abs(item[1]))
+    if not value:
+        return "No region was delineated, so none could be deleted."
+    side = "towards" if value > 0 else "against"
+    return f"The {REGION_NAMES[region]} weighs most, and counts {side} the label."
+
+
+def _leads(case: Case, label: str, called: bool) -> str:
+    """Names the leads whose Shapley value is at least half the greatest on the verdict's side."""
+    values = case.lead_shapley(label)
+    pull = {lead: value if called else -value for lead, value in values.items()}
+    ranked = sorted((lead for lead in pull if pull[lead] > 0), key=lambda lead: -pull[lead])
+    strong = [lead for lead in ranked if pull[lead] >= pull[ranked[0]] / 2]
+    named, side = strong[:MOST_LEADS_NAMED], "for" if called else "against"
+    if not strong:
+        sentence = f"No lead stands out {side} it."
+    elif len(strong) > 2 * MOST_LEADS_NAMED:
+        sentence = f"The evidence {side} it is spread over the leads, with most in {listing(named)}."
+    else:
+        sentence = f"The evidence {side} it lies mostly in lead{'s' * (len(named) > 1)} {listing(named)}."
+    smallest = case.lead_game().smallest_set(label).ensemble
+    if smallest is None:
+        return sentence
+    if len(smallest) > 1:
+        return f"{sentence} The smallest set of leads that keeps the call is {listing(smallest)}."
+    others = int((case.lead_game().alone[..., column(label)].mean(0) >= 0).sum()) - 1
+    also = {0: "", 1: ", as does one other lead"}.get(others, f", as do {others} other leads")
+    return f"{sentence} {'Lead ' + smallest[0]} alone keeps the call{also}."
+
+
+def _withdrawn_by(case: Case, label: str) -> list[str]:
+    trials = case.sequence_tests()
+    return [name for name, trial in trials.items() if trial.scores and label not in trial.scores.calls]
+
+
+def _sequence(case: Case, label: str) -> str:
+    withdrawn = _withdrawn_by(case, label)
+    if label == "AF" and case.sequence_tests()["template"].scores:
+        if "template" in withdrawn:
+            return (
+                "Repeating one beat withdraws the call, as expected: it rests on differences between beats."
+            )
+        return "The call stays when one beat is repeated, so it does not need differences between beats."
+    return (
+        f"The call is withdrawn with {listing((SEQUENCES[n] for n in withdrawn), 'or with')}."
+        if withdrawn
+        else ""
+    )
+
+
+def _seeds(case: Case, label: str) -> str:
+    logits = case.score().seed_logits[:, column(label)]
+    if len(logits) == 1:
+        return "This model has one seed, so agreement between seeds cannot be checked."
+    votes = int((logits >= 0).sum())
+    if 0 < votes < len(logits):
+        each = listing(percent(probability) for probability in sigmoid(logits))
+        return f"The seeds disagree: it is called by {votes} of {len(logits)} ({each})."
+    sentence = f"All {len(logits)} seeds agree"
+    if not votes or label not in EXPECTED_REGION:
+        return f"{sentence}."
+    leaders = [region or "none" for region in case.region_game().leading(label).seeds]
+    if len(set(leaders)) == 1:
+        return f"{sentence} on the call and on the leading region."
+    return f"{sentence} on the call, but not on the leading region ({', '.join(leaders)})."
+
+
+def _unexpected_region(case: Case, label: str) -> Flag | None:
+    expected, leading = EXPECTED_REGION.get(label), case.region_game().leading(label).ensemble
+    if expected in (None, leading):
+        return None
+    actual = f"rests most on the {REGION_NAMES[leading]}" if leading else "rests on none of PR, QRS and T"
+    sentence = (
+        f"The call of {IN_SENTENCE[label]} {actual}, where the {REGION_NAMES[expected]} is expected to lead."
+    )
+    return Flag("unexpected_region", (label,), sentence)
+
+
+def _weaknesses(case: Case, label: str) -> list[str]:
+    """Changes that should not decide a call, and here do."""
+    clauses = weaknesses(label, case.score())
+    without = case.lead_game().left_out[..., column(label)].mean(0, dtype=np.float64)
+    if needed := list(compress(LEADS, without < 0)):
+        which = (
+            f"lead {listing(needed, 'or')}"
+            if len(needed) <= MOST_LEADS_NAMED
+            else f"any of {len(needed)} leads"
+        )
+        clauses.append(f"leaving out {which} withdraws it")
+    if "shuffled" in _withdrawn_by(case, label):
+        clauses.append("shuffling the beats withdraws it")
+    if case.tipping_point(label).near:
+        clauses.append("its tipping point is within measuring error of the recorded value")
+    return clauses

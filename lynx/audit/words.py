@@ -1,0 +1,37 @@
+"""The names and phrases that the dashboard, the command line and the report share."""
+
+from collections.abc import Iterable, Sequence
+
+# "ST" and "SB" never stand alone: to a reader, ST is a segment.
+IN_SENTENCE = {
+    "1dAVb": "first-degree AV block",
+    "RBBB": "RBBB",
+    "LBBB": "LBBB",
+    "SB": "sinus bradycardia",
+    "AF": "atrial fibrillation",
+    "ST": "sinus tachycardia",
+}
+SHORT_NAMES = {label: name[0].upper() + name[1:] for label, name in IN_SENTENCE.items()}
+REGION_NAMES = {"PR": "PR interval", "QRS": "QRS complex", "T": "T wave"}
+NOT_ASSESSED = (
+    "Pacing, atrial flutter, pre-excitation and second- or third-degree AV block are not assessed and can "
+    "mislead the model. Ischaemia, infarction and all else beyond the six labels are not assessed either."
+)
+
+
+def percent(probability: float) -> str:
+    """Never 0% or 100%, and never 50% for a label that falls just short of a call."""
+    if not 0.01 <= probability <= 0.99:
+        return "<1%" if probability < 0.5 else ">99%"
+    return f"{min(probability, 0.49) if probability < 0.5 else probability:.0%}"
+
+
+def listing(items: Iterable[str], last: str = "and") -> str:
+    *others, final = items
+    return f"{', '.join(others)} {last} {final}" if others else final
+
+
+def summary(calls: Sequence[str]) -> str:
+    if not calls:
+        return "The model calls none of its six labels. That says nothing about the rest of the ECG."
+    return f"The model calls {listing(IN_SENTENCE[label] for label in calls)}."
