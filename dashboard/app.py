@@ -9,9 +9,17 @@ from dashboard.privacy import SameOriginOnly
 from dashboard.startup import lifespan
 from dashboard.viewer.routes import routes
 
+
+def apologise(_error: Exception) -> bool:
+    """In place of a traceback, which goes to the server's log only."""
+    st.container(key="unexpected").error("This failed unexpectedly. The server's log has the details.")
+    return True
+
+
 app = st.App(
     Path(__file__).with_name("shell.py"),
     lifespan=lifespan,
     routes=routes(),
     middleware=[Middleware(SameOriginOnly)],
+    on_script_error=apologise,
 )

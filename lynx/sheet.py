@@ -35,6 +35,7 @@ CAPTION_MM = 5  # under the last row
 MIN_ROW_MM = 10
 PULSE_MM = 5  # wide: 200 ms at 25 mm/s
 COLUMN_GAP_MM = 0.8  # without it, the step from one lead to the next reads as a deflection
+TICK_MM = (2, 4.5)  # from the baseline
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,7 @@ class Sheet:
     row_mm: float
     panels: tuple[Panel, ...]
     pulses: tuple[np.ndarray, ...]  # (6, 2) polylines, 1 mV high; none if the exam is uncalibrated
+    ticks: tuple[np.ndarray, ...]  # (2, 2) lines that mark where a row changes its lead
     caption: str  # the printed settings
     caption_mm: tuple[float, float]
     page: int
@@ -194,7 +196,12 @@ def lay_out(
         row_mm=row_mm,
         panels=tuple(panels),
         pulses=_pulses(baselines_mm, row_mm, settings) if exam.calibrated else (),
-        caption="   ".join(caption),
+        ticks=tuple(
+            np.array([[panel.x_mm - COLUMN_GAP_MM / 2, panel.y_mm + side * mm] for mm in TICK_MM])
+            for panel in panels[rows : rows * columns]
+            for side in (-1, 1)
+        ),
+        caption="  ·  ".join(caption),
         caption_mm=(MARGIN_MM, bottom_mm - 1.5),
         page=page,
         pages=pages,

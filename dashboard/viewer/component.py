@@ -15,10 +15,11 @@ from dashboard.cases import case_of, fingerprint
 from dashboard.viewer.station import Station
 from lynx import sheet
 from lynx.audit import probe as probes
-from lynx.exam import LABELS, LEADS, Exam
+from lynx.audit.words import SHORT_NAMES
+from lynx.exam import LEADS, Exam
 
 STATIC = Path(__file__).with_name("static")
-Marks = Sequence[dict[str, Any]]
+Mark = dict[str, Any]  # a caliper, or a pinned probe
 
 OPTIONS = {
     "defaults": asdict(sheet.Settings()),
@@ -27,9 +28,9 @@ OPTIONS = {
         "speed_mm_s": [(speed, speed) for speed in sheet.SPEEDS_MM_S],
         "gain_mm_mv": [(gain, gain) for gain in sheet.GAINS_MM_MV],
         "display_filter": list(sheet.FILTERS.items()),
-        "rhythm_lead": [(lead, lead) for lead in LEADS],
+        "rhythm_lead": [(lead, f"Strip {lead}") for lead in LEADS],
     },
-    "labels": LABELS,
+    "labels": list(SHORT_NAMES.items()),
     "leads": LEADS,
     "regions": probes.REGIONS,
     **{
@@ -56,7 +57,7 @@ def _component() -> Callable[..., Any]:
         "lynx_viewer",
         html=(STATIC / "viewer.html").read_text("utf-8"),
         css=(STATIC / "viewer.css").read_text("utf-8"),
-        js=f"export default (await {main}).default;\n",
+        js=f"const main = await {main};\nexport default main.default;",
     )
 
 
@@ -66,29 +67,28 @@ def viewer(
     key: str = "exam",
     blind: bool = False,
     reserve_px: int = 0,
-    calipers: Marks = (),
-    pins: Marks = (),
-    on_change: Callable[[list[dict[str, Any]], list[dict[str, Any]]], None] | None = None,
+    calipers: Sequence[Mark] = (),
+    pins: Sequence[Mark] = (),
+    on_change: Callable[[list[Mark], list[Mark], dict[str, list[Mark]]], None] | None = None,
     report: bool = True,
     notes: Sequence[str] = (),
 ) -> None:
     """Fill the rest of the window's height, less `reserve_px`, with the exam.
 
-    While `blind`, the model is neither loaded nor run. `on_change(calipers, pins)` is called with the
-    whole lists, perhaps more than once; pass back what was stored. `notes` are shown above the scores.
+    While `blind`, the model is neither loaded nor run. `on_change(calipers, pins, removed)` gets the
+    whole lists and what this tab took out of each, perhaps more than once; pass back what was stored.
+    `notes` are shown above the scores.
     """
     state = st.session_state.setdefault(f"{key}:viewer", {})
     exam_id, case = fingerprint(exam), None if blind else case_of(exam)
     subject = exam_id, case and case.model
     if state.get("subject") != subject:
-        if state.get("subject", [None])[0] != exam_id and "subject" in state:
-            state.pop("command", None)
         state.update(subject=subject, station=Station(exam.first_window(), case))
 
     def save() -> None:
         marks = st.session_state[key]["marks"]
         if on_change and marks and marks["exam"] == exam_id:
-            on_change(marks["calipers"], marks["pins"])
+            on_change(marks["calipers"], marks["pins"], marks["removed"])
             state["saved"] = marks["revision"]
 
     _component()(
@@ -104,7 +104,7 @@ def viewer(
             "marks": {"calipers": list(calipers), "pins": list(pins)},
             "saves": on_change is not None,
             "saved": state.get("saved"),
-            "command": state.get("command"),
+            "command": state.pop("command", None),
             "options": OPTIONS,
         },
         on_marks_change=save,

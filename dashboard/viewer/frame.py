@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dashboard.viewer.readout import readout
+from dashboard.viewer.readout import facts, readout
 from dashboard.viewer.station import Station
 from lynx import sheet
 from lynx.audit.probe import REGIONS, Probe
@@ -40,6 +40,7 @@ def sheet_frame(
     exam, case = station.exam, station.case
     frame: Frame = {"calibrated": exam.calibrated, "synthetic": exam.synthetic, "filter_fixed": False}
     frame |= {"lead_notes": [None] * len(LEADS), "dropped": [], "deleted": []}
+    frame |= {"facts": facts(exam), "cautions": exam.notes}
     simulated_s = None
     if case is not None:
         try:
@@ -63,7 +64,7 @@ def attribution_frame(case: Case, probe: Probe, label: str) -> bytes:
     """One share for each node of the probe's graph, from -1 to 1."""
     found = case.attribution(label, probe=probe)
     shares = found.values / (np.abs(found.values).max() or 1)
-    note = f"completeness error {found.completeness_error:.0%}"
+    note = f"{found.unexplained_share:.0%} not explained by nodes; error {found.completeness_error:.0%}"
     return pack({"shares": shares, "note": note, "caption": found.caption})
 
 
@@ -76,6 +77,7 @@ def _paper(
         "settings": asdict(settings),
         "panels": [vars(panel) | {"name": LEADS[panel.lead]} for panel in paper.panels],
         "pulses": [pulse.tolist() for pulse in paper.pulses],
+        "ticks": [tick.tolist() for tick in paper.ticks],
     }
 
 

@@ -114,7 +114,7 @@ def figure(view: View, lead: str, beat: int, calibrated: bool, values: np.ndarra
             )
     paper = {"gridcolor": "#eeb3b0", "showgrid": True, "zeroline": False}
     minor = {"gridcolor": "#f9e3e1", "showgrid": True}
-    plot.update_xaxes(title="ms from the R peak", dtick=200, minor={"dtick": 40, **minor}, **paper)
+    plot.update_xaxes(title="ms from the QRS peak", dtick=200, minor={"dtick": 40, **minor}, **paper)
     plot.update_yaxes(title=unit_of, dtick=0.5, minor={"dtick": 0.1, **minor}, **paper)
     if np.ptp(strip.mv[row, samples]) < 1:  # a small beat must not look tall
         plot.update_yaxes(

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from lynx.audit import words
-from lynx.audit.criteria import criterion, quick_flags
+from lynx.audit.criteria import FLAG_NAMES, criterion, quick_flags
 from lynx.exam import LABEL_NAMES, LABELS, Exam
 
 if TYPE_CHECKING:
@@ -30,6 +31,8 @@ SLIDERS = {
     "pr_ms": ("pr_ms", 80, 360, " ms"),
     "qrs_ms": ("qrs_ms", 60, 220, " ms"),
 }
+# By whether the label is called on the recording, and on the trace that is shown.
+VERDICTS = {(True, True): "CALLED", (False, True): "NOW CALLED", (True, False): "WITHDRAWN"}
 
 
 def readout(case: Case, view: View, withhold_scores: bool = False) -> dict[str, Any]:
@@ -37,7 +40,6 @@ def readout(case: Case, view: View, withhold_scores: bool = False) -> dict[str, 
     exam, simulated = case.exam, not view.probe.is_empty
     shown = {
         "name": exam.name,
-        "facts": _facts(exam),
         "cautions": list(dict.fromkeys([*case.quality.cautions, *exam.notes])),
         "refusal": case.refusal,
         "probe": view.probe.to_dict(),
@@ -54,14 +56,14 @@ def readout(case: Case, view: View, withhold_scores: bool = False) -> dict[str, 
     return shown | {
         "measurements": [_measurement(field, case, view) for field in MEASUREMENTS],
         "withheld": _withheld(view.measurements),
-        "scores": [_score(label, scores, intact, view.measurements) for label in LABELS],
-        "summary": "" if scores is None else _summary(scores, view.measurements),
+        "scores": list(_scores(scores, intact, view.measurements)),
+        "summary": words.summary([]) if scores and not scores.calls else "",
         "logits": [] if scores is None else _logits(scores),
         "leading": None if scores is None else max(LABELS, key=scores.logits.__getitem__),
     }
 
 
-def _facts(exam: Exam) -> str:
+def facts(exam: Exam) -> str:
     age = None if exam.age_years is None else f"{int(exam.age_years)} years"
     sex = {"F": "female", "M": "male"}.get(exam.sex or "")
     return " · ".join(fact for fact in (age, sex, f"{exam.fs:g} Hz", exam.window) if fact)
@@ -106,31 +108,34 @@ def _sliders(measured: Measurements) -> dict[str, dict[str, Any]]:
     return sliders
 
 
-def _score(
-    label: str, scores: Scores | None, intact: Scores | None, measured: Measurements
-) -> dict[str, Any]:
+def _scores(scores: Scores | None, intact: Scores | None, measured: Measurements) -> Iterator[dict[str, Any]]:
     """`intact` is given when there is a probe to compare it with."""
-    was = intact and intact.probabilities[label]
-    row: dict[str, Any] = {"label": label, "name": LABEL_NAMES[label], "intact": was}
-    row["was"] = None if was is None else words.percent(was)
-    if scores is None:
-        return row | {"probability": None, "now": "no score", "called": False, "verdict": "", "criterion": ""}
-    called, was_called = label in scores.calls, label in (intact or scores).calls
-    test = criterion(label, measured)
-    verdicts = {(True, True): "CALLED", (False, True): "NOW CALLED", (True, False): "WITHDRAWN"}
-    return row | {
-        "probability": scores.probabilities[label],
-        "now": words.percent(scores.probabilities[label]),
-        "called": called,
-        "verdict": verdicts.get((was_called, called), ""),
-        "criterion": test.text,
-        "note": test.note,
-    }
-
-
-def _summary(scores: Scores, measured: Measurements) -> str:
-    flags = [flag.sentence for flag in quick_flags(scores, measured)]
-    return " ".join(flags) or ("" if scores.calls else words.summary(scores.calls))
+    flags = quick_flags(scores, measured) if scores else ()
+    for label, name in LABEL_NAMES.items():
+        was = intact.probabilities[label] if intact else None
+        row = {
+            "label": label,
+            "name": name,
+            "intact": was,
+            "was": None if was is None else words.percent(was),
+        }
+        if scores is None:
+            yield row | {"probability": None, "now": "no score", "remarks": []}
+            continue
+        called, test = label in scores.calls, criterion(label, measured)
+        remarks = [FLAG_NAMES[flag.kind] for flag in flags if label in flag.labels]
+        yield row | {
+            "probability": scores.probabilities[label],
+            "now": words.percent(scores.probabilities[label]),
+            "called": called,
+            "verdict": VERDICTS.get((label in (intact or scores).calls, called), ""),
+            "criterion": test.text,
+            # Why a measurement is withheld already stands under the measurements.
+            "remarks": [
+                *dict.fromkeys(remarks),
+                *([test.note] if test.note and test.met is not None else []),
+            ],
+        }
 
 
 def _logits(scores: Scores) -> list[list[str]]:

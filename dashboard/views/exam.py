@@ -48,7 +48,9 @@ def page() -> None:
     sources: Sequence[Openable] = st.session_state["exams"]
     bar = st.container(key="exam_bar", horizontal=True, width="content", wrap=False, gap="xsmall")
     with bar:
-        window = st.container(width="content")
+        window = st.container(
+            key="exam_window", horizontal=True, width="content", vertical_alignment="center"
+        )
         source = sources[_pick(sources)]
         if st.button("Open exams", type="primary"):
             _open_dialog()
@@ -63,9 +65,8 @@ def page() -> None:
             return
     if exam is None:
         return
-    if exam.record_duration_s:
-        with window:
-            opening.window_picker(source, exam)
+    with window:
+        opening.window_picker(source, exam)
     try:
         case = case_of(exam)
     except LynxError as error:
@@ -90,7 +91,12 @@ def _pick(sources: Sequence[Openable]) -> int:
 
     st.session_state["exam_choice"] = index
     st.button(
-        "‹", key="previous_exam", help="Previous exam", on_click=go, args=[index - 1], disabled=not index
+        ":material/chevron_left:",
+        key="previous_exam",
+        help="Previous exam",
+        on_click=go,
+        args=[index - 1],
+        disabled=not index,
     )
     st.selectbox(
         "Exam",
@@ -102,7 +108,14 @@ def _pick(sources: Sequence[Openable]) -> int:
         width=320,
     )
     last = index == len(sources) - 1
-    st.button("›", key="next_exam", help="Next exam", on_click=go, args=[index + 1], disabled=last)
+    st.button(
+        ":material/chevron_right:",
+        key="next_exam",
+        help="Next exam",
+        on_click=go,
+        args=[index + 1],
+        disabled=last,
+    )
     return index
 
 
@@ -139,7 +152,7 @@ def _sheet(exam: Exam, notes: list[str]) -> None:
     """Calipers and pins last as long as the tab; a session keeps them for good."""
     marks, exam_id = st.session_state.setdefault("exam_marks", {}), fingerprint(exam)
 
-    def keep(calipers: list[dict], pins: list[dict]) -> None:
+    def keep(calipers: list[dict], pins: list[dict], _removed: dict) -> None:
         marks[exam_id] = calipers, pins
 
     calipers, pins = marks.get(exam_id, ((), ()))

@@ -18,6 +18,7 @@ export function bindActions(viewer, signal) {
     earlier: () => viewer.turnPage(-1),
     later: () => viewer.turnPage(1),
     pin: () => viewer.frame?.simulated && viewer.togglePin(viewer.frame.probe),
+    audits: () => viewer.scrollTo(viewer.root.offsetHeight + viewer.data.reserve_px),
     reset: () => viewer.setProbe({}),
   };
   const run = (action) => {
@@ -60,8 +61,8 @@ export function bindActions(viewer, signal) {
 
 async function download(viewer, button) {
   const text = button.textContent;
-  const { marks, settings, data } = viewer;
-  const request = { token: data.token, kind: button.dataset.report, paper: viewer.find("#paper").value, settings, ...marks };
+  const { marks: { calipers, pins }, settings, data } = viewer;
+  const request = { token: data.token, kind: button.dataset.report, paper: viewer.find("#paper").value, settings, calipers, pins };
   Object.assign(button, { disabled: true, textContent: "Auditing…" });
   try {
     const response = await post(`${data.url}/report`, request);

@@ -108,8 +108,8 @@ function march(context, { panel, start, end, bar }) {
   context.setLineDash([4, 3]);
   context.beginPath();
   for (let x = panel.left + ((start[0] - panel.left) % step); x <= panel.right; x += step) {
-    context.moveTo(x, bar);
-    context.lineTo(x, Math.max(start[1], end[1], panel.baseline) + LEG_PX);
+    context.moveTo(x, Math.min(bar, panel.baseline - 0.3 * panel.row));
+    context.lineTo(x, Math.max(start[1], end[1], panel.baseline + 0.3 * panel.row));
   }
   context.stroke();
   context.setLineDash([]);

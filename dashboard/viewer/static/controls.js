@@ -9,7 +9,7 @@ export function buildToolbar(viewer, options) {
   }
   for (const button of viewer.all("[data-layer]")) button.onclick = () => viewer.toggleLayer(button.dataset.layer);
   viewer.find("#cabrera").onclick = () => viewer.setSetting("order", viewer.settings.order === "cabrera" ? "standard" : "cabrera");
-  offer(viewer.find("#attribution-label"), options.labels.map((label) => [label, label]), (label) => viewer.explain(label));
+  offer(viewer.find("#attribution-label"), options.labels, (label) => viewer.explain(label));
 }
 
 export function showToolbar(viewer) {
@@ -23,6 +23,7 @@ export function showToolbar(viewer) {
   filter.disabled = frame.filter_fixed;
   filter.title = frame.filter_fixed ? "Graphs and probes lie on this filtered signal" : "Display filter";
   find("[data-setting=rhythm_lead]").hidden = !frame.sheet.panels.some((panel) => panel.rhythm);
+  find("#original-legend").hidden = !frame.original;
   find("#wave-legend").hidden = !(layers.waves && frame.spans);
   find("#attribution-legend").hidden = !viewer.explained;
   find("#attribution-label").value = viewer.explained;
@@ -86,6 +87,6 @@ export function showProbes(viewer) {
     press(button, frame.usable[lead] && (probe.leads?.includes(button.value) ?? true));
   }
   find("#pin").disabled = !frame.simulated;
-  press(find("#pin"), viewer.isPinned(frame.probe));
+  press(find("#pin"), viewer.marks.has("pins", frame.probe));
   find("#reset").disabled = !Object.keys(probe).length;
 }

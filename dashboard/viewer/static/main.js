@@ -6,6 +6,7 @@ import { Camera } from "./camera.js";
 import { Latest, post, unpack } from "./client.js";
 import { buildProbes, buildToolbar, showProbes, showToolbar } from "./controls.js";
 import { newId } from "./dom.js";
+import { Marks } from "./marks.js";
 import { showPins, showReadout } from "./readout.js";
 import { Stage } from "./stage.js";
 
@@ -37,6 +38,7 @@ class Viewer {
     Object.assign(this, { root, data });
     if (!keptByKey.has(key)) keptByKey.set(key, { camera: new Camera() });
     this.kept = keptByKey.get(key);
+    this.kept.marks &&= new Marks(data.marks); // an acknowledgement from before is no longer awaited
     const stored = JSON.parse(localStorage.getItem(PREFERENCES));
     this.settings = { ...data.options.defaults, ...stored?.settings };
     this.layers = { waves: true, graph: false, ...stored?.layers, attribution: false };
@@ -69,12 +71,12 @@ class Viewer {
     if (data.token !== this.data.token) this.frame = null;
     Object.assign(this, { data, setState });
     if (data.exam !== kept.exam) {
-      Object.assign(kept, { exam: data.exam, probe: {}, page: 0, label: null, unsaved: null, marks: data.marks });
+      Object.assign(kept, { exam: data.exam, probe: {}, page: 0, label: null, marks: new Marks(data.marks) });
       kept.camera.fit();
     }
     if (data.blind) kept.probe = {};
-    if (kept.unsaved === data.saved) kept.unsaved = null;
-    if (data.saves && !kept.unsaved && !this.stage.drag) kept.marks = data.marks;
+    if (kept.marks.unsaved === data.saved) kept.marks.unsaved = null;
+    if (data.saves && !kept.marks.unsaved && !this.stage.drag) kept.marks.adopt(data.marks);
     if (data.command && data.command.id !== kept.command) this.obey(data.command);
     this.root.classList.toggle("blind", data.blind);
     this.root.classList.toggle("stale", !this.frame);
@@ -86,7 +88,11 @@ class Viewer {
   obey({ id, probe, attribution }) {
     Object.assign(this.kept, { command: id, probe: probe ?? {}, label: attribution ?? this.kept.label });
     if (attribution) this.layers.attribution = true;
-    document.querySelector("[data-testid=stMain]").scrollTo({ top: 0, behavior: "smooth" });
+    this.scrollTo(0);
+  }
+
+  scrollTo(top) {
+    document.querySelector("[data-testid=stMain]").scrollTo({ top, behavior: "smooth" });
   }
 
   scrolledPx() {
@@ -144,7 +150,7 @@ class Viewer {
     this.showControls();
     root.classList.toggle("stale", !frame);
     root.dataset.state = this.frames.busy ? "busy" : "settled";
-    root.dataset.unsaved = Boolean(this.kept.unsaved);
+    root.dataset.unsaved = Boolean(this.marks.unsaved);
   }
 
   showControls() {
@@ -228,35 +234,23 @@ class Viewer {
 
   set calipers(calipers) {
     if (this.frame.original) this.scratch = calipers;
-    else this.kept.marks = { ...this.marks, calipers };
-  }
-
-  isPinned(probe) {
-    return this.marks.pins.some((pin) => sameProbe(pin, probe));
+    else this.marks.calipers = calipers;
   }
 
   togglePin(probe) {
-    const others = this.marks.pins.filter((pin) => !sameProbe(pin, probe));
-    this.kept.marks = { ...this.marks, pins: this.isPinned(probe) ? others : [...others, probe] };
+    this.marks.togglePin(probe);
     this.save();
     this.request();
   }
 
-  /** Marks go to the page as state with a revision, and again until the page has acknowledged it. */
   save() {
+    const { exam, saves } = this.data;
     this.redraw();
-    if (!this.data.saves) return;
-    const revision = (this.kept.unsaved = newId());
-    const send = (attempt) => {
-      if (this.kept.unsaved !== revision || this.closing.signal.aborted) return;
-      this.setState("marks", { ...this.marks, exam: this.data.exam, revision, attempt });
-      setTimeout(() => send(attempt + 1), RETRY_MS);
-    };
-    send(0);
+    if (!saves) return;
+    this.marks.save((message) => {
+      const open = exam === this.data.exam && !this.closing.signal.aborted;
+      if (open) this.setState("marks", { ...message, exam });
+      return open;
+    });
   }
-}
-
-function sameProbe(a, b) {
-  const text = (probe) => JSON.stringify(probe, Object.keys(probe).sort());
-  return text(a) === text(b);
 }

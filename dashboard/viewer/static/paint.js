@@ -3,8 +3,7 @@
 const PAPER = "#fffdfc";
 const GRID = { minor: "#f9e3e1", major: "#eeb3b0" };
 const TRACE = "#10161d";
-const DIMMED = "#b4bbc3";
-const ORIGINAL = "#b9c4d6";
+const DIMMED = "#9a9fa6";
 const EDGE = "#5a49b8";
 const NODE = "#3b2a96";
 
@@ -21,7 +20,7 @@ export function paint(context, { frame, panels, camera, layers, attribution, sty
 
   if (layers.waves && frame.spans) for (const panel of scored) shade(context, frame, panel, style);
   if (frame.original) {
-    for (const panel of drawn) stroke(context, trace(frame.original, frame.fs, panel, width), ORIGINAL, 1);
+    for (const panel of drawn) stroke(context, trace(frame.original, frame.fs, panel, width), style.original, 1);
   }
   if (layers.graph && frame.edges) for (const panel of scored) edges(context, frame, panel, camera);
   for (const panel of drawn) {
@@ -180,9 +179,9 @@ export function write(context, text, [x, y], font, colour) {
 
 function lettering(context, frame, panels, camera, style, weight) {
   const size = Math.min(20, Math.max(12, 3.3 * camera.scale));
-  for (const pulse of frame.sheet.pulses) {
+  for (const line of [...frame.sheet.pulses, ...frame.sheet.ticks]) {
     const path = new Path2D();
-    for (const point of pulse) path.lineTo(...camera.toPixels(point));
+    for (const point of line) path.lineTo(...camera.toPixels(point));
     stroke(context, path, TRACE, weight);
   }
   for (const panel of panels) {
@@ -194,7 +193,4 @@ function lettering(context, frame, panels, camera, style, weight) {
     const top = panel.baseline > 0 ? Math.max(y, size + 4) : y;
     write(context, text, [Math.max(x, 6), top], `600 ${size}px ${style.font}`, note || panel.missing ? style.muted : TRACE);
   }
-  const [x, y] = camera.toPixels(frame.sheet.caption_mm);
-  const caption = camera.zoom > 1 ? [8, camera.canvas[1] - 7] : [x, y];
-  write(context, frame.sheet.caption, caption, `${Math.min(size, 16)}px ${style.font}`, TRACE);
 }

@@ -8,7 +8,9 @@ export function showReadout(viewer) {
   find("#simulated").hidden = !frame.simulated;
   find("#simulated span").textContent = frame.simulated ?? "";
   find("#synthetic").hidden = !frame.synthetic;
-  if (!frame.facts) return clearReadout(viewer);
+  find("#file-facts").textContent = frame.facts;
+  find("#file-notes").textContent = frame.cautions.join(" ");
+  if (!frame.scores) return clearReadout(viewer);
 
   find("#facts").replaceChildren(element("b", {}, frame.name), frame.facts);
   find("#cautions").replaceChildren(
@@ -19,7 +21,7 @@ export function showReadout(viewer) {
   find("#refusal p").textContent = frame.refusal ?? "";
   find("#measurements").replaceChildren(...frame.measurements.map(measurement));
   find("#withheld").replaceChildren(...frame.withheld.map((text) => element("li", {}, text)));
-  find("#scored").hidden = find("#show-logits").hidden = Boolean(frame.refusal);
+  find("#scored").hidden = find("#deeper").hidden = Boolean(frame.refusal);
   find("#columns").replaceChildren(...(frame.compared ? ["recorded → ", element("b", {}, "simulated")] : ["probability; called from 50%"]));
   find("#scores").replaceChildren(...frame.scores.map((score) => scoreRow(score, viewer)));
   find("#summary").textContent = frame.summary;
@@ -58,8 +60,8 @@ function scoreRow(score, viewer) {
       element("span", { className: "now" }, score.now),
     ),
     element("span", { className: "bar" }, along("i", "width", score.probability), along("u", "left", score.intact)),
-    element("span", { className: score.disagrees ? "criterion disagrees" : "criterion" }, score.criterion),
-    element("span", { className: "verdict" }, score.verdict),
+    element("span", { className: "criterion" }, element("span", { className: "verdict" }, score.verdict), score.criterion),
+    score.remarks.length ? element("span", { className: "remark" }, score.remarks.join(" · ")) : null,
   );
   Object.assign(row.dataset, { label: score.label, probability: score.probability });
   return row;

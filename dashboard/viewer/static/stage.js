@@ -19,7 +19,7 @@ export class Stage {
     this.canvas = viewer.find("canvas");
     this.context = this.canvas.getContext("2d", { alpha: false });
     const css = getComputedStyle(viewer.root);
-    const names = ["PR", "QRS", "T", "for", "against", "accent", "muted"];
+    const names = ["PR", "QRS", "T", "for", "against", "accent", "muted", "original"];
     this.style = { font: css.fontFamily, ...Object.fromEntries(names.map((name) => [name, css.getPropertyValue(`--${name}`)])) };
     this.canvas.onpointerdown = (event) => event.button === 0 && this.down(event);
     this.canvas.onpointermove = (event) => (this.drag ? this.move(event) : this.hover(event));
@@ -45,7 +45,8 @@ export class Stage {
     paintCalipers(context, calipers, { panels, selected, style, calibrated: frame.calibrated, width: camera.canvas[0] });
 
     const measured = calipers.map((caliper) => `Caliper on ${caliper.lead}: ${reading(caliper, frame.calibrated)}`);
-    canvas.ariaLabel = ["12-lead ECG", frame.sheet.caption, ...measured].join(". ");
+    canvas.ariaLabel = ["12-lead ECG", ...measured].join(". ");
+    viewer.find("#caption").textContent = frame.sheet.caption;
     const chosen = calipers.find((caliper) => caliper.id === selected);
     viewer.find("#hover").hidden = true;
     viewer.find("#caliper-tools").hidden = !chosen;
