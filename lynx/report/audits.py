@@ -1,0 +1,131 @@
+"""The findings for all six labels, and two pages of charts for each label that was audited in depth."""
+
+from __future__ import annotations
+
+from reportlab.lib.units import mm
+from reportlab.platypus import Flowable, PageBreak, Spacer
+
+from lynx.audit.probe import REGIONS
+from lynx.audit.words import SHORT_NAMES, percent
+from lynx.exam import LABEL_NAMES, LABELS, LEADS, Exam
+from lynx.report import charts, words
+from lynx.report.sheets import painted
+from lynx.report.tables import largest_random, per_seed
+from lynx.report.text import AMBER, SMALL, TITLE, bold, columns, markup, para, table, tinted
+from lynx.report.twin import Json
+
+REFERENCES = {"zero": "Zero", "median": "Feature median"}
+HOW_TO_READ = (
+    "Bars and dark lines are the ensemble; rings and pale lines are its seeds. Bars are in logits: "
+    "positive (orange) is for the label, negative (blue) against it. A label is called at 50% or more. "
+    "Every point on a curve is a SIMULATED edit of this exam."
+)
+
+
+def findings(audit: Json) -> Flowable:
+    rows = []
+    for label in LABELS:
+        part = audit["labels"][label]
+        finding = part["finding"]
+        flags = [markup("\n", tinted(bold("Flag. "), AMBER), flag["sentence"]) for flag in finding["flags"]]
+        name = (bold if part["called"] else str)(LABEL_NAMES[label])
+        rows.append([name, markup(bold(finding["headline"]), " ", " ".join(finding["sentences"]), *flags)])
+    called = [k for k, label in enumerate(LABELS) if audit["labels"][label]["called"]]
+    return table([], rows, [58, 202], shaded=called, padding=3)
+
+
+def in_depth(content: Json, exam: Exam) -> list[Flowable]:
+    story: list[Flowable] = []
+    parts = content["audit"]["labels"]
+    for label in (label for label in LABELS if parts[label]["attribution"]):
+        part = parts[label]
+        outcome = f"{'called' if part['called'] else 'not called'}, {percent(part['score']['probability'])}"
+        story += [PageBreak(), para(f"{LABEL_NAMES[label]} ({outcome}): what the score rests on", TITLE)]
+        story += [*_charts(part), para(HOW_TO_READ, SMALL)]
+        story += [PageBreak(), para(f"{SHORT_NAMES[label]}: attribution on the trace", TITLE)]
+        story += [*_attribution(part["attribution"]), painted(content, exam, label)]
+    return story
+
+
+def sweep_chart(part: Json, key: str, size_mm: tuple[float, float], title: str = "") -> Flowable:
+    sweep, tipping = part["sweeps"][key], part["tipping"]
+    same_quantity = part["sweeps"][tipping["sweep"]]["unit"] == sweep["unit"] == "beats/min"
+    criterion = tipping["criterion"] if key == tipping["sweep"] or same_quantity else None
+    return charts.curve(title or sweep["title"], sweep, criterion, size_mm)
+
+
+def _charts(part: Json) -> list[Flowable]:
+    regions, leads = part["regions"][0], part["leads"]
+    covered = {
+        f"{r} ({words.share(regions['coverage'][r])} of beats)": regions["shapley"][r] for r in REGIONS
+    }
+    usable = [lead for lead in LEADS if leads["alone"][lead]]
+    left = [
+        charts.bars("Each region's share (Shapley)", covered, "logits", (87, 28)),
+        charts.bars(
+            "Deleting a region, against random stretches as long", _controls(part), "fall in logits", (87, 40)
+        ),
+    ]
+    top = [
+        left,
+        charts.bars(
+            "Each lead's share (Shapley)", {x: leads["shapley"][x] for x in usable}, "logits", (87, 68)
+        ),
+        charts.bars(
+            "Each lead alone",
+            {x: _logits(leads["alone"][x]) for x in usable},
+            "logit; called from 0",
+            (86, 68),
+        ),
+    ]
+    sweeps = [
+        sweep_chart(part, key, (86, 45)) for key in ("adaptive", "preserve", "uniform", "pr", "qrs", "rr")
+    ]
+    return [columns(row, [87, 87, 86]) for row in (top, sweeps[:3], sweeps[3:])]
+
+
+def _logits(score: Json) -> Json:
+    return {"ensemble": score["logit"], "seeds": score["seed_logits"]}
+
+
+def _controls(part: Json) -> dict[str, Json]:
+    rows = {}
+    for region in REGIONS:
+        if control := part["control"][region]:
+            rows[region] = control["effect"]
+            rows[f"random, as long as {region}"] = largest_random(control)
+    return rows
+
+
+def _attribution(attribution: Json) -> list[Flowable]:
+    def lifts(values: Json) -> list[str]:
+        return [per_seed(values[region], lambda lift: words.signed(lift).lstrip("+")) for region in REGIONS]
+
+    rows = [
+        [
+            name,
+            *lifts(attribution[key]["lift"]),
+            *lifts(attribution[key]["paper_lift"]),
+            per_seed(attribution[key]["completeness_error"], words.share),
+            per_seed(attribution[key]["unexplained_share"], words.share),
+        ]
+        for key, name in REFERENCES.items()
+    ]
+    header = [
+        "Reference",
+        *(f"Lift in {region}" for region in REGIONS),
+        *(f"Lift in fixed {region} window" for region in REGIONS),
+        "Completeness error",
+        "Not explained by nodes",
+    ]
+    method = (
+        "Lift is a region's share of the attribution over its share of the nodes, so 1 is chance. "
+        "Seeds are in brackets. The sheet shows the ensemble with the zero reference, "
+        "on the part of each lead that fits."
+    )
+    return [
+        table(header, rows, [24, *[28] * 3, *[30] * 3, 30, 32]),
+        Spacer(0, 1.5 * mm),
+        para(f"{attribution['zero']['caption']} {attribution['randomised']['sentence']}"),
+        para(method, SMALL),
+    ]

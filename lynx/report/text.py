@@ -1,0 +1,148 @@
+"""Type for the PDF. All text passes through here, so that none of it is read as markup or lost."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Sequence
+from typing import Any
+from xml.sax.saxutils import escape
+
+from reportlab.lib.colors import Color, HexColor
+from reportlab.lib.enums import TA_LEFT, TA_RIGHT
+from reportlab.lib.styles import ParagraphStyle
+from reportlab.lib.units import mm
+from reportlab.pdfbase import pdfmetrics
+from reportlab.pdfbase.ttfonts import TTFont
+from reportlab.platypus import Flowable, Paragraph, Table
+
+from lynx.assets import ASSETS
+from lynx.sheet import WIDTH_MM
+
+REGULAR, BOLD = "LiberationSans-Regular", "LiberationSans-Bold"
+for _name in (REGULAR, BOLD):
+    pdfmetrics.registerFont(TTFont(_name, ASSETS / "fonts" / f"{_name}.ttf"))
+GLYPHS = set.intersection(*(set(pdfmetrics.getFont(name).face.charToGlyph) for name in (REGULAR, BOLD)))
+
+# Colour never carries a meaning alone: each use has a word or a sign beside it, for grey printers.
+INK, MUTED, RULE, WASH = map(HexColor, ("#16202a", "#55616d", "#c5ccd3", "#eef2f6"))
+NAVY, BLUE, ORANGE, AMBER, AMBER_WASH = map(HexColor, ("#17365d", "#0072b2", "#d55e00", "#8a4b00", "#fff3dc"))
+WIDTH = WIDTH_MM * mm
+
+
+def style(size: float, font: str = REGULAR, colour: Color = INK, **more: Any) -> ParagraphStyle:
+    return ParagraphStyle("", fontName=font, fontSize=size, leading=1.22 * size, textColor=colour, **more)
+
+
+TITLE = style(13, BOLD, NAVY, spaceAfter=2 * mm, keepWithNext=True)
+HEADING = style(9.5, BOLD, NAVY, spaceBefore=3.5 * mm, spaceAfter=1.2 * mm, keepWithNext=True)
+BODY = style(8.5, spaceAfter=0.8 * mm)
+CELL = style(8)
+COLUMN_HEAD = style(7, BOLD, MUTED)
+SMALL = style(7, colour=MUTED)
+
+
+class Markup(str):
+    """Text that is already escaped."""
+
+
+def printable(text: str) -> str:
+    """A character that the font lacks, or that would print invisibly or backwards, becomes [U+XXXX]."""
+    return "".join(
+        char if _prints(char) else " " if char.isspace() else f"[U+{ord(char):04X}]"
+        for char in unicodedata.normalize("NFC", text)
+    )
+
+
+def _prints(char: str) -> bool:
+    return ord(char) in GLYPHS and char.isprintable() and unicodedata.bidirectional(char) not in ("R", "AL")
+
+
+def markup(*parts: str) -> Markup:
+    return Markup("".join(part if isinstance(part, Markup) else _escaped(part) for part in parts))
+
+
+def _escaped(text: str) -> str:
+    return "<br/>".join(escape(printable(line)) for line in text.replace("\r\n", "\n").split("\n"))
+
+
+def bold(text: str) -> Markup:
+    return Markup(f'<font name="{BOLD}">{markup(text)}</font>')
+
+
+def tinted(text: str, colour: Color) -> Markup:
+    return Markup(f'<font color="{colour.hexval()}">{markup(text)}</font>')
+
+
+def para(text: str, look: ParagraphStyle = BODY) -> Paragraph:
+    return Paragraph(markup(text), look)
+
+
+def one_line(text: str, width: float, size: float, font: str = REGULAR) -> str:
+    """`text` made printable and, if it is too wide, cut in the middle: a file name's end matters too."""
+    shown = whole = printable(text)
+    keep = min(len(whole), 400) // 2
+    while keep > 1 and pdfmetrics.stringWidth(shown, font, size) > width:
+        keep -= 1
+        shown = f"{whole[:keep]}…{whole[-keep:]}"
+    return shown
+
+
+def height_of(flowables: Sequence[Flowable], width: float) -> float:
+    return sum(f.wrap(width, 1e6)[1] + f.getSpaceBefore() + f.getSpaceAfter() for f in flowables)
+
+
+def table(
+    header: Sequence[str],
+    rows: Sequence[Sequence[str | Flowable]],
+    widths_mm: Sequence[float],
+    *,
+    numeric: Sequence[int] = (),
+    shaded: Sequence[int] = (),
+    padding: float = 2.0,
+) -> Table:
+    """A ruled table whose cells wrap and may break across pages. `shaded` indexes `rows`."""
+
+    def cells(row: Sequence[str | Flowable], look: ParagraphStyle) -> list[Flowable]:
+        return [
+            para(cell, look.clone("", alignment=TA_RIGHT if k in numeric else TA_LEFT))
+            if isinstance(cell, str)
+            else cell
+            for k, cell in enumerate(row)
+        ]
+
+    head = [cells(header, COLUMN_HEAD)] if header else []
+    commands = [
+        ("VALIGN", (0, 0), (-1, -1), "TOP"),
+        ("LINEBELOW", (0, 0), (-1, -1), 0.25, RULE),
+        *[(f"{side}PADDING", (0, 0), (-1, -1), padding) for side in ("TOP", "BOTTOM")],
+        *[(f"{side}PADDING", (0, 0), (-1, -1), 3) for side in ("LEFT", "RIGHT")],
+        *[("BACKGROUND", (0, k + len(head)), (-1, k + len(head)), WASH) for k in shaded],
+    ]
+    if head:
+        commands += [("LINEBELOW", (0, 0), (-1, 0), 0.6, NAVY), ("VALIGN", (0, 0), (-1, 0), "BOTTOM")]
+    return Table(
+        head + [cells(row, CELL) for row in rows],
+        [width * mm for width in widths_mm],
+        style=commands,
+        repeatRows=len(head),
+        splitInRow=1,
+        hAlign="LEFT",
+    )
+
+
+def columns(blocks: Sequence[Any], widths_mm: Sequence[float]) -> Table:
+    """Flowables, or lists of them, side by side with their tops level."""
+    commands = [(f"{side}PADDING", (0, 0), (-1, -1), 0) for side in ("TOP", "BOTTOM", "LEFT", "RIGHT")]
+    return Table(
+        [list(blocks)],
+        [width * mm for width in widths_mm],
+        style=[*commands, ("VALIGN", (0, 0), (-1, -1), "TOP")],
+        hAlign="LEFT",
+    )
+
+
+def notice(text: str) -> Paragraph:
+    """A tinted band across the page, for what must be read before the numbers."""
+    inset = 1.2 * mm
+    look = style(8, backColor=AMBER_WASH, borderPadding=(0.7 * mm, inset, 0.9 * mm), leftIndent=inset)
+    return para(text, look.clone("", rightIndent=inset, spaceBefore=0.7 * mm, spaceAfter=1.9 * mm))

@@ -1,0 +1,81 @@
+"""How the twin's numbers and states are put into words."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from lynx.report.twin import Json
+from lynx.review.record import ADJUDICATOR, Review, Signed
+
+NONE = "–"
+RESEARCH_ONLY = "Research use only. Not a medical device; not for diagnosis or treatment."
+MEASUREMENT_NAMES = {
+    "heart_rate_bpm": "Rate",
+    "rr_cv": "RR variation",
+    "pr_ms": "PR",
+    "qrs_ms": "QRS",
+    "qt_ms": "QT",
+    "qtc_bazett_ms": "QTc",
+    "qtc_fridericia_ms": "QTc",
+    "qrs_axis_deg": "QRS axis",
+}
+
+
+def minus(number: str) -> str:
+    return number.replace("-", "−")
+
+
+def signed(value: float | None, digits: int = 1) -> str:
+    if value is None:
+        return NONE
+    return minus(f"{value:+.{digits}f}") if round(value, digits) else f"{0:.{digits}f}"
+
+
+def whole(value: float | None) -> str:
+    return NONE if value is None else minus(str(round(value)))
+
+
+def share(value: float | None) -> str:
+    return NONE if value is None else f"{whole(100 * value)}%"
+
+
+def moment(iso: str) -> str:
+    return datetime.fromisoformat(iso).astimezone(UTC).strftime("%Y-%m-%d %H:%M UTC")
+
+
+def withheld(measurements: Json) -> list[str]:
+    """One sentence per reason, naming the measurements that it withholds."""
+    names: dict[str, list[str]] = {}
+    for field, name in MEASUREMENT_NAMES.items():
+        if reason := measurements["withheld"].get(field):
+            names.setdefault(reason, []).append(name)
+    return [f"{', '.join(dict.fromkeys(fields))} not measured. {reason}" for reason, fields in names.items()]
+
+
+def caliper_reading(caliper: Json, calibrated: bool) -> tuple[str, str, str]:
+    """The interval, the rate if it were one RR interval, and the height."""
+    interval_s = abs(caliper["end_s"] - caliper["start_s"])
+    rate = f"{whole(60 / interval_s)}/min" if interval_s >= 0.2 else NONE
+    height = f"{signed(caliper['end_mv'] - caliper['start_mv'], 2)} mV" if calibrated else NONE
+    return f"{whole(1000 * interval_s)} ms", rate, height
+
+
+def signer(signature: Signed) -> str:
+    role = "adjudicator, " if signature.role == ADJUDICATOR else ""
+    return f"{signature.reader} ({role}{'name from login' if signature.verified else 'name self-declared'})"
+
+
+def status(reviews: Sequence[Review]) -> tuple[bool, str]:
+    """Whether the exam has a confirmed read, and why. It says nothing about the model being right."""
+    if not all(review.intact for review in reviews):
+        return False, "A signed read was altered"
+    signatures = [review.latest for review in reviews if review.latest]
+    deciding = [signature for signature in signatures if signature.role == ADJUDICATOR] or signatures
+    if not deciding:
+        return False, "No reader has signed"
+    if any(signature.read.diagnosis != deciding[0].read.diagnosis for signature in deciding):
+        return False, "The readers differ; not adjudicated"
+    who = "the adjudicator" if deciding[0].role == ADJUDICATOR else "the reader"
+    who += "s" if len(deciding) > 1 else ""
+    return True, f"Signed by {who}" + (" as unreadable" if deciding[0].read.unreadable else "")
