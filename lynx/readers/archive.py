@@ -1,36 +1,45 @@
 """ZIP archives. A member is unpacked into a private folder only while it is being read."""
 
+import re
 import shutil
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import lru_cache
+from contextlib import contextmanager, suppress
+from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
-from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
+from typing import IO
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from lynx.errors import UnreadableFile
 from lynx.readers import formats, limits
-from lynx.readers.listing import exam_files, plain_name
+from lynx.readers.listing import exam_files, natural, plain_name
 
 _ENCRYPTED = 1
 _LONGEST_INDEX_ENTRY = 1024
 
 
-def members(path: Path) -> list[str]:
-    """The members that are exams, or that claim to be."""
+def members(path: Path) -> dict[str, bool]:
+    """The members that are exams or claim to be, each with whether it may hold several."""
     with _opened(path) as archive:
         folders: dict[str, list[str]] = {}
         for name in dict.fromkeys(archive.namelist()):
             folder, slash, file = name.rpartition("/")
             if file and "__MACOSX" not in folder.split("/"):
                 folders.setdefault(folder + slash, []).append(file)
-        return [
+        names = [
             folder + file
-            for folder in sorted(folders)
-            for file in exam_files(
-                folders[folder], lambda file, size, at=folder: _head(archive, at + file, size)
-            )
+            for folder in sorted(folders, key=natural)
+            for file in exam_files(folders[folder], partial(_head, archive, folder))
         ]
+        return {name: _may_hold_several(name, _head(archive, "", name, formats.HEAD_BYTES)) for name in names}
+
+
+def _may_hold_several(name: str, head: bytes) -> bool:
+    """Judged without unpacking, which would make listing a thousand members slow."""
+    format = formats.by_content(head)
+    is_one_array = format is formats.NUMPY and re.search(rb"'shape': \(\d+, \d+\)", head)
+    return name.casefold().endswith(".npz") or bool(format and format.several and not is_one_array)
 
 
 @contextmanager
@@ -57,35 +66,39 @@ def _unpack(path: Path, member: str, folder: Path) -> Path:
         names = set(archive.namelist())
         if member not in names:
             raise UnreadableFile(f"The archive holds no file {member}.")
-        file = _copy(archive, archive.getinfo(member), folder)
+        file = _copy(archive, member, folder)
         if file.suffix.casefold() == ".hea" and file.stat().st_size <= limits.HEADER_BYTES:
             beside = "".join(member.rpartition("/")[:2])
             for name in formats.WFDB.reader.signal_files(file.read_bytes()):
                 if "/" not in name and beside + name in names - {member}:
-                    _copy(archive, archive.getinfo(beside + name), folder)
+                    _copy(archive, beside + name, folder)
     return file
 
 
-def _copy(archive: ZipFile, member: ZipInfo, folder: Path) -> Path:
-    if member.flag_bits & _ENCRYPTED:
-        raise UnreadableFile("The archive is protected by a password; unpack it first.")
-    if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):  # zipfile unpacks the others without a bound
-        raise UnreadableFile("The archive uses an unusual compression; unpack it first.")
-    target = folder / plain_name(member.filename)
+def _copy(archive: ZipFile, name: str, folder: Path) -> Path:
+    target = folder / plain_name(name)
     format = formats.BY_SUFFIX.get(target.suffix.casefold())
     if format and not format.windowed:
-        limits.check_size(member.file_size, limits.FILE_BYTES)
-    with archive.open(member) as source, target.open("wb") as copy:
+        limits.check_size(archive.getinfo(name).file_size, limits.FILE_BYTES)
+    with _member(archive, name) as source, target.open("wb") as copy:
         shutil.copyfileobj(source, copy)
     return target
 
 
-def _head(archive: ZipFile, name: str, size: int) -> bytes:
-    member = archive.getinfo(name)
-    if member.flag_bits & _ENCRYPTED or member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
-        return b""
-    with archive.open(member) as file:
+def _head(archive: ZipFile, folder: str, name: str, size: int) -> bytes:
+    """Nothing for a damaged member: it fails when it is read, and the others are still listed."""
+    with suppress(UnreadableFile, BadZipFile, EOFError, zlib.error), _member(archive, folder + name) as file:
         return file.read(size)
+    return b""
+
+
+def _member(archive: ZipFile, name: str) -> IO[bytes]:
+    member = archive.getinfo(name)
+    if member.flag_bits & _ENCRYPTED:
+        raise UnreadableFile("The archive is protected by a password; unpack it first.")
+    if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):  # zipfile unpacks the others without a bound
+        raise UnreadableFile("The archive uses an unusual compression; unpack it first.")
+    return archive.open(member)
 
 
 @contextmanager

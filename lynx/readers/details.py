@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
@@ -141,6 +141,8 @@ def parse_leads(leads: str | Sequence[str]) -> list[str | None]:
     """An order's name, or one lead for each channel."""
     if isinstance(leads, str):
         leads = ORDERS.get(leads.strip().casefold()) or re.split(r"[,;\s]+", leads.strip(" ,;"))
+    if not isinstance(leads, Collection):
+        raise LynxError(f"The lead order must be text or a list of names, got {leads!r}.")
     order = [lead_named(str(name)) for name in leads]
     for name, lead in zip(leads, order, strict=True):
         if lead is None and name != SKIP:

@@ -69,7 +69,7 @@ def identify(path: Path) -> Format:
         raise UnreadableFile("The file is empty.")
     if format := by_content(head):
         return format
-    if head.startswith(b"PK\3\4"):
+    if head.startswith((b"PK\3\4", b"PK\5\6")):
         if suffix in (".xlsx", ".ods"):
             raise UnreadableFile("The file is a spreadsheet; save it as CSV.")
         return NUMPY if suffix == ".npz" else ZIP

@@ -33,16 +33,17 @@ _SPELLINGS = (
     | {f"d{number}": lead for number, lead in enumerate(LEADS[:3], 1)}
     | {"avrneg": INVERTED_AVR}
 )
-_DECORATION = re.compile(r"\(.*?\)|\[.*?\]|mdc|ecg|ekg|lead|ableitung|d[eé]riva\w*?(?:on|ón|ção)|-ref$")
+_DECORATION = re.compile(r",.*|\(.*?\)|\[.*?\]|mdc|ecg|ekg|lead|ableitung|d[eé]riva\w*?(?:on|ón|ção)|-ref$")
 
 
 @lru_cache(maxsize=1024)
 def lead_named(text: str) -> str | None:
     """The standard lead that `text` spells, such as "Lead I (Einthoven)", "DII" or "MDC_ECG_LEAD_AVR"."""
-    bare = _DECORATION.sub("", text[:80].casefold().replace("−", "-"))
-    lead = _SPELLINGS.get(re.sub(r"[\W_]", "", bare))
-    negated = re.search(r"(^|[\s_])-\s*avr", text.casefold().replace("−", "-"))
-    return INVERTED_AVR if lead == "aVR" and negated else lead
+    folded = text[:80].casefold().replace("−", "-")
+    lead = _SPELLINGS.get(re.sub(r"[\W_]", "", _DECORATION.sub("", folded)))
+    if re.search(r"(^|[\s_])-\w", folded):  # a lead stored upside down
+        return INVERTED_AVR if lead == "aVR" else None
+    return lead
 
 
 def are_column_numbers(names: Sequence[str]) -> bool:

@@ -43,6 +43,6 @@ def natural(name: str) -> tuple[str, str]:
 
 
 def plain_name(name: str) -> str:
-    """The last part of a name from an archive or a browser, so that the file cannot land outside its folder."""
+    """The last part of a name from an archive or a browser, so that the file stays in its folder."""
     last = re.sub(r"[:\0]", "_", re.split(r"[/\\]", name)[-1])
     return last if last.strip(".") else "unnamed"

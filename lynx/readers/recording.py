@@ -93,7 +93,7 @@ def number(text: Any) -> float | None:
         value = float(str(text).replace(",", "."))
     except ValueError:
         return None
-    return value if math.isfinite(value) else None
+    return value if abs(value) < 1e15 else None
 
 
 def cart_measurements(**fields: Any) -> CartMeasurements | None:

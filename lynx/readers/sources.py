@@ -90,23 +90,22 @@ def find_exams(paths: PathLike | Iterable[PathLike]) -> list[Source]:
 
 def iter_exams(paths: PathLike | Iterable[PathLike]) -> Iterator[Source]:
     given = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
-    # `folder/*` names each record by its header and again by its signal files.
-    headers = {path[:-4] for path in given if path.casefold().endswith(".hea")}
-    others = [
-        path
-        for path in given
-        if path.casefold().endswith(formats.SIGNAL_SUFFIXES) and path[:-4] not in headers
-    ]
-    claimed = {file for stem in headers for file in Source(stem).files()[1:]} if others else set()
-    for path in given:
-        stem, suffix = os.path.splitext(path)  # noqa: PTH122 (Path would respell what the user typed)
-        if suffix.casefold() not in formats.BY_SUFFIX and (
-            Path(path) in claimed or (suffix and stem in headers)
-        ):
-            continue
-        files = _walk(path) if os.path.isdir(path) else [path]  # noqa: PTH112 (never raises)
-        for file in files or [path]:
+    for path in _each_record_once(given):
+        files = [path]
+        with suppress(LynxError, OSError):  # the path then stands for itself, and fails when it is read
+            files = (Path(path).is_dir() and _walk(path)) or files
+        for file in files:
             yield from _expand(Source(file))
+
+
+def _each_record_once(paths: list[str]) -> list[str]:
+    """`folder/*` names a WFDB record by its header, and again by its signal and annotation files."""
+    headers = {Path(path).with_suffix("") for path in paths if Path(path).suffix.casefold() == ".hea"}
+    others = {Path(path) for path in paths if Path(path).suffix.casefold() not in ("", *formats.BY_SUFFIX)}
+    companions = {path for path in others if path.with_suffix("") in headers}
+    if others - companions:
+        companions |= others & {file for stem in headers for file in Source(f"{stem}.hea").files()}
+    return [path for path in paths if Path(path) not in companions]
 
 
 def _walk(top: str) -> list[str]:
@@ -136,8 +135,12 @@ def _expand(source: Source) -> list[Source]:
         return [source]
     with suppress(LynxError), _opened(source) as (path, format):
         if format is formats.ZIP:
-            inside = [replace(source, member=member) for member in archive.members(path)]
-            return [exam for member in inside for exam in _expand(member)] or [source]
+            inside = {
+                replace(source, member=name): several for name, several in archive.members(path).items()
+            }
+            return [exam for file in inside for exam in (_expand(file) if inside[file] else [file])] or [
+                source
+            ]
         if format.several:
             return [replace(source, record=record) for record in format.reader.records(path)] or [source]
     return [source]

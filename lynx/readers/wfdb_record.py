@@ -17,15 +17,17 @@ from lynx.readers.leads import arrange, lead_named, limb_misfit
 from lynx.readers.recording import Recording, age_in_years, sex_letter
 from lynx.readers.units import millivolts
 
-_SAMPLE_BYTES = {"8": 1, "80": 1, "16": 2, "61": 2, "160": 2, "24": 3, "32": 4, "212": 1.5, "310": 4 / 3, "311": 4 / 3}  # fmt: skip
+_SAMPLE_BYTES = {"8": 1, "80": 1, "16": 2, "61": 2, "160": 2, "24": 3, "32": 4.0}
+_SAMPLE_BYTES |= {"212": 3 / 2, "310": 4 / 3, "311": 4 / 3}
 _NO_FILE = "~"
+_PLAIN = re.compile(rb"[ -~\t\r\n]*")
 _COMMENT = re.compile(r"\s*<?(age|sex)>?\s*:\s*(\S+)", re.IGNORECASE)
 _GAIN_CHECK_FRAMES = 20_000
 
 
 def header_lines(text: bytes) -> list[list[str]]:
     """The fields of the record line and of each signal line."""
-    lines = (line.split() for line in text.decode("utf-8-sig", "replace").splitlines())
+    lines = (line.split() for line in _lines(text))
     return [fields for fields in lines if fields and not fields[0].startswith("#")]
 
 
@@ -51,24 +53,24 @@ def open_recording(path: Path) -> Iterator[Recording]:
     files = [_sibling(path, name) for name in signal_files(text)]
     states_rate = len(record_line) > 2  # WFDB's default of 250 Hz would be a guess
 
-    if (
-        len(record_line) <= 4
-        and re.fullmatch(r"[-\w]+", record_line[0])
-        and path.suffix == ".hea"
-        and text.isascii()
-    ):
+    is_plain = len(record_line) <= 4 and re.fullmatch(r"[-\w]+", record_line[0]) and _PLAIN.fullmatch(text)
+    if is_plain and path.suffix == ".hea" and "::" not in str(path.absolute()):
         yield _recording(path.absolute(), states_rate)
         return
-    # wfdb rejects the record lines of some public data sets, for the name ("E00271.mat") or the
-    # date. Neither is needed, so it reads a copy without them.
-    with TemporaryDirectory() as folder:
-        lines = [["record", *record_line[1:4]], *signal_lines]
-        comments = [line for line in text.decode("utf-8-sig", "replace").splitlines() if line.startswith("#")]
-        copy = Path(folder, "record.hea")
-        copy.write_text("\n".join([*map(" ".join, lines), *comments, ""]).replace("µ", "u"), "utf-8")
+    # wfdb rejects the record lines of some public data sets, for the name ("E00271.mat") or the date,
+    # and takes "::" in a path for a chain of URLs. It gets a tidied copy of the header instead.
+    with TemporaryDirectory(prefix="lynx-") as folder:
+        copy = Path(folder, f"{Path(folder).name}.hea")  # a name that no signal file can have
+        comments = [line for line in _lines(text) if line.startswith("#")]
+        lines = [" ".join(fields) for fields in (["record", *record_line[1:4]], *signal_lines)]
+        copy.write_text("\n".join([*lines, *comments, ""]).replace("µ", "u"), "utf-8")
         for file in files:
             _link_or_copy(file, Path(folder, file.name))
         yield _recording(copy, states_rate)
+
+
+def _lines(text: bytes) -> list[str]:
+    return text.decode("utf-8-sig", "replace").splitlines()
 
 
 def _link_or_copy(file: Path, target: Path) -> None:
@@ -137,7 +139,7 @@ def _frames(header: wfdb.SingleSegmentHeader, folder: Path) -> int:
         held.append(max(0, int((size - (stored[0].byte_offset or 0)) / frame_bytes + 1e-6)))
         if held[-1] < (header.n_frames or 0):
             raise UnreadableFile(
-                f"The signal file {name} is cut short: it holds {held[-1]:,} of {header.n_frames:,} samples per lead."
+                f"The signal file {name} is cut short: it holds {held[-1]:,} of {header.n_frames:,} samples."
             )
     return header.n_frames or min(held, default=0)
 

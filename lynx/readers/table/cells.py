@@ -16,39 +16,41 @@ _CLOCK = re.compile(r"(?:[\d./-]{8,10}[ T])?(?:(\d+):)?(\d+):(\d\d(?:\.\d+)?)(?:
 _SPACED_NAME = re.compile(r"(?<=lead) +| +(?=[(\[])|(?<=elapsed) +", re.IGNORECASE)
 _QUOTES = " \t\xa0'\""
 _SAMPLED_LINES = 200
+_HEAD_CHARS = 2000
+_LONGEST_NUMBER = 64
 
 
 class Row(NamedTuple):
     line: int  # as an editor counts it
     cells: list[str]
 
+    @property
+    def width(self) -> int:
+        """The number of cells up to the last that is filled."""
+        width = len(self.cells)
+        while width and not self.cells[width - 1].strip():
+            width -= 1
+        return width
+
 
 def split(text: str) -> list[Row]:
     """The rows that hold anything. The delimiter is read from lines of samples, not from a title."""
-    limits.check(text.count("\n") + text.count("\r") // 2, limits.TABLE_LINES, "The number of lines")
-    lines = [
-        (number, line) for number, line in enumerate(text.splitlines(), 1) if line.strip(_QUOTES + ",;|")
-    ]
-    delimiter = _delimiter(line for _, line in _spread(lines))
-    rough = (
-        text.count(delimiter)
-        if delimiter
-        else sum(1 for _ in islice(re.finditer(r"\S+", text), limits.TABLE_CELLS + 1))
-    )
-    if rough > limits.TABLE_CELLS:
+    line_ends = max(map(text.count, "\n\r"))
+    limits.check(line_ends, limits.TABLE_LINES, "The number of lines")
+    numbered = enumerate(re.split(r"\r\n?|\n", text), 1)
+    lines = [(number, line) for number, line in numbered if line.strip().strip(_QUOTES + ",;|")]
+    delimiter = _delimiter(line for _, line in lines[:: max(1, len(lines) // _SAMPLED_LINES)])
+    words = islice(re.finditer(r"\S+", text), limits.TABLE_CELLS + 1)
+    if (text.count(delimiter) if delimiter else sum(1 for _ in words)) > limits.TABLE_CELLS:
         raise UnreadableFile(f"The table has more cells than the limit of {limits.TABLE_CELLS:,}.")
     return [Row(number, _cells(line, delimiter)) for number, line in lines]
-
-
-def _spread(items: list) -> list:
-    return items[:: max(1, len(items) // _SAMPLED_LINES)]
 
 
 def _delimiter(lines: Iterable[str]) -> str | None:
     """None stands for runs of spaces. Commas come last, because they may be decimal marks."""
     votes: Counter[str | None] = Counter()
     for line in lines:
-        line = line[:2000].strip()
+        line = line[:_HEAD_CHARS].strip()
         spaced = re.search(r"\d +[-+]?\d+(?![\d:])", line) and not re.search(r",.*\.|\..*,|,\S*,|\"", line)
         delimiter = next(
             (mark for mark in ";\t|" if mark in line), "," if "," in line and not spaced else None
@@ -59,9 +61,8 @@ def _delimiter(lines: Iterable[str]) -> str | None:
 
 def _cells(line: str, delimiter: str | None) -> list[str]:
     if delimiter is None:
-        return (
-            _SPACED_NAME.sub("_", line) if re.search(r"[(\[]|[lL]ead|LEAD|lapsed", line) else line
-        ).split()
+        has_names = any(mark in line for mark in "([lL")
+        return (_SPACED_NAME.sub("_", line[:_HEAD_CHARS]) + line[_HEAD_CHARS:] if has_names else line).split()
     if '"' in line:
         return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
     return line.split(delimiter)
@@ -73,6 +74,8 @@ def bare(cell: str) -> str:
 
 def value(cell: str, grouping: str = "") -> float | None:
     """The number in a cell, with clock times in seconds; NaN if it is blank, and None if it is text."""
+    if len(cell.strip()) > _LONGEST_NUMBER:
+        return None
     text = cell.strip(_QUOTES).removeprefix("=").strip('"').replace("−", "-")
     if text.casefold() in _NO_VALUE:
         return math.nan
@@ -86,7 +89,7 @@ def value(cell: str, grouping: str = "") -> float | None:
 
 
 def thousands_mark(rows: list[Row]) -> str:
-    """ "," or "." if the table uses it to group digits, as in 1,250 µV, and "" if it uses neither so.
+    """The comma or point with which the table groups digits, as in 1,250 µV, if it does.
 
     An ECG is mostly near zero, so a decimal mark shows itself in cells such as 0,25 or 12,5.
     """
