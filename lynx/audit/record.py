@@ -15,6 +15,7 @@ from lynx.audit.criteria import EXPECTED_REGION, criterion
 from lynx.audit.probe import AVAILABILITY, REGION_DEFINITIONS, REGIONS, SEQUENCES
 from lynx.audit.regions import DELETED
 from lynx.audit.seeds import PerSeed, column, per_seed
+from lynx.audit.spans import FIXED_S
 from lynx.audit.text import as_text
 from lynx.audit.timing import AXES, Trial
 from lynx.audit.words import NOT_ASSESSED, summary
@@ -84,7 +85,7 @@ def regions(case: Case, label: str, definition: str = "lynx", availability: str 
     return {
         "definition": definition,
         "availability": availability,
-        "description": f"{REGION_DEFINITIONS[definition]}, {_availability(definition, availability)}",
+        "description": describe_definition(definition, availability),
         "coverage": game.coverage,
         "shapley": _each(REGIONS, game.values[..., column(label)]),
         "leading": plain(game.leading(label)),
@@ -92,10 +93,10 @@ def regions(case: Case, label: str, definition: str = "lynx", availability: str 
     }
 
 
-def _availability(definition: str, availability: str) -> str:
-    if not definition.startswith("fixed"):
-        return AVAILABILITY[availability]
-    return "in every beat" if availability == "any" else "in beats that the paper's delineator completes"
+def describe_definition(definition: str, availability: str) -> str:
+    fixed = {"any": "in every beat", "complete": "in beats that the paper's delineator completes"}
+    rules = fixed if definition in FIXED_S else AVAILABILITY
+    return f"{REGION_DEFINITIONS[definition]}, {rules[availability]}"
 
 
 def control(case: Case, label: str) -> Record:

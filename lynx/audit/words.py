@@ -13,6 +13,7 @@ IN_SENTENCE = {
 }
 SHORT_NAMES = {label: name[0].upper() + name[1:] for label, name in IN_SENTENCE.items()}
 REGION_NAMES = {"PR": "PR interval", "QRS": "QRS complex", "T": "T wave"}
+REGION_COLOURS = {"PR": "#e69f00", "QRS": "#0072b2", "T": "#009e73"}  # safe for colour blindness
 NOT_ASSESSED = (
     "Pacing, atrial flutter, pre-excitation and second- or third-degree AV block are not assessed and can "
     "mislead the model. Ischaemia, infarction and all else beyond the six labels are not assessed either."

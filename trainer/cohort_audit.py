@@ -1,0 +1,84 @@
+"""Run the audits over a labelled data set and write their tables and figures to a folder."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from joblib import cpu_count
+
+from lynx.audit import cohort
+from lynx.errors import LynxError
+from lynx.evaluation import scoring
+from lynx.files import replacing
+from trainer import cohort_audit_figures, cohort_audit_tables
+from trainer.cohort_audit_exams import AUDITS, choose, run_exams
+from trainer.cohort_audit_verdicts import RESAMPLES
+from trainer.evaluate import natural
+from trainer.markdown import markdown_table
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("dataset", type=Path, help="a data set's folder, or a manifest CSV")
+    parser.add_argument("-o", "--out", type=Path, default=Path("audit"), help="default: %(default)s")
+    parser.add_argument("--model", type=Path, help="a LYNX checkpoint (default: the shipped model)")
+    parser.add_argument(
+        "--folds", type=int, nargs="+", help="default: all, less PTB-XL folds that the model was trained on"
+    )
+    parser.add_argument(
+        "--per-label",
+        type=natural,
+        default=300,
+        metavar="N",
+        help="at most N exams, drawn at random, in each cohort; 0 for all (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--audits",
+        nargs="+",
+        choices=AUDITS,
+        default=AUDITS,
+        help="default: all. The first table is always written; 'targets' alone does only what it needs",
+    )
+    parser.add_argument("--workers", type=natural, default=cpu_count(), help="default: every core")
+    parser.add_argument("--overwrite", action="store_true", help="replace an audit that is in --out")
+
+
+def run(args: argparse.Namespace) -> None:
+    plan = scoring.plan(args.dataset, scoring.Scorer(args.model), args.folds)
+    if (args.out / cohort.FILE).exists() and not args.overwrite:
+        raise LynxError(f"{args.out} already holds an audit; choose another --out, or add --overwrite.")
+    args.out.mkdir(parents=True, exist_ok=True)  # before the work, which can take an hour
+
+    verdicts, refused = run_exams(plan, choose(plan, args.per_label), args.audits, args.workers)
+    figures = cohort_audit_figures.draw(verdicts, args.audits)
+    cap = f"at most {args.per_label} in each cohort" if args.per_label else "all of each cohort"
+    audit = cohort.CohortAudit(
+        exams_name=plan.about.exams_name,
+        model_name=plan.about.model_name,
+        model_sha256=plan.about.model_sha256,
+        method=(
+            f"{len(verdicts.patients):,} exams audited ({cap}, by the source's own labels) and "
+            f"{len(refused)} refused. A verdict is one call on one exam and label, by the ensemble or by a "
+            f"seed. In brackets: 95% intervals from {RESAMPLES:,} resamples of the patients, or Wilson's "
+            "interval where those do not vary."
+        ),
+        cautions=plan.about.cautions,
+        refused=refused,
+        tables=cohort_audit_tables.tabulate(verdicts, args.audits),
+        figures=list(figures),
+    )
+    for name, figure in figures.items():
+        with replacing(args.out / name) as draft:
+            figure.savefig(draft, format="png", dpi=130)
+    images = [f"![{cohort.FIGURES[name]}]({name})" for name in figures]
+    head, *rest = map(_markdown, audit.tables)
+    preamble = [f"# Audits of {audit.model_name} on {audit.exams_name}", *audit.cautions, audit.method, head]
+    texts = {"audit.md": "\n\n".join(preamble + images + rest), cohort.FILE: audit.model_dump_json(indent=1)}
+    for name, text in texts.items():
+        with replacing(args.out / name) as draft:
+            draft.write_text(text + "\n", "utf-8")
+    print(*preamble, f"Every table and figure is in {args.out}.", sep="\n\n")
+
+
+def _markdown(table: cohort.Table) -> str:
+    return f"## {table.title}\n\n{markdown_table(table.columns, table.texts())}\n\n{table.note}"
