@@ -93,6 +93,9 @@ def _merge(source: Path, path: Path) -> int:
             for row in _readable(old, table):
                 with suppress(sqlite3.IntegrityError):  # it is here already, or its parent was lost to damage
                     db.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", tuple(row))
+                if table == "exams":  # an exam gets its reference only when its signal is copied
+                    update = "UPDATE exams SET reference = ? WHERE id = ? AND reference = '{}'"
+                    db.execute(update, (row["reference"], row["id"]))
                 diverged += table == "reviews" and not _catch_up(db, row)
         db.execute("UPDATE exams SET problem = NULL WHERE id IN (SELECT exam FROM signals)")
     return diverged

@@ -57,6 +57,12 @@ class Desk:
     def file(self, number: int) -> CaseFile:
         return self._files([self._item(number)], number)[0]
 
+    def open(self, number: int) -> tuple[CaseFile, Exam]:
+        """An exam to read now, even if the background work has yet to reach it and its reference."""
+        self.recording(number)
+        file = self.file(number)
+        return file, self.exam(file)
+
     def exam(self, file: CaseFile) -> Exam:
         """The exam to show. A file's name can give the diagnosis away, so a blind exam has only a number."""
         exam = self.recording(file.number)

@@ -137,10 +137,10 @@ def _read_row(file: CaseFile, signed: Signed) -> dict[str, Any]:
 def _csv(columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> bytes:
     writer = csv.DictWriter(text := io.StringIO(), columns)
     writer.writeheader()
-    writer.writerows({column: _inert(cell) for column, cell in row.items()} for row in rows)
+    writer.writerows({column: inert(cell) for column, cell in row.items()} for row in rows)
     return text.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles accents and Cyrillic
 
 
-def _inert(cell: Any) -> Any:
+def inert(cell: Any) -> Any:
     """A leading apostrophe makes a spreadsheet take a would-be formula as text."""
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(FORMULA_STARTS) else cell

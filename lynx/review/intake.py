@@ -11,13 +11,16 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from lynx.datasets import Entry, open_dataset
+from lynx.datasets import Entry, harmonise, open_dataset
 from lynx.datasets.entry import digest
 from lynx.errors import LynxError, UnreadableFile
 from lynx.exam import LABELS, Exam
 from lynx.readers import Source
 from lynx.review.record import Refused
 from lynx.review.store import Candidate, Item, Session, Store
+from lynx.simulator import teaching_cases
+from lynx.waves.measurements import measure
+from lynx.waves.prepare import prepare
 
 MAX_EXAMS = 5000
 T = TypeVar("T")
@@ -38,11 +41,21 @@ def from_upload(source: Source, **options: Any) -> Candidate:
 
 
 def from_entry(dataset: str | Path, entry: Entry, labels: np.ndarray | None = None) -> Candidate:
-    """An exam of a labelled data set. `labels` replace the entry's own as the reference."""
-    values = zip(LABELS, entry.labels if labels is None else labels, strict=True)
-    reference = {label: bool(value) for label, value in values if not np.isnan(value)}
-    origin = {"dataset": str(Path(dataset).absolute()), "entry": entry.id}
-    return Candidate(entry.name, origin, reference, digest(entry.patient))
+    """An exam of a labelled data set, with `labels` as its reference.
+
+    Without them, the entry's own are harmonised when its signal is read. As published they would fault a
+    reader for following the form: Chapman, for one, calls 58/min sinus bradycardia.
+    """
+    origin = {"dataset": str(Path(dataset).absolute()), "entry": entry.id, "harmonise": labels is None}
+    return Candidate(entry.name, origin, {} if labels is None else _known(labels), digest(entry.patient))
+
+
+def teaching_candidates() -> list[Candidate]:
+    """The simulator's cases, so that a session can be tried without any file."""
+    return [
+        Candidate(exam.name, reference={label: label == case for label in LABELS}, exam=exam)
+        for case, exam in teaching_cases().items()
+    ]
 
 
 def sample(exams: Sequence[T], count: int | None = None) -> list[T]:
@@ -64,11 +77,11 @@ def copied(store: Store, session_id: str, item: Item) -> Exam:
     """The item's exam from the store, after copying it there if that has yet to happen."""
     if not item.copied:
         try:
-            exam = _read(session_id, item)
+            exam, reference = _read(session_id, item)
         except LynxError as error:
             store.set_problem(item.id, str(error))
             raise UnreadableFile(f"The file of exam {item.number} cannot be read.") from error
-        store.put_exam(item.id, exam)
+        store.put_exam(item.id, exam, reference)
     return store.exam(item.id)
 
 
@@ -80,15 +93,25 @@ def retry_unreadable(store: Store, session_id: str) -> None:
             store.set_problem(item.id, None)
 
 
-def _read(session_id: str, item: Item) -> Exam:
+def _read(session_id: str, item: Item) -> tuple[Exam, dict[str, bool]]:
     if item.problem or not item.origin:
         raise UnreadableFile(item.problem or "The stored signal is lost.")
     if "source" in item.origin:
-        return Source(**item.origin["source"]).read(**item.origin["options"])
+        return Source(**item.origin["source"]).read(**item.origin["options"]), item.reference
     dataset, rows = _entries(session_id, item.origin["dataset"])
     if item.origin["entry"] not in rows:
         raise UnreadableFile("The data set no longer lists this exam.")
-    return dataset[rows[item.origin["entry"]]].read()
+    entry = dataset[rows[item.origin["entry"]]]
+    exam = entry.read().first_window()
+    if not item.origin["harmonise"]:
+        return exam, item.reference
+    from lynx.waves.delineation import delineate  # imports torch
+
+    return exam, _known(harmonise(entry, measure(delineate(prepare(exam)), exam.calibrated)))
+
+
+def _known(labels: np.ndarray) -> dict[str, bool]:
+    return {label: bool(value) for label, value in zip(LABELS, labels, strict=True) if not np.isnan(value)}
 
 
 @lru_cache(maxsize=2)

@@ -117,12 +117,15 @@ class Store:
         query = "UPDATE exams SET problem = ? WHERE id = ? AND id NOT IN (SELECT exam FROM signals)"
         self._write(query, problem, exam_id)
 
-    def put_exam(self, exam_id: str, exam: Exam) -> None:
+    def put_exam(self, exam_id: str, exam: Exam, reference: dict[str, bool]) -> None:
         """Keep the exam, unless one is kept already: what has been read must not change."""
         with database.transaction(self.path) as db:
             _require_exam(db, exam_id)
             rows.put_exam(db, exam_id, exam)
-            db.execute("UPDATE exams SET problem = NULL WHERE id = ?", (exam_id,))
+            db.execute(
+                "UPDATE exams SET problem = NULL, reference = ? WHERE id = ?",
+                (json.dumps(reference), exam_id),
+            )
 
     def exam(self, exam_id: str) -> Exam:
         return _only(self._select(rows.exam, "SELECT * FROM signals WHERE exam = ?", exam_id))

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import wfdb
 
 import lynx
 from lynx.datasets import open_dataset
@@ -14,7 +15,7 @@ from lynx.review import export, intake, scoring
 from lynx.review.database import StoreError
 from lynx.review.record import Refused
 from lynx.review.store import Candidate, Progress, Store
-from lynx.simulator import teaching_cases
+from lynx.simulator import simulate, teaching_cases
 from tests.review.helpers import calls, complete, desk_of, make_session, read
 
 BARE = {"fs": 500, "unit": "mV", "leads": "standard"}
@@ -135,11 +136,31 @@ def test_a_data_set_brings_its_reference_and_no_patient_id(store, folder):
         store, "S", [intake.from_entry(folder, e) for e in open_dataset(folder)], False
     )
     desk = desk_of(store, session)
+    finish(store, session)
     first, second = desk.worklist()
     assert (first.reference, second.reference) == ({"AF": True}, {"AF": False, "RBBB": True})
     assert first.patient_group == second.patient_group
     assert desk.exam(second).sha256 == lynx.read(folder / "RBBB.npy", **BARE).sha256
     assert b"MRN-1234" not in store.path.read_bytes()
+
+
+def test_a_reference_follows_the_definitions_on_the_form(store, tmp_path):
+    for name, rate in (("JS00001", 45), ("JS00002", 57)):
+        signal = simulate(heart_rate_bpm=rate).exam.signal.T
+        stated = ["Dx: 426177001"]  # sinus bradycardia, which Chapman calls below 60/min
+        wfdb.wrsamp(
+            name,
+            500,
+            ["mV"] * 12,
+            list(lynx.LEADS),
+            signal,
+            fmt=["16"] * 12,
+            comments=stated,
+            write_dir=tmp_path,
+        )
+    candidates = [intake.from_entry(tmp_path, entry) for entry in open_dataset(tmp_path)]
+    finish(store, session := intake.create_session(store, "S", candidates, blind=False))
+    assert [file.reference["SB"] for file in desk_of(store, session).worklist()] == [True, False]
 
 
 def test_the_manifest_trains_without_the_original_files(store, folder, tmp_path):

@@ -1,0 +1,308 @@
+// Draws the read form and takes its input. What a step means, and whether it is allowed, is decided in Python.
+
+const RESEND_MS = 1500;
+const OVERDUE_MS = 5000;
+const TYPING_PAUSE_MS = 400;
+
+// Unacknowledged steps by seat. They outlive the form, which is unmounted when the server restarts.
+const outboxes = (window.lynxReadOutboxes ??= new Map());
+const forms = new WeakMap();
+
+const same = (a, b) => canonical(a) === canonical(b);
+const canonical = (value) =>
+  JSON.stringify(value, (_, part) => (part?.constructor === Object ? Object.entries(part).sort() : part));
+
+function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children.filter(Boolean));
+  return made;
+}
+
+class Form {
+  constructor(root) {
+    this.root = root;
+    this.part = Object.fromEntries([...root.querySelectorAll("[id]")].map((node) => [node.id, node]));
+    const { note, reason, unreadable, leave, next, previous, primary, secondary } = this.part;
+    for (const button of [leave, next, previous]) button.onclick = () => this.send(button.id);
+    unreadable.onclick = () => this.edit((read) => (read.unreadable = !read.unreadable));
+    primary.onclick = () => this.actions().primary.run();
+    secondary.onclick = () => this.actions().secondary.run();
+    note.oninput = () => {
+      this.read.note = note.value;
+      clearTimeout(this.typing);
+      this.typing = setTimeout(() => this.flush(), TYPING_PAUSE_MS);
+      this.drawFooter();
+    };
+    note.onblur = () => this.flush();
+    reason.oninput = () => this.drawFooter();
+  }
+
+  get outbox() {
+    if (!outboxes.has(this.data.seat)) outboxes.set(this.data.seat, []);
+    return outboxes.get(this.data.seat);
+  }
+
+  // Keys pressed while a commit or a move is under way would land on an exam that has not been seen.
+  get busy() {
+    return this.outbox.some((step) => step.kind !== "edit");
+  }
+
+  get locked() {
+    return this.busy || (this.data.stage === "signed" && !this.amending);
+  }
+
+  get unsaved() {
+    return this.outbox.length > 0 || !same(this.read, this.sent);
+  }
+
+  update(data, setStateValue) {
+    const moved = this.data?.seat !== data.seat || this.data.number !== data.number;
+    if (moved && this.data) this.flush();
+    const newlySigned = !moved && !same(this.data.signed, data.signed);
+    Object.assign(this, { data, setStateValue });
+    outboxes.set(data.seat, this.outbox.filter((step) => !data.acknowledged.includes(step.id)));
+    const edit = this.outbox.findLast((step) => step.kind === "edit" && step.number === data.number);
+    if (moved || same(this.read, this.sent)) {
+      this.sent = edit?.after ?? data.draft;
+      this.read = structuredClone(this.sent);
+    }
+    if (moved) document.querySelector("[data-testid=stMain]").scrollTo(0, 0);
+    if (moved || newlySigned) [this.amending, this.part.reason.value] = [false, ""];
+    if (data.signed && !same(this.read, data.signed)) this.amending = true;
+    this.draw();
+  }
+
+  edit(change) {
+    if (this.locked) return;
+    change(this.read);
+    this.flush();
+    this.draw();
+  }
+
+  flush() {
+    if (same(this.read, this.sent)) return;
+    const before = this.sent;
+    this.sent = structuredClone(this.read);
+    this.post({ kind: "edit", before, after: this.sent });
+  }
+
+  send(kind, details) {
+    if (this.busy) return;
+    this.flush();
+    this.post({ kind, shown: this.sent, ...details });
+    this.draw();
+  }
+
+  post(step) {
+    const id = crypto.getRandomValues(new Uint32Array(3)).join("-");
+    this.outbox.push({ id, number: this.data.number, at: Date.now(), ...step });
+    this.transmit();
+  }
+
+  transmit() {
+    this.transmitted = Date.now();
+    this.setStateValue("outbox", { seat: this.data.seat, steps: [...this.outbox], attempt: this.transmitted });
+  }
+
+  tick() {
+    if (this.outbox.length && !(Date.now() - this.transmitted < RESEND_MS)) this.transmit();
+    this.drawFooter();
+  }
+
+  actions() {
+    const { stage, adjudicating, scored, signed } = this.data;
+    const sending = (label, key, kind) => ({ label, key, run: () => this.send(kind) });
+    if (stage === "blind") {
+      const secondary = sending("Sign if the model agrees", "S", "commit_and_sign");
+      return { primary: sending("Commit and reveal", "Enter", "commit"), secondary };
+    }
+    if (stage === "open") {
+      const adopt = (read) => this.data.labels.forEach((label) => (read.verdicts[label.key] = label.model));
+      const secondary = scored && !adjudicating && { label: "Take the model's calls", key: "A", run: () => this.edit(adopt) };
+      return { primary: sending("Sign and go on", "Enter", "sign"), secondary };
+    }
+    const amend = (on) => {
+      this.edit((read) => Object.assign(read, structuredClone(signed)));
+      this.amending = on;
+      this.draw();
+    };
+    if (!this.amending) {
+      return { primary: sending("Next unsigned exam", "Enter", "unsigned"), secondary: { label: "Amend", run: () => amend(true) } };
+    }
+    const reason = this.part.reason.value.trim();
+    const run = () => (reason ? this.send("amend", { reason }) : this.part.reason.focus());
+    return { primary: { label: "Sign the amendment", key: "Enter", run }, secondary: { label: "Discard changes", run: () => amend(false) } };
+  }
+
+  press(event) {
+    const target = event.composedPath()[0];
+    if (event.key === "Tab") this.tabbed = true;
+    if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+    if (target.matches("input, textarea, select, [contenteditable]")) {
+      const ours = [this.part.note, this.part.reason].includes(target);
+      if (!ours || !["Enter", "Escape"].includes(event.key) || event.shiftKey) return;
+      event.preventDefault();
+      target.blur();
+      if (target === this.part.reason && event.key === "Enter") this.actions().primary.run();
+      return;
+    }
+    // Enter belongs to a control that was reached with Tab, but not to one that was merely clicked last.
+    if (target.closest("[role=dialog]") || (event.key === "Enter" && this.tabbed && target !== document.body)) return;
+    const run = this.shortcut(event);
+    if (!run) return;
+    event.preventDefault();
+    if (!event.repeat) run(); // a key that is held down must not sign exam after exam
+  }
+
+  shortcut({ key, code, shiftKey }) {
+    const label = this.data.labels[code.match(/^(?:Digit|Numpad)(\d)$/)?.[1] - 1];
+    const verdict = shiftKey ? "unsure" : "present";
+    if (label) return () => this.edit(({ verdicts }) => (verdicts[label.key] = verdicts[label.key] === verdict ? "absent" : verdict));
+    const action = Object.values(this.actions()).find((one) => one && one.key?.toLowerCase() === key.toLowerCase());
+    const called = this.data.labels.filter((one) => one.model === "present");
+    const keys = {
+      y: () => this.edit(({ reasons }) => called.forEach((one) => (reasons[one.key] = "right"))),
+      u: () => this.part.unreadable.click(),
+      n: () => this.part.note.focus(),
+      j: () => this.send("next"),
+      k: () => this.send("previous"),
+    };
+    return action?.run ?? keys[key.toLowerCase()];
+  }
+
+  draw() {
+    const { data, part } = this;
+    const form = this.root.querySelector(".form");
+    Object.assign(form.dataset, { stage: data.stage, exam: data.number });
+    form.style.height = `${data.height}px`;
+    form.classList.toggle("logged-in", data.logged_in);
+    form.classList.toggle("unreadable", this.read.unreadable);
+    for (const name of ["title", "reader", "progress"]) part[name].textContent = data[name];
+    [part.stage.textContent, part.hint.textContent] = this.guidance();
+    const focused = this.root.activeElement?.dataset.focus;
+    part.cards.replaceChildren(...data.labels.map((label, index) => this.card(label, index)));
+    if (focused && this.tabbed) part.cards.querySelector(`[data-focus="${CSS.escape(focused)}"]`)?.focus();
+    if (part.note.value !== this.read.note) part.note.value = this.read.note;
+    part.note.maxLength = part.reason.maxLength = data.max_note;
+    part.note.disabled = part.unreadable.disabled = this.locked;
+    part.unreadable.ariaPressed = this.read.unreadable;
+    part.reason.hidden = !this.amending;
+    this.drawFooter();
+  }
+
+  guidance() {
+    const { stage, adjudicating, scored, labels } = this.data;
+    if (stage === "blind") return ["Blind first read", "Press 1-6 for each finding present; with Shift if unsure."];
+    if (this.amending) return ["Amending", "The signed read stays on record."];
+    if (stage === "signed") return ["Signed", "The reads and the report are below."];
+    if (adjudicating) return ["Adjudication", "Give your verdicts, then class each error."];
+    if (!scored) return ["Final read", "The model could not score this exam."];
+    const agreed = labels.every((label) => !this.differs(label)) && !this.read.unreadable;
+    return ["Final read", `${agreed ? "The model agrees with you." : "You and the model differ."} Its audit is below.`];
+  }
+
+  differs(label) {
+    const verdict = this.read.verdicts[label.key];
+    if (label.parties) return verdict === "unsure" || label.parties.some((party) => this.erred(label, party));
+    return Boolean(label.model) && label.model !== verdict;
+  }
+
+  erred(label, party) {
+    const verdict = this.read.verdicts[label.key];
+    return verdict !== "unsure" && !this.read.unreadable && party.claims.some((claim) => claim !== verdict);
+  }
+
+  card(label, index) {
+    const card = this.part.card.content.firstElementChild.cloneNode(true);
+    const verdict = this.read.verdicts[label.key];
+    card.ariaLabel = card.querySelector(".title").title = label.name;
+    card.classList.toggle("differs", this.differs(label) && !this.read.unreadable);
+    card.querySelector("kbd").textContent = index + 1;
+    card.querySelector(".title").textContent = label.title;
+    for (const button of card.querySelectorAll("[data-verdict]")) {
+      const chosen = button.dataset.verdict;
+      if (label.first === chosen && verdict !== chosen) Object.assign(button, { className: "first", title: "Your blind first read" });
+      this.choice(button, `${label.key} ${chosen}`, verdict === chosen, (read) => (read.verdicts[label.key] = chosen));
+    }
+    const lines = label.parties ? label.parties.map((party) => this.partyLine(label, party)) : [this.modelLine(label)];
+    if (label.reference) lines.push(this.line("Reference", label.reference, ![label.reference, "unsure"].includes(verdict)));
+    card.querySelector(".others").append(...lines);
+    return card;
+  }
+
+  choice(button, name, pressed, change) {
+    button.dataset.focus = name;
+    return Object.assign(button, { ariaPressed: pressed, disabled: this.locked, onclick: () => this.edit(change) });
+  }
+
+  line(who, said, wrong, ...controls) {
+    const name = element("span", { className: "who", title: who }, `${who}:`);
+    return element("div", { className: wrong ? "line wrong" : "line" }, name, element("b", {}, said), ...controls);
+  }
+
+  modelLine(label) {
+    if (this.data.stage === "blind") return "";
+    const judged = this.read.reasons[label.key];
+    const judge = (reason, mark) => {
+      const title = `The model's reason is ${reason}${reason === "right" ? " (Y for all its calls)" : ""}`;
+      const toggle = ({ reasons }) => (judged === reason ? delete reasons[label.key] : (reasons[label.key] = reason));
+      return this.choice(element("button", { title, ariaLabel: title }, mark), `${label.key} ${reason}`, judged === reason, toggle);
+    };
+    const asked = label.model && (label.model === "present" || this.differs(label) || judged);
+    const controls = asked ? [element("span", { className: "push" }, "Reason"), judge("right", "✓"), judge("wrong", "✗")] : [];
+    return this.line("Model", label.model ?? "no score", this.differs(label), ...controls);
+  }
+
+  partyLine(label, party) {
+    if (!this.erred(label, party)) return this.line(party.name, party.said, false);
+    const options = party.classes.map((name) => element("option", { value: name }, name));
+    const ariaLabel = `Error of ${party.name}`;
+    const select = element("select", { className: "push", ariaLabel, disabled: this.locked }, element("option", { value: "" }, "Class…"), ...options);
+    select.value = this.read.errors[label.key]?.[party.name] ?? "";
+    select.dataset.focus = `${label.key} ${party.name}`;
+    select.onchange = () =>
+      this.edit(({ errors }) => {
+        errors[label.key] = { ...errors[label.key], [party.name]: select.value || undefined };
+      });
+    return this.line(party.name, party.said, true, select);
+  }
+
+  drawFooter() {
+    const { saving, remark } = this.part;
+    for (const [name, action] of Object.entries(this.actions())) {
+      const button = this.part[name];
+      Object.assign(button, { hidden: !action, disabled: this.busy });
+      if (action && button.dataset.label !== action.label) {
+        button.dataset.label = action.label;
+        button.replaceChildren(`${action.label} `, action.key ? element("kbd", {}, action.key) : "");
+      }
+    }
+    const overdue = this.outbox.length > 0 && Date.now() - this.outbox[0].at > OVERDUE_MS;
+    const failure = this.outbox.length ? (this.data.failure ?? (overdue ? "The server is not answering." : "")) : "";
+    const touched = this.data.touched || this.data.stage === "signed";
+    saving.textContent = failure ? "Not saved" : this.unsaved ? "Saving…" : touched ? "Saved" : "";
+    saving.classList.toggle("failed", Boolean(failure));
+    const message = failure ? `${failure} Keep this tab open: your entries are saved as soon as they can be.` : this.data.remark;
+    if (remark.textContent !== message) remark.textContent = message;
+    remark.hidden = !message;
+  }
+}
+
+export default function ({ parentElement, data, setStateValue }) {
+  if (!forms.has(parentElement)) forms.set(parentElement, new Form(parentElement));
+  const form = forms.get(parentElement);
+  form.update(data, setStateValue);
+
+  form.detach?.();
+  const listening = new AbortController();
+  const listen = (name, listener) => window.addEventListener(name, listener, { signal: listening.signal });
+  listen("keydown", (event) => form.press(event));
+  listen("pointerdown", () => (form.tabbed = false));
+  listen("beforeunload", (event) => form.unsaved && event.preventDefault());
+  const timer = setInterval(() => form.tick(), RESEND_MS / 3);
+  form.detach = () => {
+    listening.abort();
+    clearInterval(timer);
+  };
+  return form.detach;
+}

@@ -1,0 +1,114 @@
+"""A session's worklist, with its filters."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import streamlit as st
+
+from dashboard.views import session_place
+from lynx.audit.words import SHORT_NAMES
+from lynx.exam import LABELS
+from lynx.review import worklist
+from lynx.review.case_file import PAIRS, STATUSES, CaseFile
+from lynx.review.desk import Desk
+from lynx.review.export import inert
+from lynx.review.record import READER, Read
+
+NONE = "None of the six"
+ROW_PX, ROWS_SHOWN = 30, 15
+
+
+def names(labels: Iterable[str]) -> str:
+    return ", ".join(SHORT_NAMES[label] for label in labels)
+
+
+def wording(read: Read) -> str:
+    """A read in a few words. An unsure label has a question mark."""
+    if read.unreadable:
+        return "Unreadable"
+    unsure = [f"{SHORT_NAMES[label]}?" for label in LABELS if label not in read.answers]
+    return ", ".join(filter(None, [names(read.present), *unsure])) or NONE
+
+
+def table(desk: Desk, files: Sequence[CaseFile]) -> None:
+    oversees = desk.oversees
+    bar = st.container(horizontal=True, vertical_alignment="bottom")
+    with bar:
+        shown = _filtered(files, oversees, session_place.seat(desk))
+    numbers, signed = [file.number for file in shown], desk.signed_numbers()
+    following = worklist.next_unsigned(numbers, None, signed)
+    bar.button(
+        "Adjudicate" if oversees else "Continue reading" if signed else "Start reading",
+        type="primary",
+        disabled=following is None,
+        on_click=session_place.start,
+        args=(desk, numbers, following),
+    )
+    facts = f"Showing {len(shown):,} of {len(files):,} exams; you have signed {len(signed):,}."
+    if any(file.blind for file in files):
+        facts += (
+            " An exam's file, calls and flags stay hidden, from the filters too, until you commit your read."
+        )
+    st.caption(f"{facts} Click a row to open it." if shown else facts)
+    if not shown:
+        return
+    rows = [_row(file) for file in shown]
+    columns = [name for name in rows[0] if name in ("Your read", "Model") or any(row[name] for row in rows)]
+    picked = st.dataframe(
+        {name: [inert(row[name]) for row in rows] for name in columns},  # the grid offers itself as CSV
+        height=ROW_PX * min(len(rows), ROWS_SHOWN) + 32,
+        row_height=ROW_PX,
+        column_config={"Exam": st.column_config.NumberColumn(width=60, alignment="left", pinned=True)},
+        on_select="rerun",
+        selection_mode="single-cell",
+    )
+    if picked.selection.cells:
+        session_place.start(desk, numbers, numbers[picked.selection.cells[0][0]])
+        st.rerun()
+
+
+def _filtered(files: Sequence[CaseFile], oversees: bool, seat: str) -> list[CaseFile]:
+    def kept(name: str) -> dict[str, Any]:
+        """So that the filters are still set after a visit to an exam."""
+        return {"label": name, "key": f"{seat}:{oversees}:{name}", "persist_state": "session"}
+
+    unsettled = [worklist.UNSETTLED] if oversees and any(file.needs_adjudication for file in files) else []
+    pairs = [worklist.UNSETTLED, *PAIRS] if oversees else list(PAIRS[1:])
+    return worklist.select(
+        files,
+        statuses=st.multiselect(**kept("Status"), options=STATUSES, placeholder="Any"),
+        labels=st.multiselect(
+            **kept("Label"), options=LABELS, format_func=SHORT_NAMES.get, placeholder="Any"
+        ),
+        disagreements=st.multiselect(
+            **kept("Disagreement"), options=pairs, default=unsettled, placeholder="Any or none"
+        ),
+        flagged=st.selectbox(**kept("Audit flag"), options=["Any or none", "Flagged"], width=140)
+        == "Flagged",
+        order=st.selectbox(**kept("Sort by"), options=list(worklist.ORDERS), width=150),
+    )
+
+
+def _row(file: CaseFile) -> dict[str, object]:
+    readings = [review for review in file.others if review.role == READER]
+    reference = file.reference or {}
+    return {
+        "Exam": file.number,
+        "Status": file.status,
+        "File": file.name or "",
+        "Your read": wording(file.own.read) if file.own and file.own.history else "",
+        "Other readers": "; ".join(f"{review.reader}: {wording(review.read)}" for review in readings),
+        "Adjudication": wording(file.adjudication.read) if file.adjudication else "",
+        "Model": _model(file),
+        "Reference": (names(label for label in reference if reference[label]) or NONE) if reference else "",
+        "Disagreement": names(worklist.disputed(file)),
+        "Audit flags": " ".join(worklist.flags(file)),
+    }
+
+
+def _model(file: CaseFile) -> str:
+    if file.model is None:
+        return "Hidden" if file.blind else "Waiting"
+    return "Not scored" if file.model.probabilities is None else names(file.model.calls) or NONE
