@@ -10,7 +10,7 @@ from lynx.audit.words import SHORT_NAMES, percent
 from lynx.exam import LABEL_NAMES, LABELS, LEADS, Exam
 from lynx.report import charts, words
 from lynx.report.sheets import painted
-from lynx.report.tables import largest_random, per_seed
+from lynx.report.tables import all_labels, largest_random, per_seed
 from lynx.report.text import AMBER, SMALL, TITLE, bold, columns, markup, para, table, tinted
 from lynx.report.twin import Json
 
@@ -20,6 +20,9 @@ HOW_TO_READ = (
     "positive (orange) is for the label, negative (blue) against it. A label is called at 50% or more. "
     "Every point on a curve is a SIMULATED edit of this exam."
 )
+TABLE_LEGEND = (
+    "The ensemble comes first, then its seeds in brackets. Bold scores are calls. All edits are SIMULATED."
+)
 
 
 def findings(audit: Json) -> Flowable:
@@ -28,10 +31,10 @@ def findings(audit: Json) -> Flowable:
         part = audit["labels"][label]
         finding = part["finding"]
         flags = [markup("\n", tinted(bold("Flag. "), AMBER), flag["sentence"]) for flag in finding["flags"]]
-        name = (bold if part["called"] else str)(LABEL_NAMES[label])
-        rows.append([name, markup(bold(finding["headline"]), " ", " ".join(finding["sentences"]), *flags)])
+        headline = (bold if part["called"] else str)(finding["headline"])
+        rows.append([headline, markup(" ".join(finding["sentences"]), *flags)])
     called = [k for k, label in enumerate(LABELS) if audit["labels"][label]["called"]]
-    return table([], rows, [58, 202], shaded=called, padding=3)
+    return table([], rows, [56, 204], shaded=called, padding=2.5)
 
 
 def in_depth(content: Json, exam: Exam) -> list[Flowable]:
@@ -47,7 +50,26 @@ def in_depth(content: Json, exam: Exam) -> list[Flowable]:
     return story
 
 
-def sweep_chart(part: Json, key: str, size_mm: tuple[float, float], title: str = "") -> Flowable:
+def every_label(audit: Json) -> list[Flowable]:
+    """Each label's score along the quantity that defines it, then the tables."""
+    curves = []
+    for label in LABELS:
+        part = audit["labels"][label]
+        key = part["tipping"]["sweep"]
+        curves.append(
+            _sweep_chart(part, key, (86, 56), f"{SHORT_NAMES[label]}: {part['sweeps'][key]['title']}")
+        )
+    return [
+        PageBreak(),
+        para("Every audit for all six labels", TITLE),
+        para(TABLE_LEGEND, SMALL),
+        Spacer(0, 2 * mm),
+        *(columns(row, [87, 87, 86]) for row in (curves[:3], curves[3:])),
+        *all_labels(audit),
+    ]
+
+
+def _sweep_chart(part: Json, key: str, size_mm: tuple[float, float], title: str = "") -> Flowable:
     sweep, tipping = part["sweeps"][key], part["tipping"]
     same_quantity = part["sweeps"][tipping["sweep"]]["unit"] == sweep["unit"] == "beats/min"
     criterion = tipping["criterion"] if key == tipping["sweep"] or same_quantity else None
@@ -79,7 +101,7 @@ def _charts(part: Json) -> list[Flowable]:
         ),
     ]
     sweeps = [
-        sweep_chart(part, key, (86, 45)) for key in ("adaptive", "preserve", "uniform", "pr", "qrs", "rr")
+        _sweep_chart(part, key, (86, 45)) for key in ("adaptive", "preserve", "uniform", "pr", "qrs", "rr")
     ]
     return [columns(row, [87, 87, 86]) for row in (top, sweeps[:3], sweeps[3:])]
 

@@ -73,7 +73,7 @@ class Ecg(Flowable):
         canvas.restoreState()
         cut = self.off_paper()
         remarks = [*([f"Cut by the edge: {', '.join(cut)}"] if cut else []), *self.remarks]
-        self._text("   ".join([sheet.caption, *remarks]), *sheet.caption_mm, REGULAR, 7.5)
+        self._text("  ·  ".join([sheet.caption, *remarks]), *sheet.caption_mm, REGULAR, 7.5)
         if self.stamp:
             left_mm = sheet.width_mm - 2 - stringWidth(self.stamp, BOLD, 9) / mm
             self._text(self.stamp, left_mm, sheet.caption_mm[1], BOLD, 9, ORANGE)

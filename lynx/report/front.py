@@ -7,9 +7,11 @@ from collections.abc import Sequence
 from reportlab.lib.units import mm
 from reportlab.platypus import Flowable, Spacer
 
-from lynx.audit.words import percent
+from lynx.audit.criteria import BLOCKS
+from lynx.audit.words import IN_SENTENCE, listing, percent
 from lynx.exam import LABEL_NAMES, LABELS, Exam
 from lynx.report import words
+from lynx.report.ecg import Ecg
 from lynx.report.reads import shown_read, verdict
 from lynx.report.sheets import recorded
 from lynx.report.text import (
@@ -29,47 +31,44 @@ from lynx.report.text import (
     tinted,
 )
 from lynx.report.twin import Json
-from lynx.review.record import ADJUDICATOR, Review
+from lynx.review.record import ADJUDICATOR, Review, differing
 from lynx.sheet import Settings
 
-SHEET_HEIGHTS_MM = (130, 115, 95)  # rows 30, 25 and 20 mm apart; the scale is the same in all
-READER_COLUMNS, READER_MM = 3, 24
-MEASUREMENTS_MM, CALLS_MM = 62, 198
+ROOMY_MM, CLOSE_MM, CLOSEST_MM = 130, 115, 95  # rows 30, 25 and 20 mm apart; the scale is the same in all
+READER_COLUMNS = 3
 NOTE_CHARS = 400
-CONTINUED = "More cautions and remarks follow on page 2."
+CONTINUED = "Continued on page 2."
 
 
-def cautions(content: Json) -> list[str]:
-    exam = content["exam"]
-    return list(dict.fromkeys([*content["quality"]["cautions"], *exam["notes"]]))
-
-
-def front_page(content: Json, exam: Exam, reviews: Sequence[Review], room: float) -> list[Flowable]:
-    """The rows of the ECG move closer before any caution is left to page 2."""
-    above = [notice(text) for text in _warnings(content)]
-    tables = columns([_measurements(content), _calls(content, reviews)], [MEASUREMENTS_MM, CALLS_MM])
-    below = [para(text, CELL) for text in _remarks(content, reviews)]
-    gap = Spacer(0, 1 * mm)
-    for height_mm in SHEET_HEIGHTS_MM:
+def front_page(
+    content: Json, exam: Exam, reviews: Sequence[Review], room: float
+) -> tuple[list[Flowable], Ecg]:
+    """What stands above the ECG, and the ECG. Its rows move closer before any text is left to page 2."""
+    above = [notice(text) for text in warnings(content)]
+    tables = [columns([_measurements(content), _calls(content, reviews)], [62, 198]), Spacer(0, 1.2 * mm)]
+    vital = [para(text, CELL) for text in (*_flags(content), *_signatures(content, reviews))]
+    below = vital + [para(text, CELL) for text in _remarks(content, reviews)]
+    more = para(bold(CONTINUED), CELL)
+    for height_mm, needed in ((ROOMY_MM, below), (CLOSE_MM, [*vital, more]), (CLOSEST_MM, [])):
         ecg = recorded(content, exam, Settings(), height_mm)
-        left = room - ecg.height - height_of([tables, gap], WIDTH)
-        if height_of(above + below, WIDTH) <= left:
+        left = room - ecg.height - height_of(tables, WIDTH)
+        if height_of(above + needed, WIDTH) <= left:
             break
-    else:
-        more = para(bold(CONTINUED), CELL)
+    if height_of(above + below, WIDTH) > left:
         while height_of([*above, *below, more], WIDTH) > left:
             (below or above).pop()
         below.append(more)
-    spare = left - height_of(above + below, WIDTH)
-    return [*above, tables, gap, *below, Spacer(0, min(spare, 3 * mm) * 0.9), ecg]
+    spare = min(left - height_of(above + below, WIDTH), 4 * mm)
+    return [*above, *tables, *below, Spacer(0, 0.9 * spare)], ecg
 
 
-def _warnings(content: Json) -> list[str]:
-    refusal = content["refusal"]
-    refused = (
-        [markup(bold("NOT SCORED. "), refusal, bold(" This is not a negative result."))] if refusal else []
-    )
-    return refused + [markup(bold("Caution. "), text) for text in cautions(content) if text != refusal]
+def warnings(content: Json) -> list[str]:
+    """What must be read before any number."""
+    cautions = dict.fromkeys([*content["quality"]["cautions"], *content["exam"]["notes"]])
+    lines: list[str] = [markup(bold("Caution. "), text) for text in cautions]
+    if refusal := content["refusal"]:
+        lines.insert(0, markup(bold("NOT SCORED. "), refusal, bold(" This is not a negative result.")))
+    return lines
 
 
 def _measurements(content: Json) -> Flowable:
@@ -80,8 +79,8 @@ def _measurements(content: Json) -> Flowable:
         ("PR", "ms", "pr_ms"),
         ("QRS", "ms", "qrs_ms"),
         ("QT", "ms", "qt_ms"),
-        ("QTc (B / F)", "ms", "qtc_ms"),
-        ("QRS axis", "°", "qrs_axis_deg"),
+        ("QTc Baz / Frid", "ms", "qtc_ms"),
+        ("QRS axis", "deg", "qrs_axis_deg"),
     ]
     cells = [
         [
@@ -93,77 +92,96 @@ def _measurements(content: Json) -> Flowable:
         for name, unit, field in rows
     ]
     header = ["Measurement", "LYNX", *(["Cart"] if cart else []), ""]
-    widths_mm = [20, 17, 10, 10] if cart else [27, 20, 10]
+    widths_mm = [22.5, 15.5, 10, 9] if cart else [28, 20, 9]
     return table(header, cells, widths_mm, numeric=range(1, len(header) - 1), padding=1.4)
 
 
 def _calls(content: Json, reviews: Sequence[Review]) -> Flowable:
     read = sorted(filter(shown_read, reviews), key=lambda review: review.role != ADJUDICATOR)[:READER_COLUMNS]
-    names = [_reader_head(review) for review in read] or ["Reader"]
-    calls = content["calls"] or ()
-    rows = []
-    for label in LABELS:
-        stress = bold if label in calls else str
-        if content["refusal"]:
-            model = [tinted("Not scored", MUTED), words.NONE, words.NONE, words.NONE]
+    reader_mm = (26, 26, 21, 19)[len(read)]
+    names = [_reader_head(review, reader_mm) for review in read] or ["Reader"]
+    rows = [
+        [
+            *_call(content, label),
+            *([verdict(review.read, label) for review in read] or [tinted("Not read", MUTED)]),
+        ]
+        for label in LABELS
+    ]
+    room_mm = 102 - reader_mm * len(names)
+    widths_mm = [53.5, 16, 12, 0.54 * room_mm, 0.46 * room_mm, 14.5, *[reader_mm] * len(names)]
+    header = ["Finding", "Model", "Score", "Measured", "Criterion in adults", "Met", *names]
+    called = [k for k, label in enumerate(LABELS) if label in (content["calls"] or ())]
+    return table(header, rows, widths_mm, shaded=called, padding=1.4)
+
+
+def _call(content: Json, label: str) -> list[str]:
+    if content["refusal"]:
+        return [LABEL_NAMES[label], tinted("Not scored", MUTED), *[words.NONE] * 4]
+    called = label in content["calls"]
+    stress = bold if called else str
+    criterion = content["audit"]["labels"][label]["criterion"]
+    # Both blocks share the QRS width, and a plain "Yes" would read as a diagnosis of each.
+    met = {True: "In width" if label in BLOCKS else "Yes", False: "No", None: "Unknown"}[criterion["met"]]
+    return [
+        stress(LABEL_NAMES[label]),
+        bold("CALLED") if called else tinted("Not called", MUTED),
+        stress(percent(content["probabilities"][label])),
+        criterion["measured"],
+        criterion["rule"],
+        met,
+    ]
+
+
+def _reader_head(review: Review, width_mm: float) -> str:
+    name = one_line(review.reader, (width_mm - 2.5) * mm, 7, BOLD)
+    if not review.intact:
+        return f"{name} (ALTERED)"
+    if not review.latest:
+        return f"{name}\n(unsigned)"
+    return f"{name}\n(adjudicator)" if review.role == ADJUDICATOR else name
+
+
+def _flags(content: Json) -> list[str]:
+    flags = content["audit"]["flags"] if content["audit"] else ()
+    return [markup(tinted(bold("Flag. "), AMBER), flag["sentence"]) for flag in flags]
+
+
+def _signatures(content: Json, reviews: Sequence[Review]) -> list[str]:
+    answers = {} if content["refusal"] else {label: label in content["calls"] for label in LABELS}
+    lines = []
+    for review in filter(shown_read, reviews):
+        if not review.intact:
+            line = bold(f"The read by {review.reader} was altered after it was signed.")
+        elif latest := review.latest:
+            done = bold("Amended" if review.amendments else "Signed")
+            line = markup(done, f" by {words.signer(latest)}, {words.moment(latest.at)}.")
         else:
-            criterion = content["audit"]["labels"][label]["criterion"]
-            met = {True: "Yes", False: "No", None: "Unknown"}[criterion["met"]]
-            call = bold("CALLED") if label in calls else tinted("Not called", MUTED)
-            model = [call, stress(percent(content["probabilities"][label])), criterion["text"], met]
-        verdicts = [verdict(shown_read(review), label) for review in read] or [tinted("Not read", MUTED)]
-        rows.append([stress(LABEL_NAMES[label]), *model, *verdicts])
-    reader_mm = min(READER_MM * 1.25, 51 / len(names))
-    widths_mm = [55, 16, 12, CALLS_MM - 97 - reader_mm * len(names), 14, *[reader_mm] * len(names)]
-    header = ["Finding", "Model", "Score", "Measured, and the adult criterion", "Met", *names]
-    called = [k for k, label in enumerate(LABELS) if label in calls]
-    return table(header, rows, widths_mm, numeric=[2], shaded=called, padding=1.4)
-
-
-def _reader_head(review: Review) -> str:
-    name = one_line(review.reader, 2 * 13 * mm, 7, BOLD)
-    return name + ("" if review.latest else " (draft)")
+            line = markup(bold("Unsigned draft"), f" by {review.reader}.")
+        if labels := differing(review.read.answers, answers):
+            line = markup(
+                line, bold(f" Differs from the model on {listing(IN_SENTENCE[x] for x in labels)}.")
+            )
+        lines.append(markup(line, " ", review.model_change(content["model"]["sha256"]) or ""))
+    return lines
 
 
 def _remarks(content: Json, reviews: Sequence[Review]) -> list[str]:
     """In falling order of importance: when the page is full, the last go first."""
-    lines = []
+    facts = words.withheld(content["measurements"])
     if audit := content["audit"]:
-        lines += [markup(tinted(bold("Flag. "), AMBER), flag["sentence"]) for flag in audit["flags"]]
-    for review in reviews:
-        if not review.intact:
-            lines.append(bold(f"The read by {review.reader} was altered after it was signed."))
-        elif latest := review.latest:
-            done = "Amended" if review.amendments else "Signed"
-            lines.append(
-                markup(
-                    bold(f"{done} "), f"by {words.signer(latest)}, {words.moment(latest.at)}.", _note(review)
-                )
-            )
-        elif shown_read(review):
-            lines.append(markup(bold("Unsigned draft "), f"by {review.reader}.", _note(review)))
-        if change := review.model_change(content["model"]["sha256"]):
-            lines.append(change)
-    facts = [audit["summary"]] if audit else []
-    if audit:
-        notes = (
-            part["criterion"]["note"]
-            for part in audit["labels"].values()
-            if part["criterion"]["met"] is not None
-        )
-        facts += [note for note in dict.fromkeys(notes) if note]
-    lines.append(" ".join([*facts, *words.withheld(content["measurements"])]))
+        criteria = {label: part["criterion"] for label, part in audit["labels"].items()}
+        wide = any(criteria[label]["met"] for label in BLOCKS)
+        notes = dict.fromkeys(c["note"] for c in criteria.values() if c["note"] and c["met"] is not None)
+        facts = [audit["summary"], *["QRS morphology is for the reader."] * wide, *notes, *facts]
+    lines = [" ".join(facts)] if facts else []
     if calipers := content["calipers"]:
         readings = (
-            f"C{k} {caliper['lead']} {words.caliper_reading(caliper, False)[0]}"
+            f"C{k} in {caliper['lead']}: {words.caliper_summary(caliper, content['exam']['calibrated'])}"
             for k, caliper in enumerate(calipers, 1)
         )
-        lines.append(markup(bold("Calipers. "), ";  ".join(readings) + "."))
-    return [line for line in lines if line]
-
-
-def _note(review: Review) -> str:
-    note = " ".join(review.read.note.split())
-    if len(note) > NOTE_CHARS:
-        note = f"{note[:NOTE_CHARS]}… (in full under Reads)"
-    return markup(bold(" Note: "), note) if note else ""
+        lines.append(markup(bold("Calipers. "), "; ".join(readings), "."))
+    for review in reviews:
+        if note := " ".join(review.read.note.split()):
+            shown = note if len(note) <= NOTE_CHARS else f"{note[:NOTE_CHARS]}… (in full under Reads)"
+            lines.append(markup(bold(f"Note by {review.reader}. "), shown))
+    return lines

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import replace
 
 import numpy as np
-from reportlab.lib.units import mm
 from reportlab.platypus import Flowable, PageBreak
 
 from lynx.audit.words import SHORT_NAMES, percent
@@ -13,12 +12,12 @@ from lynx.exam import LABELS, LEADS, Exam
 from lynx.model.ensemble import sigmoid
 from lynx.report import words
 from lynx.report.ecg import Ecg
-from lynx.report.text import MUTED, SMALL, TITLE, bold, notice, para, table, tinted
+from lynx.report.text import HEADING, MUTED, TITLE, bold, notice, para, table, tinted
 from lynx.report.twin import Json, unpack
 from lynx.sheet import MODEL_FILTER, Settings, displayed, lay_out
 from lynx.waves.filter import FS
 
-FULL_PAGE_MM, SHARED_PAGE_MM = 165, 115
+FULL_PAGE_MM, PIN_MM, ATTRIBUTION_MM = 165, 130, 130
 MODEL_VIEW = Settings(display_filter=MODEL_FILTER)
 SMALL_GAIN = Settings(gain_mm_mv=5, display_filter="baseline")
 PIN_MEASUREMENTS = {"heart_rate_bpm": "Rate, /min", "pr_ms": "PR, ms", "qrs_ms": "QRS, ms", "qt_ms": "QT, ms"}
@@ -44,7 +43,7 @@ def further_sheets(content: Json, exam: Exam, front: Ecg) -> list[Flowable]:
 
 
 def painted(content: Json, exam: Exam, label: str) -> Ecg:
-    ecg = recorded(content, exam, MODEL_VIEW, SHARED_PAGE_MM)
+    ecg = recorded(content, exam, MODEL_VIEW, ATTRIBUTION_MM)
     legend = "Orange dots raise the score, blue rings lower it; larger is stronger"
     return replace(ecg, calipers=(), attribution=unpack(content["attribution_maps"][label]), remarks=[legend])
 
@@ -54,31 +53,26 @@ def pinned_probes(content: Json, exam: Exam) -> list[Flowable]:
     for number, pin in enumerate(content["pins"], 1):
         title = f"Pinned probe {number}, SIMULATED: {pin['description']}"
         if pin["infeasible"]:
-            story += [
-                para("", SMALL.clone("", spaceBefore=4 * mm)),
-                para(title, TITLE),
-                notice(f"It could not be run. {pin['infeasible']}"),
-            ]
-            continue
-        first, *rest = _simulated(pin, exam)
-        story += [PageBreak(), para(title, TITLE), _outcome(content, pin), first]
-        for ecg in rest:
-            story += [PageBreak(), para(f"{title} (continued)", TITLE), ecg]
+            story += [para(title, HEADING), notice(f"It could not be run. {pin['infeasible']}")]
+        else:
+            story += [PageBreak(), para(title, TITLE), _outcome(content, pin), _simulated(pin, exam)]
     return story
 
 
-def _simulated(pin: Json, exam: Exam) -> list[Ecg]:
+def _simulated(pin: Json, exam: Exam) -> Ecg:
     mv = unpack(pin["trace"])
     dropped = [lead for lead in LEADS if lead not in pin["probe"].get("leads", LEADS)]
-    remarks = ["Shaded: deleted"] * any(pin["deleted_s"]) + ["Grey leads: dropped"] * bool(dropped)
     settings = replace(MODEL_VIEW, rhythm_lead=next(x for x in ("II", "V1", *LEADS) if x not in dropped))
-    duration_s = mv.shape[1] / FS
-    sheets = [
-        lay_out(exam, settings, height_mm=130, page=page, simulated_s=duration_s)
-        for page in range(lay_out(exam, settings, simulated_s=duration_s).pages)
-    ]
-    stamp = "SIMULATED: not a recording"
-    return [Ecg(s, mv, FS, stamp, remarks, deleted_s=pin["deleted_s"], dropped=dropped) for s in sheets]
+    sheet = lay_out(exam, settings, height_mm=PIN_MM, simulated_s=mv.shape[1] / FS)
+    remarks = {
+        "All of it was scored": sheet.pages > 1,
+        "Shaded: deleted": any(pin["deleted_s"]),
+        "Grey: dropped": dropped,
+    }
+    shown = [remark for remark, applies in remarks.items() if applies]
+    return Ecg(
+        sheet, mv, FS, "SIMULATED: not a recording", shown, deleted_s=pin["deleted_s"], dropped=dropped
+    )
 
 
 def _outcome(content: Json, pin: Json) -> Flowable:

@@ -89,6 +89,7 @@ def _tipping() -> Rows:
 
     return [
         ("Score", lambda part: _score(part["score"])),
+        ("Probability", lambda part: f"{part['score']['probability']:.4f}"),
         (
             "Logit",
             lambda part: _logit({"ensemble": part["score"]["logit"], "seeds": part["score"]["seed_logits"]}),

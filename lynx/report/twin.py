@@ -11,7 +11,7 @@ import json
 import math
 import zlib
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from importlib.metadata import version
 from numbers import Real
 from typing import TYPE_CHECKING, Any
@@ -52,7 +52,7 @@ def compose(
             raise LynxError(f"The read by {review.reader} was made on another signal than this exam's.")
     pins = [*(pin for review in reviews for pin in review.read.pins), *pins]
     probes = dict.fromkeys(pin if isinstance(pin, Probe) else _probe(pin) for pin in pins)
-    placed = [_caliper(c, review.reader) for review in reviews for c in review.read.calipers]
+    placed = readers_calipers(reviews)
     signed_for = [{**caliper, "reader": None} for caliper in placed]
     placed += [caliper for c in calipers if (caliper := _caliper(c, None)) not in signed_for]
     content = {
@@ -63,7 +63,8 @@ def compose(
         "paper": paper,
         "sheet": asdict(settings),
         "model": model_identity(case.model),
-        "reviews": [review.to_dict() for review in reviews],
+        # An amendment that is still being typed is not printed, so it must not travel in the twin either.
+        "reviews": [replace(review, draft=review.read).to_dict() for review in reviews],
         "calipers": placed,
         **results(case, [probe for probe in probes if not probe.is_empty]),
         "exam": _exam(case.exam),
@@ -136,6 +137,10 @@ def exam_of(content: Json) -> Exam:
 
 def reviews_of(content: Json) -> list[Review]:
     return [Review.from_dict(review) for review in content["reviews"]]
+
+
+def readers_calipers(reviews: Sequence[Review]) -> list[Json]:
+    return [_caliper(caliper, review.reader) for review in reviews for caliper in review.read.calipers]
 
 
 def _exam(exam: Exam) -> Json:

@@ -34,7 +34,7 @@ FAULTS = {
     "other_model": "NOT RECOMPUTED: the report was made with another model.",
     "other_results": "DIFFERENT RESULTS: the report's numbers are not those that its signal and model give.",
 }
-INTACT = "INTACT: every check passed."
+INTACT = "INTACT: no check failed."
 # What a twin that was edited by hand can make the code that reads it raise.
 MALFORMED = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, zlib.error, LynxError)
 
@@ -172,7 +172,7 @@ def _verify(
     try:
         own = twin.exam_of(content)
         probes = [Probe(**pin["probe"]) for pin in content["pins"]]
-        checks = [_check_json(content, own), _check_reads(content), _check_pdf(content, pdf)]
+        checks = [_check_json(content, own), _check_reads(content), *_check_pdf(content, pdf)]
         same_model = _check_model(content["model"], model)
     except MALFORMED:
         detail = "Its hash was renewed after an edit: it no longer has the form of a report."
@@ -201,33 +201,33 @@ def _check_reads(content: Json) -> Check:
             return Check(
                 "Reads", False, f"The read by {review.reader!r} was changed after signing.", "altered_json"
             )
+    if [caliper for caliper in content["calipers"] if caliper["reader"]] != twin.readers_calipers(reviews):
+        return Check("Reads", False, "The calipers are not those in the reads.", "altered_json")
     if not any(review.history for review in reviews):
         return Check("Reads", None, "No read was signed.")
     return Check("Reads", True, "Every signed read matches its hash and this signal.")
 
 
-def _check_pdf(content: Json, pdf: bytes | None) -> Check:
-    redrawn = draw(content) if content["software"] == twin.software() else None
+def _check_pdf(content: Json, pdf: bytes | None) -> list[Check]:
+    redrawn = draw(content)  # also without a PDF: it shows that the twin has the form of a report
     if pdf is None:
-        return Check("PDF", None, "There is no PDF of the same name beside the twin.")
-    if pdf == redrawn and hashlib.sha256(pdf).hexdigest() != content["pdf_sha256"]:
-        return Check("PDF", False, "The PDF is right, but the twin's hash of it was changed.", "altered_json")
+        return [Check("PDF", None, "There is no PDF of the same name beside the twin.")]
     if hashlib.sha256(pdf).hexdigest() != content["pdf_sha256"]:
-        return Check(
-            "PDF",
-            False,
-            "It was changed, saved again by another program, or belongs to another issue.",
-            "altered_pdf",
+        if pdf == redrawn:
+            return [
+                Check("PDF", False, "It is right, but the twin's hash of it was changed.", "altered_json")
+            ]
+        detail = "It was changed, was saved again by another program, or belongs to another issue."
+        return [Check("PDF", False, detail, "altered_pdf")]
+    if pdf == redrawn:
+        drawing = Check("Drawing", True, "Drawing the twin again gives the same PDF, byte for byte.")
+    elif any(content["software"][name] != version for name, version in twin.software().items()):
+        drawing = Check(
+            "Drawing", None, "Other software versions drew the PDF, so its bytes cannot be redrawn."
         )
-    if redrawn is None:
-        return Check(
-            "PDF", True, "It matches its hash. Other software versions drew it, so it was not redrawn."
-        )
-    if pdf != redrawn:
-        return Check(
-            "PDF", False, "It matches its hash, but is not what the twin's content draws.", "altered_pdf"
-        )
-    return Check("PDF", True, "It matches its hash, and drawing the twin again gives the same bytes.")
+    else:
+        drawing = Check("Drawing", False, "The PDF is not what the twin's content draws.", "altered_pdf")
+    return [Check("PDF", True, "It matches the hash in the twin."), drawing]
 
 
 def _check_signal(own: Exam, given: Exam | str | Path | None) -> Check:

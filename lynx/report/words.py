@@ -61,6 +61,11 @@ def caliper_reading(caliper: Json, calibrated: bool) -> tuple[str, str, str]:
     return f"{whole(1000 * interval_s)} ms", rate, height
 
 
+def caliper_summary(caliper: Json, calibrated: bool) -> str:
+    interval, _, height = caliper_reading(caliper, calibrated)
+    return f"{interval}, {height}" if calibrated else interval
+
+
 def signer(signature: Signed) -> str:
     role = "adjudicator, " if signature.role == ADJUDICATOR else ""
     return f"{signature.reader} ({role}{'name from login' if signature.verified else 'name self-declared'})"
@@ -76,6 +81,7 @@ def status(reviews: Sequence[Review]) -> tuple[bool, str]:
         return False, "No reader has signed"
     if any(signature.read.diagnosis != deciding[0].read.diagnosis for signature in deciding):
         return False, "The readers differ; not adjudicated"
-    who = "the adjudicator" if deciding[0].role == ADJUDICATOR else "the reader"
-    who += "s" if len(deciding) > 1 else ""
-    return True, f"Signed by {who}" + (" as unreadable" if deciding[0].read.unreadable else "")
+    if deciding[0].read.unreadable:
+        return True, "Signed as unreadable"
+    who = "Adjudicated" if deciding[0].role == ADJUDICATOR else "Read signed"
+    return True, who if all(signature.verified for signature in deciding) else f"{who}; name self-declared"
