@@ -25,7 +25,7 @@ class _Upload:
 
 
 def uploaded_sources(files: Sequence[UploadedFile], key: str) -> list[Source]:
-    """The exams in an uploader's files. Their copies last until `key` gets other files or the tab's session ends."""
+    """The exams in an uploader's files. The copies last until `key` gets other files or the tab closes."""
     file_ids = [file.file_id for file in files]
     upload: _Upload | None = st.session_state.get(key)
     if upload and upload.file_ids == file_ids:
@@ -66,7 +66,7 @@ def folder_sources(text: str) -> list[Source]:
         raise LynxError("Enter the path of a folder or a file.")
     path = allowed_folder(typed)
     sources = find_exams(path)
-    if sources == [Source(str(path))] and not Path.is_file(path):
+    if sources == [Source(str(path))] and not path.is_file():
         sources[0].read()  # says why: there is no such path, or no ECG under it
     if served():  # a link inside an allowed folder may lead out of it
         for file in {file for source in sources for file in source.files()}:

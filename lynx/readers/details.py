@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from lynx.audit.words import listing
 from lynx.errors import LynxError, UnreadableFile
 from lynx.exam import FS_RANGE_HZ
 from lynx.readers.leads import ORDERS, are_column_numbers, arrange, lead_named, limb_misfit
@@ -21,7 +22,11 @@ ORDER_FITS = 0.2  # limb_misfit: rounding and lead-by-lead filters stay under it
 SKIP = "-"
 
 _WORDS = {"fs": "sampling rate", "unit": "unit", "leads": "lead order"}
-_PYTHON_OPTIONS = {"fs": "fs=500", "unit": 'unit="uV"', "leads": 'leads="standard"'}
+_PYTHON_OPTIONS = {
+    "fs": "fs= (in Hz)",
+    "unit": 'unit= ("mV", "uV")',
+    "leads": 'leads= ("standard", or a list)',
+}
 
 
 class MissingDetails(UnreadableFile):
@@ -40,13 +45,11 @@ class MissingDetails(UnreadableFile):
 
     @property
     def problem(self) -> str:
-        return f"The file does not state its {listed([_WORDS[name] for name in self.missing], 'or')}"
+        return f"The file does not state its {listing([_WORDS[name] for name in self.missing], 'or')}"
 
     def asking_for(self, options: dict[str, str]) -> str:
         """The message, with each option spelt as the caller's interface takes it."""
-        return (
-            f"{self.problem}; give {listed([options[name] for name in self.missing])} with your own values."
-        )
+        return f"{self.problem}; give {listing([options[name] for name in self.missing])}."
 
 
 class SeveralExams(UnreadableFile):
@@ -69,10 +72,6 @@ class Details:
     leads: list[str | None]  # by channel; None for a channel that is no standard lead
     mv_per_unit: np.ndarray  # (channels,)
     notes: tuple[str, ...]
-
-
-def listed(items: Sequence[str], conjunction: str = "and") -> str:
-    return f"{', '.join(items[:-1])} {conjunction} {items[-1]}" if len(items) > 1 else "".join(items)
 
 
 def settle(
@@ -116,10 +115,10 @@ def settle(
     notes = []
     if any(given.values()):
         notes.append(
-            f"Given by the user, not by the file: {listed([text for text in given if given[text]])}."
+            f"Given by the user, not by the file: {listing([text for text in given if given[text]])}."
         )
     if any(overruled.values()):
-        names = listed([name for name in overruled if overruled[name]])
+        names = listing([name for name in overruled if overruled[name]])
         notes.append(f"The file states its own {names}, so what was given is not used.")
     return Details(float(rate), order, np.nan_to_num(stated_mv, nan=given_mv or np.nan), tuple(notes))
 
@@ -147,7 +146,7 @@ def parse_leads(leads: str | Sequence[str]) -> list[str | None]:
     for name, lead in zip(leads, order, strict=True):
         if lead is None and name != SKIP:
             raise LynxError(
-                f"{name!r} is no lead: give {listed(list(ORDERS), 'or')}, or a list such as I,II,V1 "
+                f"{name!r} is no lead: give {listing(list(ORDERS), 'or')}, or a list such as I,II,V1 "
                 f'with "{SKIP}" for a channel to skip.'
             )
     if not any(order):

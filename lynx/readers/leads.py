@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from unicodedata import normalize
 
 import numpy as np
 
@@ -39,7 +40,7 @@ _DECORATION = re.compile(r",.*|\(.*?\)|\[.*?\]|mdc|ecg|ekg|lead|ableitung|d[eé]
 @lru_cache(maxsize=1024)
 def lead_named(text: str) -> str | None:
     """The standard lead that `text` spells, such as "Lead I (Einthoven)", "DII" or "MDC_ECG_LEAD_AVR"."""
-    folded = text[:80].casefold().replace("−", "-")
+    folded = normalize("NFKC", text[:80]).casefold().replace("−", "-")
     lead = _SPELLINGS.get(re.sub(r"[\W_]", "", _DECORATION.sub("", folded)))
     if re.search(r"(^|[\s_])-\w", folded):  # a lead stored upside down
         return INVERTED_AVR if lead == "aVR" else None

@@ -50,6 +50,12 @@ class Source:
             return [path, *(path.parent / plain_name(name) for name in names)]
         return [Path(self.path)]
 
+    def chosen(self, record: str) -> Source:
+        """The exam that `record` names in this file; if there is none, reading says so."""
+        with suppress(LynxError):
+            return _chosen(self, record)
+        return self
+
     def read(self, **options: Any) -> Exam:
         """`options` are those of `lynx.read`."""
         if (record := options.pop("record", None)) is not None and self.record is None:

@@ -5,10 +5,11 @@ from numbers import Real
 
 import numpy as np
 
+from lynx.audit.words import listing
 from lynx.errors import LynxError, UnreadableFile
 from lynx.exam import LEADS, WINDOW_S, Exam
 from lynx.readers import limits, trim
-from lynx.readers.details import Details, listed, settle
+from lynx.readers.details import Details, settle
 from lynx.readers.leads import arrange, derive_limb_leads
 from lynx.readers.recording import Recording
 
@@ -46,9 +47,9 @@ def to_exam(
         signal = _in_mv(recording, details, window)
 
     if derived := derive_limb_leads(signal):
-        notes.append(f"Computed from the recorded limb leads: {listed(derived)}.")
+        notes.append(f"Computed from the recorded limb leads: {listing(derived)}.")
     if len(derived) + sum(lead is not None for lead in details.leads) < FEWEST_LEADS:
-        found = listed([lead for lead in details.leads if lead])
+        found = listing([lead for lead in details.leads if lead])
         raise UnreadableFile(
             f"The file has only {found} of the {len(LEADS)} standard leads, so it is not a 12-lead ECG."
         )

@@ -33,7 +33,7 @@ def standard(values=MV, names=LEADS, stated=None, **options):
         "i": "I", "Lead I (Einthoven)": "I", "DII": "II", "D3": "III", "lead_iii": "III", "AVR": "aVR",
         "MDC_ECG_LEAD_aVL": "aVL", "ECG aVF": "aVF", "Lead-aVR": "aVR", " v 1 ": "V1", "C4": "V4",
         "Derivación V6": "V6", "-aVR": "-aVR", "Lead −aVR": "-aVR", "aVR, augmented voltage, right": "aVR",
-        "MLII": None, "V4R": None, "V7": None, "vx": None, "Lead 1": None, "-I": None, "": None,
+        "Ⅲ": "III", "MLII": None, "V4R": None, "V7": None, "vx": None, "Lead 1": None, "-I": None, "": None,
     }.items(),
 )  # fmt: skip
 def test_lead_spellings(spelling, lead):

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
+from unicodedata import normalize
 
 from lynx.errors import UnreadableFile
 from lynx.readers import limits
@@ -69,7 +70,7 @@ def _cells(line: str, delimiter: str | None) -> list[str]:
 
 
 def bare(cell: str) -> str:
-    return cell.strip(_QUOTES + "#%_")
+    return normalize("NFKC", cell).strip(_QUOTES + "#%_")
 
 
 def value(cell: str, grouping: str = "") -> float | None:

@@ -16,7 +16,7 @@ from lynx.readers.table.cells import Row, bare, thousands_mark, value
 FEWEST_SAMPLES = 20
 NOT_A_TABLE = "The file is not an ECG in any format that can be read: it holds no table of samples."
 _DECLARED_ROWS = re.compile(r"signal:\s*(\d{1,9})\s*x\s*\d+", re.IGNORECASE)  # GE: "Rhythm signal: 5000 X 12"
-_COMMENT = re.compile(r"\s*(#(?!N/?[AV])|%|//)")
+_COMMENT = re.compile(r"\s*(#(?!N/?[AV]|[A-Z/0]+[!?]|##+$)|%|//)")  # but not a spreadsheet's #DIV/0!
 
 
 @dataclass(frozen=True)
@@ -95,9 +95,13 @@ def _is_numeric(row: Row) -> bool:
     try:
         float(row.cells[0].replace(",", ".")), float(row.cells[row.width // 2].replace(",", "."))
     except ValueError:
-        values = [value(cell) for cell in row.cells if cell.strip()]
-        return 2 * values.count(None) < len(values)
+        values = [value(cell) for cell in row.cells]
+        return None not in values or values.count(None) < _numbers(values)
     return True
+
+
+def _numbers(values: list[float | None]) -> int:
+    return sum(number is not None and not math.isnan(number) for number in values)
 
 
 def _untitled(run: list[Row], usual_width: int) -> list[Row]:
@@ -123,7 +127,7 @@ def _values(block: list[Row], columns: int, word: str) -> np.ndarray:
             words = numbers.count(None)
             if not words:
                 values[column] = numbers
-            elif words < sum(number is not None and not math.isnan(number) for number in numbers):
+            elif words < _numbers(numbers):
                 line = block[numbers.index(None)].line
                 raise UnreadableFile(
                     f"{word} {line:,} has text where its value {column + 1} should be."

@@ -1,0 +1,59 @@
+"""Run one function over many items on all cores, in order and in flat memory."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from typing import TypeVar
+
+from lynx.errors import LynxError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# A forked worker starts with the model loaded. Elsewhere forking is unsafe, and each worker spends
+# seconds importing torch, which only a long batch repays.
+START_METHOD, ITEMS_PER_WORKER = ("fork", 8) if sys.platform == "linux" else ("spawn", 200)
+QUEUED_PER_WORKER = 8
+
+
+def useful_workers(items: int, most: int | None) -> int:
+    if items < 2 * ITEMS_PER_WORKER:
+        return 1
+    from joblib import cpu_count  # unlike os.cpu_count, it heeds a container's quota
+
+    return min(most or cpu_count(), items // ITEMS_PER_WORKER)
+
+
+def in_order(function: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Iterator[Result]:
+    if workers == 1:
+        yield from map(function, items)
+        return
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context(START_METHOD), _start_worker)
+    queued: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            queued.append(pool.submit(function, item))
+            if len(queued) >= workers * QUEUED_PER_WORKER:
+                yield queued.popleft().result()
+        while queued:
+            yield queued.popleft().result()
+    except BrokenExecutor as error:
+        raise LynxError("A worker was killed, perhaps for lack of memory; try fewer --workers.") from error
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
+    threading.Thread(target=_leave_with_parent, daemon=True).start()
+
+
+def _leave_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

@@ -1,0 +1,146 @@
+"""`lynx score`: one result per exam, in the order given."""
+
+from __future__ import annotations
+
+import json
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tqdm import tqdm
+
+import lynx
+from lynx.audit.criteria import criterion, quick_flags
+from lynx.audit.probe import Probe
+from lynx.cli import batch, tables
+from lynx.cli.arguments import chosen_probe, reading_options
+from lynx.cli.messages import failure
+from lynx.errors import LynxError
+from lynx.exam import LABELS, Exam
+from lynx.readers import Source, find_exams
+
+if TYPE_CHECKING:
+    from lynx.case import Case
+    from lynx.model.ensemble import Model
+
+Result = dict[str, Any]
+PROGRESS_FROM = 50  # exams
+
+tqdm.monitor_interval = 0  # its thread would be running when the workers are forked
+
+
+def score(args: Namespace) -> bool:
+    scorer = Scorer(reading_options(args), chosen_probe(args), args.model)
+    sources = (
+        [Source(path).chosen(args.record) for path in args.paths] if args.record else find_exams(args.paths)
+    )
+    table = tables.Table([source.location for source in sources])
+    failed = 0
+    with closing(_results(scorer, sources, args.workers)) as results, _progress(len(sources)) as progress:
+        for result in results:
+            failed += "error" in result
+            if len(sources) == 1 and failed and not args.json:
+                raise LynxError(f"{result['file']}: {result['error']}")
+            text = (
+                json.dumps(result)
+                if args.json
+                else tables.block(result)
+                if len(sources) == 1
+                else table.row(result)
+            )
+            if sys.stdout.isatty():
+                progress.clear()
+            print(text, flush=True)
+            progress.update()
+    if footer := table.footer():
+        print(footer, flush=True)
+    if failed and len(sources) > 1:
+        print(f"lynx: {failed:,} of {len(sources):,} exams could not be scored.", file=sys.stderr)
+    return not failed
+
+
+def _progress(exams: int) -> tqdm:
+    interval_s = 0.1 if sys.stderr.isatty() else 10  # a log keeps every redraw
+    return tqdm(
+        total=exams, unit=" exams", disable=exams < PROGRESS_FROM, mininterval=interval_s, leave=False
+    )
+
+
+def _results(scorer: Scorer, sources: list[Source], most_workers: int | None) -> Iterator[Result]:
+    workers = batch.useful_workers(len(sources), most_workers)
+    remaining = iter(sources)
+    # Until one exam is scored here, nothing is loaded or compiled that the workers could inherit.
+    for source in remaining:
+        result = scorer((source, None))
+        yield result
+        if "error" not in result:
+            break
+    yield from batch.in_order(scorer, map(scorer.job, remaining), workers)
+
+
+@dataclass(frozen=True)
+class Scorer:
+    reading: dict[str, Any]
+    probe: Probe
+    model_path: Path | None
+
+    def job(self, source: Source) -> tuple[Source, Exam | None]:
+        """An archive's member of many exams is unpacked once, by the process that will also remove it."""
+        with suppress(LynxError):
+            if source.member:
+                return source, source.read(**self.reading)
+        return source, None
+
+    def __call__(self, job: tuple[Source, Exam | None]) -> Result:
+        source, exam = job
+        result: Result = {"file": source.location}
+        try:
+            exam = exam or source.read(**self.reading)
+        except LynxError as error:
+            return result | {"error": failure(error)}
+        model = self._model()  # a bad checkpoint is no fault of this file, and ends the batch
+        result |= {"window": exam.window, "start_s": exam.start_s, "duration_s": exam.duration_s}
+        try:
+            return result | _findings(lynx.analyze(exam, model), self.probe)
+        except Exception as error:  # whatever one exam does, the others are still scored
+            return result | {"error": failure(error)}
+
+    def _model(self) -> Model:
+        import torch
+
+        from lynx.model.checkpoint import load_model
+
+        torch.set_num_threads(1)  # one exam is too small to share out, and OpenMP does not survive a fork
+        return load_model(self.model_path)
+
+
+def _findings(case: Case, probe: Probe) -> Result:
+    scores = intact = case.score()
+    measurements, probed = case.measurements, {}
+    if not probe.is_empty:
+        view = case.view(probe)
+        scores, measurements = case.score(probe), view.measurements
+        probed = {
+            "probe": probe.to_dict(),
+            "simulated": probe.describe(),
+            "intact": {"probabilities": intact.probabilities, "calls": intact.calls},
+        }
+    criteria = {label: criterion(label, measurements) for label in LABELS}
+    return {
+        "cautions": list(case.quality.cautions),
+        "notes": list(case.exam.notes),
+        **probed,
+        "probabilities": scores.probabilities,
+        "logits": scores.logits,
+        "calls": scores.calls,
+        "criteria": {label: {"text": c.text, "met": c.met, "note": c.note} for label, c in criteria.items()},
+        "flags": [flag.sentence for flag in quick_flags(scores, measurements)],
+        "measurements": asdict(measurements),
+        # The cart measured the recording, so its values do not stand beside those of an edited trace.
+        "cart": asdict(case.exam.cart) if case.exam.cart and probe.signal_part().is_empty else None,
+        "model": {"name": case.model.name, "sha256": case.model.sha256},
+    }
