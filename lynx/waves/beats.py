@@ -53,7 +53,7 @@ def band_energies(mv: np.ndarray) -> np.ndarray:
     coarse = mv[:, ::STEP].astype(np.float32)
     samples, pad = coarse.shape[1], HZ // 2
     size = fft.next_fast_len(samples + 2 * pad, real=True)
-    padded = np.pad(coarse, ((0, 0), (pad, size - samples - pad)), mode="edge")
+    padded = np.pad(coarse, ((0, 0), (pad, size - samples - pad)), mode="reflect", reflect_type="odd")
     analytic = fft.ifft(fft.rfft(padded) * _gains(size), size)[..., pad : pad + samples]
     return analytic.real**2 + analytic.imag**2
 
@@ -87,6 +87,8 @@ def _pick(strength: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """The peaks that are neither faint nor a neighbour's P or T. `edges` is the energy of steep edges."""
     tall = strength > FAINTEST * typical_peak(strength)
     candidates = np.flatnonzero(tall & (strength == maximum_filter1d(strength, 11)))
+    if not len(candidates):
+        return candidates
     candidates = candidates[np.argsort(-strength[candidates], kind="stable")]
     heights, after_s = strength[candidates], (candidates - candidates[:, None]) / HZ
     hides = (np.abs(after_s) < REFRACTORY_S) | (
@@ -94,7 +96,9 @@ def _pick(strength: np.ndarray, edges: np.ndarray) -> np.ndarray:
     )
     blunt = edges[candidates] < BLUNT_SHARE**2 * edges[candidates, None]
     hides |= blunt & (after_s > 0) & (after_s < LATEST_PEAKED_T_S)
-    kept = np.ones(len(candidates), bool)
+    # The strip may start with the T wave of a beat that it does not show.
+    lesser = heights < 0.65 * typical_peak(strength)
+    kept = ~(lesser & (candidates < LATEST_PEAKED_T_S * HZ) & (blunt[~lesser].mean(axis=0) > 0.7))
     for k in range(len(candidates)):
         if kept[k]:
             kept[k + 1 :] &= ~hides[k, k + 1 :]

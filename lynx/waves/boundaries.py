@@ -18,7 +18,7 @@ EDGE_BAND = 0.1  # a boundary is the mean position of a rise from this share of 
 
 @njit(nogil=True, cache=True)
 def find_boundaries(probabilities: np.ndarray, r: np.ndarray) -> np.ndarray:
-    """(leads, samples, 3) -> (leads, beats, marks) in samples, never decreasing along a lead; NaN if absent."""
+    """(leads, samples, 3) -> (leads, beats, marks) in samples; NaN if absent. T may overlap the next P."""
     leads, samples, _ = probabilities.shape
     marks = np.full((leads, len(r), MARK_COUNT), np.nan)
     last = samples - 1.0

@@ -20,7 +20,7 @@ P_WAVE, T_WAVE = slice(P_ONSET, P_OFFSET + 1), slice(T_ONSET, T_OFFSET + 1)
 LEAST_LEADS_WITH_P = 0.5
 LEAST_BEATS_WITH_P = 0.3
 # The share of leads passed over as possible strays when taking the earliest onset or latest offset.
-STRAY_LEADS = np.array([0.15, 0.15, 0.25, 0.25, 0.25, 0.15])
+STRAY_LEADS = np.array([0.15, 0.15, 0.3, 0.3, 0.25, 0.15])
 
 
 @dataclass(frozen=True)
@@ -37,12 +37,12 @@ class BeatWaves:
 
 
 def delineate(strip: Strip, network: UNet | None = None) -> Strip:
-    """The strip with marks in its usable leads. A wave cut by an end of the strip is marked up to that end."""
-    from lynx.waves.unet import load_unet  # reading marks needs no torch
+    """The strip with marks in its usable leads. A wave that the strip cuts is marked up to the cut."""
+    from lynx.waves.unet import shipped_unet  # reading marks needs no torch
 
     marks = np.full((len(LEADS), len(strip.r), len(MARKS)), np.nan)
     if len(strip.r) and strip.usable.any():
-        probabilities = (network or load_unet()).probabilities(strip.mv[strip.usable] / strip.scale_mv)
+        probabilities = (network or shipped_unet()).probabilities(strip.mv[strip.usable] / strip.scale_mv)
         found = find_boundaries(probabilities, strip.r)
         _drop_lone_p_waves(found)
         _end_t_at_next_p(found)

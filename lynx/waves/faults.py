@@ -18,8 +18,8 @@ NOISY_SHARE = 0.05  # of the QRS's size
 LARGEST_QRS_MV = np.repeat([5.0, 9.0], 6)
 TYPICAL_QRS_MV = (0.15, 5.0)
 SPIKE_HZ = 500
-SPIKE_LEAD_S = 0.34  # how long before the centre of the QRS an atrial spike may come
-# A lone spike's fourth difference has 35 times the energy of its first, and a step's 20; a QRS stays below 13.
+SPIKE_WINDOW_S = (-0.34, -0.02)  # from the centre of the QRS; wide enough for atrial pacing
+# A lone spike's fourth difference has 35 times the energy of its first, a step's 20, a QRS's under 13.
 SPIKE_SHARPNESS, SPIKE_PROMINENCE = 13, 40
 # Correlations with V5 and V6 that count as inverted, with an inverted P wave and without P waves.
 OPPOSED, OPPOSED_ALONE = -0.2, -0.8
@@ -96,9 +96,8 @@ def paced(exam: Exam, strip: Strip) -> bool:
     differences = np.diff(slope, 3), slope[:, 1:-2]
     fine, coarse = (uniform_filter1d(np.square(values).sum(axis=0), 5) for values in differences)
     hz = exam.fs / step
-    before = np.clip(
-        (strip.r[:, None] / FS * hz + np.arange(-SPIKE_LEAD_S * hz, 0.04 * hz)).astype(int), 0, len(fine) - 1
-    )
+    before = np.add.outer(strip.r / FS * hz, np.arange(*np.multiply(SPIKE_WINDOW_S, hz)))
+    before = before.astype(int).clip(0, len(fine) - 1)
     at = before[np.arange(len(before)), fine[before].argmax(axis=1)]
     sharp = fine[at] > SPIKE_SHARPNESS * maximum_filter1d(coarse, 3)[at]
     tall = maximum_filter1d(np.abs(slope[:, 1:-2]).max(axis=0), 5)[at] > 0.6 * strip.scale_mv

@@ -14,6 +14,7 @@ from lynx.waves.strip import P_ONSET, QRS_OFFSET, QRS_ONSET, T_OFFSET, Strip
 MS = 1000 / FS
 STEADY_PR_MS, STEADY_QRS_MS, STEADY_QT_MS = 25, 20, 40
 LEAST_STEADY_SHARE = 0.6
+MOST_RR_SKEW = 0.15
 # Each limb lead's view of the frontal plane; the augmented leads are shorter by sqrt(3) / 2.
 LIMB_VECTORS = np.exp(1j * np.radians([0, 60, 120, -150, -30, 90])) * np.repeat([1, 0.75**0.5], 3)
 LEAST_NET_AREA = 0.12  # of the whole QRS area; below it every limb lead is about equiphasic
@@ -46,8 +47,10 @@ def measure(strip: Strip, calibrated: bool = True) -> Measurements:
         return Measurements(withheld=dict.fromkeys(FIELDS, "Fewer than three beats were found."))
     marks = within_strip(global_marks(strip), strip)
     widths = marks[:, QRS_OFFSET] - marks[:, QRS_ONSET]
-    whole = ~np.isnan(widths)
-    marks = marks[whole][dominant_beats(strip.mv[strip.usable], strip.r[whole], widths[whole])]
+    whole = np.flatnonzero(~np.isnan(widths))
+    dominant = whole[dominant_beats(strip.mv[strip.usable], strip.r[whole], widths[whole])]
+    next_p = np.append(marks[1:, P_ONSET], np.nan)[dominant]
+    marks = marks[dominant]
     rr = np.diff(strip.r)
     pr, qrs, qt = (
         MS * (marks[:, end] - marks[:, start])
@@ -56,9 +59,9 @@ def measure(strip: Strip, calibrated: bool = True) -> Measurements:
     # A beat at either end of the strip may have left its P or T outside.
     pr = pr[~np.isnan(pr) | (marks[:, QRS_ONSET] > 0.4 * FS)]
     qt = qt[~np.isnan(qt) | (marks[:, QRS_ONSET] < strip.mv.shape[1] - 0.6 * FS)]
-    qt_ms = _steady(
-        qt, STEADY_QT_MS, "The end of the T wave was not found.", "The end of the T wave is unclear."
-    )
+    qt_ms = _steady(qt, STEADY_QT_MS, "The end of the T wave was not found.", "The T wave has no clear end.")
+    if np.sum(marks[:, T_OFFSET] >= next_p) > len(marks) / 2:
+        qt_ms = "The next P wave hides the end of the T wave."
     found: dict[str, float | str] = {
         "heart_rate_bpm": rate,
         "rr_cv": float(rr.std() / rr.mean()),
@@ -70,8 +73,8 @@ def measure(strip: Strip, calibrated: bool = True) -> Measurements:
         ),
         "qrs_ms": _steady(qrs, STEADY_QRS_MS, "The QRS was not delineated.", "No one QRS shape dominates."),
         "qt_ms": qt_ms,
-        "qtc_bazett_ms": qt_ms if isinstance(qt_ms, str) else qt_ms * (rate / 60) ** (1 / 2),
-        "qtc_fridericia_ms": qt_ms if isinstance(qt_ms, str) else qt_ms * (rate / 60) ** (1 / 3),
+        "qtc_bazett_ms": _corrected(qt_ms, rr, 1 / 2),
+        "qtc_fridericia_ms": _corrected(qt_ms, rr, 1 / 3),
         "qrs_axis_deg": _axis(strip, marks) if calibrated else "The leads' amplitudes are not calibrated.",
     }
     return Measurements(
@@ -79,6 +82,19 @@ def measure(strip: Strip, calibrated: bool = True) -> Measurements:
         p_waves=_mostly_found(pr),
         withheld={name: value for name, value in found.items() if isinstance(value, str)},
     )
+
+
+def lopsided(rr: np.ndarray) -> bool:
+    """Whether the median RR interval is far from the mean, as in bigeminy, so that no one rate is fair."""
+    return bool(abs(np.log(np.median(rr) / rr.mean())) > MOST_RR_SKEW)
+
+
+def _corrected(qt_ms: float | str, rr: np.ndarray, exponent: float) -> float | str:
+    if isinstance(qt_ms, str):
+        return qt_ms
+    if lopsided(rr):
+        return "The RR intervals are too uneven to correct QT for rate."
+    return qt_ms / float(np.median(rr) / FS) ** exponent
 
 
 def _mostly_found(intervals: np.ndarray) -> bool:

@@ -1,4 +1,4 @@
-"""The paper's beat detector and delineator: NeuroKit2, one lead at a time (its Supplementary Notes 2 and 8)."""
+"""The paper's beat detector and delineator: NeuroKit2, lead by lead (its Supplementary Notes 2 and 8)."""
 
 from __future__ import annotations
 

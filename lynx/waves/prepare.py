@@ -20,7 +20,7 @@ FLAT_MV = 1e-5
 LARGEST_MV = 1e9  # squares of larger values overflow
 LEAST_LEAD_REPEATABILITY = 0.2
 LEAST_REPEATABILITY = 0.5
-# Peaks picked from noise reach a contrast of 15. A fast wide rhythm stays below that, but its beats are alike.
+# Peaks picked from noise reach a contrast of 15. A fast wide rhythm has less, but its beats are alike.
 CLEAR_CONTRAST, LEAST_CONTRAST, UNIFORM_SHARE = 16, 1.5, 0.8
 
 
@@ -35,15 +35,17 @@ def prepare(exam: Exam, band_pass: Callable[[np.ndarray, float], np.ndarray] = f
 
 def dead_leads(exam: Exam, mv: np.ndarray) -> dict[str, str]:
     """The leads that are "missing", "incomplete" or "flat", given the exam's band-passed signal."""
-    lost = np.isnan(exam.signal).mean(axis=1)
+    absent = np.isnan(exam.signal)
+    recorded = (~absent).sum(axis=1)
+    incomplete = recorded < (1 - MOST_LOST) * np.sum(~absent.all(axis=0))
     size = typical_peak(np.abs(mv), filters.FS)
     alive = size[size > FLAT_MV]
     flat = size <= (FLAT_SHARE * np.median(alive) if len(alive) else FLAT_MV)
     # The filter rings in a lead that holds only hum, or that has stopped for most of the time.
-    steps = np.abs(np.diff(np.nan_to_num(exam.signal), prepend=0))
-    step = typical_peak(steps, exam.fs)
-    flat |= (step == 0) | (size < FLAT_SHARE * np.median(steps[:, :: max(1, steps.shape[1] // 97)], axis=1))
-    faults = np.select([lost == 1, lost > MOST_LOST, flat], ["missing", "incomplete", "flat"], "")
+    raw = np.where(absent, 0, exam.signal)
+    steps = np.abs(np.diff(raw, prepend=raw[:, :1]))
+    flat |= (typical_peak(steps, exam.fs) == 0) | (size < FLAT_SHARE * steps.mean(axis=1))
+    faults = np.select([recorded == 0, incomplete, flat], ["missing", "incomplete", "flat"], "")
     return {lead: str(fault) for lead, fault in zip(LEADS, faults, strict=True) if fault}
 
 

@@ -10,6 +10,8 @@ from lynx.exam import LEADS, Exam
 from lynx.readers.leads import limb_misfit
 from lynx.waves import faults
 from lynx.waves.delineation import global_marks
+from lynx.waves.filter import FS
+from lynx.waves.measurements import lopsided
 from lynx.waves.prepare import dead_leads
 from lynx.waves.shapes import beat_windows, dominant_beats
 from lynx.waves.strip import Strip
@@ -68,7 +70,12 @@ def _about_the_exam(exam: Exam, strip: Strip) -> list[str]:
     if SHORTEST_S <= exam.duration_s < SHORT_S:
         cautions.append(f"Only {exam.duration_s:.1f} s were recorded, which says little about the rhythm.")
     rate = strip.heart_rate_bpm
-    if rate is not None and not RATE_RANGE_BPM[0] <= rate <= RATE_RANGE_BPM[1]:
+    if rate is not None and lopsided(rr := np.diff(strip.r)):
+        cautions.append(
+            f"The rhythm is uneven: the rate of {rate:.0f}/min comes from the median RR interval, "
+            f"and the average is {60 * FS / rr.mean():.0f}/min."
+        )
+    elif rate is not None and not RATE_RANGE_BPM[0] <= rate <= RATE_RANGE_BPM[1]:
         cautions.append(f"A rate of {rate:.0f}/min is outside the tested 30-220: check the sampling rate.")
     return cautions
 
@@ -76,7 +83,8 @@ def _about_the_exam(exam: Exam, strip: Strip) -> list[str]:
 def refusal(exam: Exam, strip: Strip) -> str | None:
     """Why the exam cannot be scored, or None. The strip need not be delineated."""
     if exam.duration_s < SHORTEST_S:
-        return f"The recording lasts {int(exam.duration_s * 10) / 10:g} s, and a score needs at least {SHORTEST_S:g} s."
+        seconds = int(exam.duration_s * 10) / 10  # never rounded up to the limit
+        return f"The recording lasts {seconds:g} s, and a score needs at least {SHORTEST_S:g} s."
     usable = int(strip.usable.sum())
     if usable < FEWEST_LEADS:
         causes = _listed(unusable_leads(exam, strip))

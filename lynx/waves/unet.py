@@ -2,31 +2,37 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
+from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
 from torch import Tensor, nn
 
 from lynx.assets import ASSETS
-from lynx.errors import LynxError
+from lynx.model.weights import read_weights, write_weights
 
 WEIGHTS = ASSETS / "delineator.safetensors"
-FORMAT_VERSION = 1
+KIND, FORMAT_VERSION = "lynx_delineator", 1
 WAVES = ("P", "QRS", "T")
 STEM_STRIDE = 4  # the signal holds nothing above 48 Hz, so 300 Hz would only cost time
-WIDTHS = (32, 32, 48, 64)
+FEATURES = 4
+WIDTHS = (32, 48, 64, 64)
 TOTAL_STRIDE = STEM_STRIDE * 2 ** (len(WIDTHS) - 1)
 
 
 def features(scaled: np.ndarray) -> Tensor:
-    """(..., leads, samples) -> (..., leads, samples, 2): amplitude and slope, compressed so that P counts."""
+    """(..., samples) -> (..., samples, FEATURES), compressed so that P counts beside QRS.
+
+    They are amplitude and slope on the exam's scale, and again on the lead's own, as a reader
+    turns up the gain of a small lead.
+    """
     x = torch.from_numpy(np.ascontiguousarray(scaled, np.float32))
     pair = torch.stack([2 * x, 20 * torch.diff(x, prepend=x[..., :1])], dim=-1)
-    return pair.abs().log1p().copysign(pair)
+    own_scale = x.square().mean(-1).sqrt()[..., None, None] + 0.02
+    both = torch.cat([pair, pair / own_scale], dim=-1)
+    return both.abs().log1p().copysign(both)
 
 
 class Conv(nn.Sequential):
@@ -60,14 +66,15 @@ class UNet(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        steps = list(zip(WIDTHS, WIDTHS[1:], strict=False))
-        self.stem = Conv(2, WIDTHS[0], 3 * STEM_STRIDE, STEM_STRIDE)
+        steps = list(pairwise(WIDTHS))
+        self.stem = Conv(FEATURES, WIDTHS[0], 3 * STEM_STRIDE, STEM_STRIDE)
         self.down = nn.ModuleList(Conv(fine, coarse, 4, 2) for fine, coarse in steps)
         self.encode = nn.ModuleList(Block(coarse, 3) for _, coarse in steps)
         self.context = nn.ModuleList(Block(WIDTHS[-1], 3, dilation) for dilation in (3, 7))
         self.up = nn.ModuleList(nn.Linear(coarse, 2 * fine) for fine, coarse in reversed(steps))
         self.decode = nn.ModuleList(
-            Block(fine, 5 if k else 3) for k, (fine, _) in reversed(list(enumerate(steps)))
+            nn.ModuleList(Block(fine, 3, dilation) for dilation in dilations)
+            for (fine, _), dilations in zip(reversed(steps), ((1, 2), (1, 2), (1,)), strict=True)
         )
         self.head = nn.Linear(WIDTHS[0], STEM_STRIDE * len(WAVES))
 
@@ -82,10 +89,12 @@ class UNet(nn.Module):
             x = block(down(x), leads)
         for block in self.context:
             x = block(x, leads)
-        for up, block in zip(self.up, self.decode, strict=True):
+        for up, blocks in zip(self.up, self.decode, strict=True):
             skip = skips.pop()
             finer = up(x.permute(0, 2, 3, 1)).reshape(len(x), 1, -1, skip.shape[1])
-            x = block(skip + finer.permute(0, 3, 1, 2), leads)
+            x = skip + finer.permute(0, 3, 1, 2)
+            for block in blocks.children():
+                x = block(x, leads)
         return self.head(x.permute(0, 2, 3, 1)).reshape(exams, leads, -1, len(WAVES))[:, :, :samples]
 
     def frozen(self) -> UNet:
@@ -102,20 +111,14 @@ class UNet(nn.Module):
         return self(features(scaled)[None])[0].sigmoid().numpy()
 
 
-def save_unet(network: UNet, path: Path) -> None:
-    tensors = {name: value.contiguous() for name, value in network.state_dict().items()}
-    save_file(tensors, path, metadata={"delineator_format": str(FORMAT_VERSION)})
+def save_unet(network: UNet, path: Path, training: dict[str, int]) -> None:
+    write_weights(path, KIND, FORMAT_VERSION, network, {"training": training})
 
 
-@lru_cache
-def load_unet(path: Path = WEIGHTS) -> UNet:
-    network = UNet()
-    try:
-        with safe_open(path, "pt") as file:
-            version = int((file.metadata() or {})["delineator_format"])
-            if version > FORMAT_VERSION:
-                raise LynxError(f"{path.name} has format {version}, which needs a newer LYNX-ECG.")
-            network.load_state_dict({name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
-    except (OSError, SafetensorError, KeyError, ValueError, RuntimeError) as error:
-        raise LynxError(f"{path.name} is missing or does not hold a delineator's weights.") from error
-    return network.frozen()
+def load_unet(path: Path) -> UNet:
+    return read_weights(path, KIND, FORMAT_VERSION, lambda _: UNet())[0].frozen()
+
+
+@cache
+def shipped_unet() -> UNet:
+    return load_unet(WEIGHTS)

@@ -15,6 +15,7 @@ from lynx.waves.filter import FS, amplitude_scale, band_pass
 from trainer.delineator.ludb import QRS, P, Record, T
 
 CROP = 1152  # samples at 300 Hz
+P_MARGIN_S = 0.012  # cut with each P wave, as its faint ends reach beyond the marks
 Rng = np.random.Generator
 
 
@@ -44,58 +45,79 @@ def take_apart(record: Record) -> Source:
         t[(t[:, 1] > end) & (t[:, 1] < limit), 1].max(initial=end + min(0.28, 0.7 * (limit - end)))
         for end, limit in zip(qrs[:, 1], next_onset, strict=True)
     ]
+    beats = np.column_stack([qrs, t_offset])
+    if record.model_labelled:
+        return Source(record, record.exam.signal, beats, p)
     ventricular = record.exam.signal.copy()
     smooth = uniform_filter1d(ventricular, 7)
     for window in p:
-        window[:] = window[0] - 0.012, min(window[1] + 0.012, qrs[qrs[:, 0] > window[0], 0].min(initial=9.99))
+        window[:] = (
+            window[0] - P_MARGIN_S,
+            min(window[1] + P_MARGIN_S, qrs[qrs[:, 0] > window[0], 0].min(initial=9.99)),
+        )
         start, end = np.clip(np.round(window * record.exam.fs).astype(int), 0, smooth.shape[1] - 1)
         ventricular[:, start:end] = np.linspace(smooth[:, start], smooth[:, end], end - start, axis=1)
-    return Source(record, ventricular, np.column_stack([qrs, t_offset]), p)
+    return Source(record, ventricular, beats, p)
 
 
-def example(source: Source, leads: int, rng: Rng) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A scaled crop (leads, CROP), its targets (leads, CROP, 3), and where those are known (leads, CROP)."""
+def example(source: Source, donor: Source, leads: int, rng: Rng) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A scaled crop (leads, CROP), its targets (leads, CROP, 3), and where those are known.
+
+    The `donor` may lend its P waves. Most of LUDB's wide complexes have none, and the network
+    would learn to expect none.
+    """
     record = source.record
     chosen = rng.permutation(12)[:leads]
-    atria = rng.choice(["kept", "moved", "absent", "dissociated"], p=[0.5, 0.32, 0.14, 0.04])
+    atria = rng.choice(["kept", "moved", "absent", "dissociated"], p=[0.52, 0.31, 0.14, 0.03])
+    if record.complete_block or record.model_labelled or (atria == "dissociated" and not record.has_p_waves):
+        atria = "kept"
     old, new = _time_warp(source, atria, rng)
     first, last = np.interp(source.beats_s[[0, -1], [0, 1]], old, new)
     start = rng.uniform(first - 0.2, max(first - 0.2, last + 0.2 - CROP / FS))
     times = start + np.arange(CROP) / FS
-    old_of_sample = np.interp(times, new, old)
     signal = (record.exam.signal if atria == "kept" else source.ventricular)[chosen]
-    mv = _sample(signal, old_of_sample * record.exam.fs)
-    rows = np.flatnonzero((record.kind != P) | (atria == "kept"))
-    waves = [(rows, np.interp(record.span_s[rows], old, new))]
+    mv = _sample(signal, np.interp(times, new, old) * record.exam.fs)
+    waves = np.column_stack([record.lead, record.kind, np.interp(record.span_s, old, new)])
+    waves = waves[(record.kind != P) | (atria == "kept")]
+    beats = np.interp(source.beats_s, old, new)
     if atria == "absent":
         mv += _fibrillation(leads, rng) * record.has_p_waves
     elif atria != "kept":
-        atrial = record.exam.signal[chosen] - signal
-        waves += _place_p_waves(mv, times, atrial, source, (old, new), atria == "dissociated", rng)
-
-    target = np.zeros((leads, CROP, 3), np.float32)
-    known = np.tile((times > first - 0.02) & (times < last + 0.02), (leads, 1))
-    rows, spans = (np.concatenate(column) for column in zip(*waves, strict=True))
-    for row, lead in enumerate(chosen):
-        own = record.lead[rows] == lead
-        broken = np.isnan(spans[own]).any(axis=1)
-        for peak in np.interp(record.peak_s[rows[own][broken]], old, new):
-            known[row, np.abs(times - peak) < 0.2] = False
-        for kind in (P, QRS, T):
-            target[row, :, kind] = _coverage(
-                (spans[own][~broken & (record.kind[rows[own]] == kind)] - start) * FS
-            )
-        marked = np.flatnonzero(target[row, :, QRS])
-        known[row] &= len(marked) > 0
+        lender = source if record.has_p_waves and rng.random() < 0.5 else donor
+        starts = _p_starts(beats[:, 0], atria == "dissociated", rng)
+        waves = np.vstack([waves, *_add_p_waves(mv, times, chosen, lender, starts, rng)])
+    if rng.random() < 0.06:
+        _add_pacing_spikes(mv, waves[waves[:, 1] == P][:, [0, 2]], start, rng)
+    target = _coverage(waves, start)[chosen]
     target[..., P] *= 1 - target[..., QRS]
-    return _record_again(mv, rng), target, known
+    known = (times > first - 0.02) & (times < last + 0.02) & ~_unmarked(waves, beats, times)[chosen]
+    taught = (True, not record.model_labelled, not record.model_labelled)
+    return _record_again(mv, rng), target, known[..., None] & taught
 
 
-def _coverage(spans: np.ndarray) -> np.ndarray:
-    """The share of each sample's own interval that lies inside one of the (spans, 2)."""
-    edges = np.arange(CROP + 1) - 0.5
-    spans = spans[(spans[:, 1] > 0) & (spans[:, 0] < CROP)]
-    return np.minimum(np.diff(np.clip(edges, spans[:, :1], spans[:, 1:]).sum(axis=0)), 1)
+def _coverage(waves: np.ndarray, start_s: float) -> np.ndarray:
+    """Rows of lead, kind, onset and offset -> (12, CROP, 3): the share of each sample that they cover."""
+    waves = waves[~np.isnan(waves).any(axis=1)]
+    lead, kind = waves[:, :2].astype(int).T
+    steps = np.zeros((12, len((P, QRS, T)), CROP + 2), np.float32)
+    for edge_s, sign in zip(waves[:, 2:].T, (1, -1), strict=True):
+        at, late = np.divmod(np.clip((edge_s - start_s) * FS + 0.5, 0, CROP), 1)
+        np.add.at(steps, (lead, kind, at.astype(int)), sign * (1 - late))
+        np.add.at(steps, (lead, kind, at.astype(int) + 1), sign * late)
+    return steps[..., :CROP].cumsum(axis=2).clip(0, 1).transpose(0, 2, 1)
+
+
+def _unmarked(waves: np.ndarray, beats_s: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """(12, CROP) around each wave that lacks a boundary, and each beat that a lead's annotation skips."""
+    qrs = waves[waves[:, 1] == QRS]
+    marked = np.zeros((12, len(beats_s)), bool)
+    marked[qrs[:, 0].astype(int), np.abs(qrs[:, 2:3] - beats_s[:, 0]).argmin(axis=1)] = True
+    gaps = [(lead, beats_s[beat, 0], 0.6) for lead, beat in np.argwhere(~marked)]
+    gaps += [(lead, np.fmin(*span), 0.25) for lead, _, *span in waves[np.isnan(waves).any(axis=1)]]
+    unknown = np.zeros((12, CROP), bool)
+    for lead, at, reach_s in gaps:
+        unknown[int(lead)] |= np.abs(times - at) < reach_s
+    return unknown
 
 
 def _sample(signal: np.ndarray, positions: np.ndarray) -> np.ndarray:
@@ -113,10 +135,10 @@ def _time_warp(source: Source, atria: str, rng: Rng) -> tuple[np.ndarray, np.nda
     """Knots of a piecewise-linear map from the record's time to the example's, in seconds."""
     beats = source.beats_s
     overall = _log_uniform(rng, 0.88, 1.12)
-    if rng.random() < (0.6 if atria == "kept" else 0.15):
+    if rng.random() < (0.7 if atria == "kept" else 0.15):
         return np.array([0.0, 10.0]), np.array([0.0, 10.0 * overall])
     qrs_s, st_s = np.median(np.diff(beats), axis=0)
-    qrs = min(rng.uniform(1.2, 1.8), 0.2 / qrs_s) if rng.random() < 0.25 else overall
+    qrs = np.clip(rng.uniform(0.55, 1.8), 0.05 / qrs_s, 0.2 / qrs_s) if rng.random() < 0.4 else overall
     rr_s = _log_uniform(rng, 0.27, 1.0) if rng.random() < 0.8 else rng.uniform(1.0, 2.0)
     new_st_s = min(st_s * rng.uniform(0.85, 1.2) * min(rr_s / 0.85, 1.4) ** 0.5, 0.85 * rr_s - qrs * qrs_s)
     st = max(new_st_s, 0.13) / st_s
@@ -138,35 +160,40 @@ def _time_warp(source: Source, atria: str, rng: Rng) -> tuple[np.ndarray, np.nda
     return np.maximum.accumulate(old), np.maximum.accumulate(new)
 
 
-def _place_p_waves(
-    mv: np.ndarray,
-    times: np.ndarray,
-    atrial: np.ndarray,
-    source: Source,
-    warp: tuple[np.ndarray, np.ndarray],
-    dissociated: bool,
-    rng: Rng,
-) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Add the record's P waves to `mv` at a new PR, or at a rate of their own; give their rows and spans."""
-    record, windows = source.record, source.p_windows_s
+def _p_starts(qrs_onsets: np.ndarray, dissociated: bool, rng: Rng) -> np.ndarray:
+    """When P waves start: at a new PR, or at a rate of their own."""
+    if dissociated:
+        return np.arange(qrs_onsets[0] - rng.random(), qrs_onsets[-1], rng.uniform(0.5, 1.0))
+    longest = np.clip(np.diff(qrs_onsets).min(initial=1) - 0.26, 0.13, 0.45)
+    return qrs_onsets[1:] - _log_uniform(rng, 0.1, longest)
+
+
+def _add_p_waves(
+    mv: np.ndarray, times: np.ndarray, chosen: np.ndarray, lender: Source, starts: np.ndarray, rng: Rng
+) -> list[np.ndarray]:
+    """Add the lender's P waves to `mv`, and give their rows of lead, kind, onset and offset."""
+    record, windows = lender.record, lender.p_windows_s
     if not len(windows):
         return []
-    onsets = np.interp(source.beats_s[:, 0], *warp)
-    width, gain = _log_uniform(rng, 0.8, 1.2), _log_uniform(rng, 0.7, 1.8)
-    if dissociated:
-        starts = np.arange(onsets[0] - rng.random(), onsets[-1], rng.uniform(0.5, 1.0))
-    else:
-        shortest = width * np.median(np.diff(windows)) - 0.01
-        longest = min(0.45, np.diff(onsets).min(initial=1) - 0.24)
-        starts = onsets[1:] - shortest - max(longest - shortest, 0.02) * rng.random()
-    placed = []
-    for at in starts[(starts > times[0] - 0.3) & (starts < times[-1])]:
+    atrial = record.exam.signal[chosen] - lender.ventricular[chosen]
+    width, gain = np.exp(rng.triangular(-0.7, 0.1, 0.35)), _log_uniform(rng, 0.6, 1.8)
+    added = []
+    for at in starts[(starts > times[0] - 0.3) & (starts < times[-1])] - P_MARGIN_S:
         begin, end = windows[rng.integers(len(windows))]
         inside = slice(*np.searchsorted(times, [at, at + width * (end - begin)]))
         mv[:, inside] += gain * _sample(atrial, (begin + (times[inside] - at) / width) * record.exam.fs)
-        rows = np.flatnonzero((record.kind == P) & (record.peak_s > begin) & (record.peak_s < end))
-        placed.append((rows, at + width * (record.span_s[rows] - begin)))
-    return placed
+        own = (record.kind == P) & (record.peak_s > begin) & (record.peak_s < end)
+        added.append(
+            np.column_stack([record.lead[own], record.kind[own], at + width * (record.span_s[own] - begin)])
+        )
+    return added
+
+
+def _add_pacing_spikes(mv: np.ndarray, p_onsets: np.ndarray, start_s: float, rng: Rng) -> None:
+    """An atrial pacemaker's spike just before each P wave, given rows of lead and onset."""
+    at = (p_onsets[p_onsets[:, 0] == 1, 1] - start_s - rng.uniform(0, 0.03)) * FS
+    at = at[(at > 0) & (at < CROP)].astype(int)
+    mv[:, at] += rng.normal(0, _log_uniform(rng, 0.3, 4), (len(mv), 1)) * rng.uniform(0.5, 1, len(at))
 
 
 def _fibrillation(leads: int, rng: Rng) -> np.ndarray:
@@ -188,17 +215,15 @@ def _fibrillation(leads: int, rng: Rng) -> np.ndarray:
 def _record_again(mv: np.ndarray, rng: Rng) -> np.ndarray:
     """Other electrodes and another device: gain, polarity, noise, wander and rate; filtered and scaled."""
     leads = len(mv)
-    if rng.random() < 0.5:
+    if rng.random() < 0.3:
         mv = mv + rng.normal(0, 0.3 / np.sqrt(leads), (leads, leads)) @ mv
-    mv = mv * np.exp(rng.normal(0, 0.25, (leads, 1))) * rng.choice([1, -1], (leads, 1), p=[0.8, 0.2])
-    if rng.random() < 0.55:
+    mv = mv * np.exp(rng.normal(0, 0.25, (leads, 1))) * rng.choice([1, -1], (leads, 1), p=[0.85, 0.15])
+    if rng.random() < 0.45:
         size_mv = _log_uniform(rng, 0.004, 0.06) * np.exp(rng.normal(0, 0.7, (leads, 1)))
         mv += size_mv * rng.standard_normal(mv.shape, np.float32)
     if rng.random() < 0.5:
         knots = rng.normal(size=(leads, rng.integers(3, 14))) * np.exp(rng.normal(-3, 0.8, (leads, 1)))
         mv += uniform_filter1d(_sample(knots, np.linspace(0, knots.shape[1] - 1, CROP)), 60)
-    if rng.random() < 0.3:
-        filtered = band_pass(uniform_filter1d(mv, 3)[:, ::3], FS / 3)
-    else:
-        filtered = band_pass(mv, FS)
+    at_100_hz = rng.random() < 0.3
+    filtered = band_pass(uniform_filter1d(mv, 3)[:, ::3], FS / 3) if at_100_hz else band_pass(mv, FS)
     return filtered / (amplitude_scale(filtered) * _log_uniform(rng, 0.75, 1.33))

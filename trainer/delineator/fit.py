@@ -11,26 +11,32 @@ from trainer.delineator.augment import example, take_apart
 from trainer.delineator.ludb import Record
 
 LEADS_PER_STEP = 48
-WAVE_WEIGHTS = (1.5, 2.0, 1.0)  # T is long and would otherwise own the loss
+MODEL_LABELLED_SHARE = 0.2
+WAVE_WEIGHTS = (1.3, 1.5, 1.0)  # T is long and would otherwise own the loss
 
 
-def fit(
-    records: list[Record], steps: int, seed: int = 0, network: UNet | None = None, rate: float = 6e-3
-) -> UNet:
+def fit(network: UNet, records: list[Record], steps: int, rate: float, seed: int) -> None:
     rng = np.random.default_rng(seed)
-    torch.manual_seed(seed)
     sources = [take_apart(record) for record in records]
-    network = (network or UNet()).to(memory_format=torch.channels_last)
+    borrowed = np.array([record.model_labelled for record in records])
+    odds = (
+        np.where(borrowed, MODEL_LABELLED_SHARE, 1 - MODEL_LABELLED_SHARE)
+        / np.bincount(borrowed)[1 * borrowed]
+    )
+    odds /= odds.sum()
+    donors = np.flatnonzero(~borrowed)
+    network.train().to(memory_format=torch.channels_last)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=steps, pct_start=0.05)
     fast_bf16 = torch.cpu._is_avx512_bf16_supported()  # elsewhere it is emulated, and slower than float32
     for _ in trange(steps, desc="Training", mininterval=10):
         leads = rng.choice([4, 6, 8, 12], p=[0.15, 0.4, 0.25, 0.2])
-        batch = [example(sources[k], leads, rng) for k in rng.choice(len(sources), LEADS_PER_STEP // leads)]
+        chosen = rng.choice(len(sources), LEADS_PER_STEP // leads, p=odds)
+        batch = [example(sources[k], sources[rng.choice(donors)], leads, rng) for k in chosen]
         scaled, target, known = (np.stack(column) for column in zip(*batch, strict=True))
         with torch.autocast("cpu", torch.bfloat16, enabled=fast_bf16):
             logits = network(features(scaled))
-        weight = torch.from_numpy(known)[..., None] * torch.tensor(WAVE_WEIGHTS)
+        weight = torch.from_numpy(known) * torch.tensor(WAVE_WEIGHTS)
         loss = torch.nn.functional.binary_cross_entropy_with_logits(
             logits.float(), torch.from_numpy(target), weight
         )
@@ -39,4 +45,3 @@ def fit(
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
         optimiser.step()
         schedule.step()
-    return network

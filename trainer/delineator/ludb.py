@@ -24,6 +24,8 @@ class Record:
     kind: np.ndarray  # P, QRS or T
     span_s: np.ndarray  # (waves, 2): onset and offset, NaN where the file leaves one out
     peak_s: np.ndarray
+    complete_block: bool = False  # its P waves, being unrelated to the QRS, were left unmarked
+    model_labelled: bool = False
 
     @property
     def part(self) -> str:
@@ -60,6 +62,6 @@ def _read(path: Path) -> Record:
     table = np.array(rows)
     # The headers' gains scale each lead to 1 mV from peak to peak; the counts themselves are microvolts.
     exam = Exam(np.asarray(stored.signals.values).T / 1000, fs, name=path.name)
-    return Record(
-        int(path.name), exam, table[:, 0].astype(int), table[:, 1].astype(int), table[:, 2:4], table[:, 4]
-    )
+    lead_of, kind_of = table[:, :2].astype(int).T
+    block = "iii degree av" in " ".join(stored.metadata.comments).casefold()
+    return Record(int(path.name), exam, lead_of, kind_of, table[:, 2:4], table[:, 4], block)
