@@ -14,9 +14,9 @@ from cachetools import LRUCache, cached
 from torch import Tensor
 
 from lynx.audit.attribution import REFERENCES, Attribution, Randomisation, attribute, randomise
-from lynx.audit.criteria import Flag, quick_flags
+from lynx.audit.criteria import Flag, conflicts, gravest_first, quick_flags
 from lynx.audit.edits import edit
-from lynx.audit.findings import Finding, all_flags, find
+from lynx.audit.findings import Finding, find
 from lynx.audit.leads import LeadGame, play_leads
 from lynx.audit.probe import REGIONS, SEQUENCES, Probe, require_choice
 from lynx.audit.record import Audit, run_audit
@@ -207,7 +207,10 @@ class Case:
         return {label: self.finding(label) for label in LABELS}
 
     def flags(self) -> tuple[Flag, ...]:
-        return all_flags(self.findings().values())
+        """Every finding's flags, each once. Only a call needs its audits to be flagged."""
+        scores = self.score()
+        of_calls = [flag for label in scores.calls for flag in self.finding(label).flags]
+        return gravest_first([*conflicts(scores, self.measurements), *of_calls])
 
     def quick_flags(self) -> tuple[Flag, ...]:
         """The flags that need only the scores and the measurements; none if the exam cannot be scored."""

@@ -104,7 +104,11 @@ def _sinus_rate(label: str, measurements: Measurements) -> Criterion:
 def quick_flags(scores: Scores, measurements: Measurements) -> tuple[Flag, ...]:
     """The flags that cost no rescoring. `Case.findings` adds those that do."""
     fragile = [fragile_flag(label, weaknesses(label, scores)) for label in scores.calls]
-    return (*conflicts(scores, measurements), *filter(None, fragile))
+    return gravest_first([*conflicts(scores, measurements), *filter(None, fragile)])
+
+
+def gravest_first(flags: list[Flag]) -> tuple[Flag, ...]:
+    return tuple(sorted(dict.fromkeys(flags), key=lambda flag: list(FLAG_NAMES).index(flag.kind)))
 
 
 def conflicts(scores: Scores, measurements: Measurements) -> list[Flag]:

@@ -10,7 +10,6 @@ import numpy as np
 
 from lynx.audit.criteria import (
     EXPECTED_REGION,
-    FLAG_NAMES,
     Flag,
     conflicts,
     criterion,
@@ -25,8 +24,6 @@ from lynx.exam import LEADS
 from lynx.model.ensemble import sigmoid
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-
     from lynx.case import Case
 
 MOST_LEADS_NAMED = 3
@@ -57,12 +54,6 @@ def find(case: Case, label: str) -> Finding:
     verdict = "called" if called else "not called"
     headline = f"{SHORT_NAMES[label]}: {verdict} ({percent(scores.probabilities[label])})"
     return Finding(headline, tuple(filter(None, sentences)), tuple(filter(None, flags)))
-
-
-def all_flags(findings: Iterable[Finding]) -> tuple[Flag, ...]:
-    """Each flag once, the gravest kind first."""
-    flags = dict.fromkeys(flag for finding in findings for flag in finding.flags)
-    return tuple(sorted(flags, key=lambda flag: list(FLAG_NAMES).index(flag.kind)))
 
 
 def _criterion(case: Case, label: str) -> str:

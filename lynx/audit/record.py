@@ -65,7 +65,7 @@ def _label(case: Case, label: str, attributed: bool) -> Record:
     return {
         "name": LABEL_NAMES[label],
         "called": label in scores.calls,
-        "score": _score(scores.seed_logits, label),
+        "score": score(scores.seed_logits, label),
         "criterion": plain(found) | {"text": found.text},
         "finding": plain(case.finding(label)),
         "expected_region": EXPECTED_REGION.get(label),
@@ -89,7 +89,7 @@ def regions(case: Case, label: str, definition: str = "lynx", availability: str 
         "coverage": game.coverage,
         "shapley": _each(REGIONS, game.values[..., column(label)]),
         "leading": plain(game.leading(label)),
-        "states": [{"deleted": list(DELETED[s]), "score": _score(game.logits[:, s], label)} for s in states],
+        "states": [{"deleted": list(DELETED[s]), "score": score(game.logits[:, s], label)} for s in states],
     }
 
 
@@ -115,7 +115,7 @@ def control(case: Case, label: str) -> Record:
 def leads(case: Case, label: str) -> Record:
     game = case.lead_game()
     alone, left_out = (
-        {lead: _score(logits[:, index], label) for index, lead in enumerate(LEADS)}
+        {lead: score(logits[:, index], label) for index, lead in enumerate(LEADS)}
         for logits in (game.alone, game.left_out)
     )
     return {
@@ -123,7 +123,7 @@ def leads(case: Case, label: str) -> Record:
         "alone": alone,
         "left_out": left_out,
         "smallest_set": plain(game.smallest_set(label)),
-        "empty": _score(game.logits[:, 0], label),
+        "empty": score(game.logits[:, 0], label),
     }
 
 
@@ -175,10 +175,10 @@ def _each(names: tuple[str, ...], values: np.ndarray) -> Record:
 
 
 def _trial(trial: Trial, label: str) -> Record:
-    return {"score": trial.scores and _score(trial.scores.seed_logits, label), "infeasible": trial.infeasible}
+    return {"score": trial.scores and score(trial.scores.seed_logits, label), "infeasible": trial.infeasible}
 
 
-def _score(seed_logits: np.ndarray, label: str) -> Record | None:
+def score(seed_logits: np.ndarray, label: str) -> Record | None:
     logits = seed_logits[:, column(label)].astype(np.float64)
     if np.isnan(logits).any():
         return None
