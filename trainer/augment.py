@@ -29,8 +29,9 @@ DOUBTFUL_PR_MS = (195, 215)  # readers disagree in here, so real exams alone set
 
 def altered_copy(
     strip: Strip, labels: np.ndarray, codes: frozenset[str], measured: Measurements, rng: np.random.Generator
-) -> tuple[Strip, np.ndarray]:
-    labels = labels.copy()
+) -> tuple[Strip, dict[int, float]]:
+    """The copy, and the new values of the labels that its edits decide."""
+    changed: dict[int, float] = {}
     doubtful_rhythm = codes & (statements.NOT_SINUS | statements.UNCERTAIN_SINUS_RATE)
     sinus = (
         not doubtful_rhythm
@@ -44,13 +45,13 @@ def altered_copy(
     except InfeasibleProbe:
         probe = Probe()
     if sinus and probe.heart_rate and (rate_bpm := strip.heart_rate_bpm):
-        labels[SB], labels[ST] = rate_bpm < SLOW_BPM + ROUNDING_BPM, rate_bpm > FAST_BPM - ROUNDING_BPM
+        changed |= {SB: rate_bpm < SLOW_BPM + ROUNDING_BPM, ST: rate_bpm > FAST_BPM - ROUNDING_BPM}
     if probe.pr_ms:
         low_ms, high_ms = DOUBTFUL_PR_MS
-        labels[AV_BLOCK] = np.nan if low_ms < probe.pr_ms < high_ms else probe.pr_ms >= high_ms
+        changed[AV_BLOCK] = np.nan if low_ms < probe.pr_ms < high_ms else probe.pr_ms >= high_ms
     if probe.qrs_ms:
-        labels[[RBBB, LBBB]] = 0
-    return _add_noise(strip, rng), labels
+        changed |= {RBBB: 0, LBBB: 0}
+    return _add_noise(strip, rng), changed
 
 
 def _draw_probe(sinus: bool, labels: np.ndarray, rng: np.random.Generator) -> Probe:

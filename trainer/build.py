@@ -96,7 +96,9 @@ def build_part(path: Path, entries: dict[int, Entry], settings: Settings, metada
             records += list(_records(entry, position, settings))
         except LynxError as error:
             rejected[entry.id] = str(error)
-    store.write_part(path, records, metadata | {"exams": len(entries) - len(rejected), "rejected": rejected})
+    sources = sorted({entry.source for entry in entries.values()})
+    summary = {"exams": len(entries) - len(rejected), "rejected": rejected, "sources": sources}
+    store.write_part(path, records, metadata | summary)
     return len(entries)
 
 
@@ -112,6 +114,7 @@ def _records(entry: Entry, position: int, settings: Settings) -> Iterator[store.
     facts = {
         "exam": store.key(entry.id),
         "patient": store.key(entry.patient),
+        "source": store.key(entry.source),
         "position": position,
         "fold": store.NO_FOLD if entry.fold is None else entry.fold,
         "statements": statement_bits(entry.codes),
@@ -125,8 +128,10 @@ def _records(entry: Entry, position: int, settings: Settings) -> Iterator[store.
     rng = np.random.default_rng(store.key(entry.id))
     rare = (labels[[AV_BLOCK, RBBB, LBBB, AF]] == 1).any()
     for _ in range(settings.copies * (2 if rare else 1)):
-        copy, new_labels = altered_copy(strip, labels, entry.codes, measured, rng)
-        truth = {"strict": new_labels, "harmonised": new_labels, "measured": _values(measure(copy))}
+        copy, changed = altered_copy(strip, labels, entry.codes, measured, rng)
+        both = np.stack([entry.labels, labels])
+        both[:, list(changed)] = list(changed.values())
+        truth = {"strict": both[0], "harmonised": both[1], "measured": _values(measure(copy))}
         nodes = find_nodes(copy, settings.preprocessing)
         if len(nodes.units):
             yield store.Record(entry.id, facts | truth | {"augmented": True}, nodes)

@@ -1,24 +1,22 @@
-"""Undo what oversampling and augmentation did to each label's prior, inside the network's last layer."""
+"""Undo what oversampling and augmentation did to each label's prior."""
 
 import numpy as np
-import torch
 from scipy.optimize import minimize
-from torch import nn
+from torch import Tensor
 
 # Pulls towards no change, with about the weight of a few exams: a small split cannot derail a label.
 PRIOR_WEIGHTS = np.array([8.0, 0.5])  # on the logarithm of the scale, and on the shift
 
 
-def calibrate(last_layer: nn.Linear, logits: np.ndarray, labels: np.ndarray) -> None:
-    """Platt scaling of each label on validation exams at their natural prevalence."""
-    for row, (logit, label) in enumerate(zip(logits.T.astype(float), labels.T, strict=True)):
+def calibrate(calibration: Tensor, logits: np.ndarray, labels: np.ndarray) -> None:
+    """Platt scaling on validation exams at natural prevalence, composed into the (2, 6) scales and shifts."""
+    for column, (logit, label) in enumerate(zip(logits.T.astype(float), labels.T, strict=True)):
         known = ~np.isnan(label)
         if len(np.unique(label[known])) < 2:
             continue
         log_scale, shift = minimize(_penalised_loss, np.zeros(2), (logit[known], label[known])).x
-        with torch.no_grad():
-            last_layer.weight[row] *= np.exp(log_scale)
-            last_layer.bias[row] = last_layer.bias[row] * np.exp(log_scale) + shift
+        calibration[:, column] *= np.exp(log_scale)
+        calibration[1, column] += shift
 
 
 def _penalised_loss(change: np.ndarray, logit: np.ndarray, label: np.ndarray) -> float:

@@ -25,7 +25,7 @@ from trainer.loop import Training
 from trainer.recipes import PRESETS, Recipe, with_settings
 from trainer.resnet import ResNet, save_resnet
 from trainer.signals import SignalFeeder
-from trainer.store import Store
+from trainer.store import NO_FOLD, Store, key
 
 MODEL_FILE = "model.safetensors"
 MEDIAN_EXAMS = 200  # about a million nodes, as in the paper
@@ -71,6 +71,7 @@ def run(args: argparse.Namespace) -> None:
         "init_sha256": start and start.sha256,
         "train_exams": int((~store.table["augmented"][split.train]).sum()),
         "train_copies": int(store.table["augmented"][split.train].sum()),
+        "trained_folds": _trained_folds(store, split.train, start),
         "validation_exams": len(split.validation),
         "data_sha256": hashlib.sha256(used.tobytes()).hexdigest(),
     }
@@ -105,6 +106,16 @@ def _recipe(args: argparse.Namespace, store: Store) -> tuple[Recipe, Model | Non
     return recipe, start
 
 
+def _trained_folds(store: Store, train: np.ndarray, start: Model | None) -> dict[str, list[int]]:
+    """By source, so that an evaluation can leave them out. A source without folds has an empty list."""
+    trained = dict(start.training.get("trained_folds", {})) if start else {}
+    sources, folds = store.table["source"][train], store.table["fold"][train]
+    for name in sorted({name for part in store.metadata for name in part["sources"]}):
+        if own := set(np.unique(folds[sources == key(name)]).tolist()):
+            trained[name] = sorted((own - {NO_FOLD}).union(trained.get(name, ())))
+    return trained
+
+
 def _claim_folder(folder: Path, identity: dict[str, Any]) -> None:
     path, text = folder / "run.json", json.dumps(identity, indent=1)
     if path.exists() and path.read_text() != text:
@@ -137,9 +148,8 @@ def _train(
         feeder = GraphFeeder(store, recipe, recipe.network)
     training = Training(learner, feeder, split, team, seed, args.output / f"seed{seed}")
     training.run(args.save_every)
-    if recipe.calibrate:
-        *_, last_layer = (m for m in learner.network.head.modules() if isinstance(m, torch.nn.Linear))
-        calibrate(last_layer, *training.validate())
+    if recipe.calibrate and isinstance(learner.network, Network):
+        calibrate(learner.network.calibration, *training.validate())
     return training
 
 

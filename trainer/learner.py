@@ -14,12 +14,19 @@ from torch.nn import functional
 from lynx.graph.batch import Batch, collate
 from lynx.graph.edges import connect
 from lynx.model.config import NetworkConfig
+from lynx.model.evidence import CONDUCTION_LABELS, strongest
+from lynx.model.features import encode
 from lynx.model.network import Network, mlp
 from trainer import auxiliary
 from trainer.recipes import Recipe
 from trainer.sampling import crop
 from trainer.store import MEASURED, Store
 
+EVIDENCE_MARGIN = 1.5  # in logits
+EVIDENCE_WEIGHT = 0.3
+STRAY_VOTE_WEIGHT = 0.3
+# Seconds from R in which nodes are taught to vote for 1dAVb, RBBB and LBBB.
+VOTING_WINDOWS_S = ((-0.5, -0.1), (-0.075, 0.075), (-0.075, 0.075))
 Examples = tuple[Any, dict[str, Tensor]]  # the network's input, and targets by name
 
 
@@ -31,6 +38,19 @@ def masked_mean(loss: Any, output: Tensor, target: Tensor) -> Tensor:
 
 def label_loss(logits: Tensor, labels: Tensor) -> Tensor:
     return masked_mean(functional.binary_cross_entropy_with_logits, logits, labels)
+
+
+def evidence_loss(evidence: Tensor, votes: Tensor, batch: Batch, labels: Tensor) -> Tensor:
+    """Evidence must tell the labels apart by itself, or it would simply stay high.
+
+    The margin makes it generous, so that it seldom holds back a right call. Votes from outside a label's
+    window are penalised: otherwise the T wave, which hears from every earlier node, casts them all.
+    """
+    start_s, end_s = votes.new_tensor(VOTING_WINDOWS_S, dtype=torch.float32).T
+    inside = (batch.x[:, 1:] >= start_s) & (batch.x[:, 1:] <= end_s)
+    stray = functional.softplus(strongest(votes.masked_fill(inside, -40), batch.node_start)).mean()
+    own = label_loss(evidence - EVIDENCE_MARGIN, labels[:, :CONDUCTION_LABELS])
+    return EVIDENCE_WEIGHT * own + STRAY_VOTE_WEIGHT * stray
 
 
 @dataclass
@@ -46,8 +66,9 @@ class Feeder(ABC):
 
     def examples(self, rows: np.ndarray, rng: np.random.Generator | None) -> Examples:
         exams = self.store.table[rows]
+        labels = exams[self.recipe.labels].astype(np.float32)
         targets = {
-            "labels": exams[self.recipe.labels].astype(np.float32),
+            "labels": labels + self.recipe.strict_share * np.nan_to_num(exams["strict"] - labels),
             "measured": auxiliary.measurement_targets(exams["measured"]),
             "statements": auxiliary.statement_targets(exams["statements"]),
         }
@@ -88,16 +109,19 @@ class GraphLearner(Learner):
 
     def forward(self, inputs: Batch, targets: dict[str, Tensor]) -> Tensor:
         network, recipe = self.network, self.recipe
-        leads = network.embed_leads(inputs)
+        nodes, leads = network.embed_nodes_and_leads(inputs, encode(inputs, network.config))
         pooled = network.pool(leads, inputs.present)
-        loss = label_loss(network.head(network.head_dropout(pooled)), targets["labels"])
         exam, lead = inputs.present.nonzero(as_tuple=True)
-        alone = leads[exam, lead]
+        alone, labels, width = leads[exam, lead], targets["labels"], network.config.width
+        loss = label_loss(network.decide(pooled), labels)
         if recipe.single_lead_weight:
-            loss = loss + recipe.single_lead_weight * label_loss(network.head(alone), targets["labels"][exam])
+            loss = loss + recipe.single_lead_weight * label_loss(network.decide(alone), labels[exam])
+        if network.evidence:
+            loss = loss + evidence_loss(pooled[:, width:], network.evidence.vote(nodes), inputs, labels)
         if recipe.auxiliary_weight:
+            embeddings = torch.cat([pooled, alone])[:, :width]
             measured = torch.cat([targets["measured"], targets["measured"][exam]])
-            error = masked_mean(functional.huber_loss, self.measure(torch.cat([pooled, alone])), measured)
-            statements = label_loss(self.describe(pooled), targets["statements"])
+            error = masked_mean(functional.huber_loss, self.measure(embeddings), measured)
+            statements = label_loss(self.describe(pooled[:, :width]), targets["statements"])
             loss = loss + recipe.auxiliary_weight * (error + statements)
         return loss

@@ -15,10 +15,13 @@ from lynx.model.config import NETWORKS, NetworkConfig
 class Recipe:
     network: NetworkConfig | None = NETWORKS["compact"]  # None: the residual network of Ribeiro et al.
     labels: Literal["harmonised", "strict"] = "harmonised"
+    # Where a source's own label disagrees, the target leans this far its way: 55/min is then no call,
+    # but nearer to one than 75/min.
+    strict_share: NonNegativeFloat = 0.2
     validation_share: NonNegativeFloat = 0.02  # of the patients, in data sets that have no folds
 
-    epochs: PositiveInt = 10
-    batch_size: PositiveInt = 64  # over all processes
+    epochs: PositiveInt = 6
+    batch_size: PositiveInt = 48  # over all processes
     negatives_per_epoch: NonNegativeInt | None = None  # label-free exams, redrawn each epoch; None takes all
     positive_repeats: PositiveInt = 2  # how often an epoch holds each real exam that has a label
     exams_per_epoch: PositiveInt | None = None  # a cap, for runs at an equal budget
@@ -28,7 +31,7 @@ class Recipe:
     single_lead_weight: NonNegativeFloat = 0.3  # of the loss on each lead scored alone
 
     optimizer: Literal["muon", "adamw"] = "muon"
-    learning_rate: NonNegativeFloat = 4e-3
+    learning_rate: NonNegativeFloat = 6e-3
     weight_decay: NonNegativeFloat = 0.02
     clip_norm: NonNegativeFloat = 1.0
     schedule: Literal["decay", "plateau"] = "decay"  # warm up, then fall linearly to zero; or cut on plateaus
@@ -68,7 +71,14 @@ PRESETS = {
         patience=15,
     ),
     "resnet": replace(
-        _PLAIN, network=None, epochs=50, learning_rate=1e-3, weight_decay=0.0, clip_norm=1e9, select="loss"
+        _PLAIN,
+        network=None,
+        epochs=50,
+        batch_size=64,
+        learning_rate=1e-3,
+        weight_decay=0.0,
+        clip_norm=1e9,
+        select="loss",
     ),
     "finetune": Recipe(epochs=5, batch_size=32, learning_rate=5e-4, validation_share=0.2, positive_repeats=1),
 }

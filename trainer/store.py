@@ -31,6 +31,7 @@ EXAM = np.dtype(
     [
         ("exam", "<u8"),  # `key` of the exam's id; its augmented copies share it
         ("patient", "<u8"),
+        ("source", "<u8"),
         ("position", "<u4"),  # in the data set
         ("fold", "i1"),
         ("augmented", "?"),

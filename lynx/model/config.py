@@ -17,6 +17,7 @@ class NetworkConfig:
     # "paper": raw amplitude and normalised time, mean readout. "compact": the encodings of
     # `lynx.model.features`, the lead's identity on every node, RR intervals, mean and max readout.
     features: Literal["compact", "paper"] = "compact"
+    evidence: bool = True  # see `lynx.model.evidence`
     topology: Literal["visibility", "chain"] = "visibility"
     edge_attributes: bool = True
     bidirectional: bool = False
@@ -26,6 +27,8 @@ class NetworkConfig:
     def __post_init__(self) -> None:
         if min(self.width, self.hidden, self.gate, self.heads) < 1 or self.width % self.heads:
             raise LynxError(f"Sizes must be positive, and width a multiple of heads ({self.heads}).")
+        if self.evidence and self.features != "compact":
+            raise LynxError("evidence needs the time from R, which only features=compact gives.")
 
     @property
     def node_time(self) -> Literal["from_r", "normalised"]:
@@ -34,5 +37,7 @@ class NetworkConfig:
 
 NETWORKS = {
     "compact": NetworkConfig(),
-    "paper": NetworkConfig(width=128, hidden=256, features="paper", dropout=0.012, head_dropout=0.118),
+    "paper": NetworkConfig(
+        width=128, hidden=256, features="paper", evidence=False, dropout=0.012, head_dropout=0.118
+    ),
 }

@@ -66,7 +66,7 @@ def test_with_the_same_weights_the_papers_network_equals_the_baselines(baseline)
     ours, theirs = network_of(config), baseline.Lynx().eval()
     names = {"gine_norms.": "norms.", "gat_norms.0": "norms.3", "gat_norms.1": "norms.4", "direction": "step"}
     names |= {"beat_pool": "lead_pool", "lead_gate": "lead_score"}
-    weights = ours.state_dict()
+    weights = dict(ours.named_parameters())
     for old, new in names.items():
         weights = {name.replace(old, new): tensor for name, tensor in weights.items()}
     theirs.load_state_dict(weights)
