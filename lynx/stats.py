@@ -133,7 +133,7 @@ def metrics(
 
     both = np.concatenate([positive, negative])
     excess = np.zeros((len(truth), CALIBRATION_BINS))
-    excess[both, _bins(scores[both], CALIBRATION_BINS)] = scores[both] - truth[both]
+    excess[both, _bins(scores[both])] = scores[both] - truth[both]
     return {name: getattr(counts, name) for name in CALL_METRICS} | {
         "auroc": _ratio((weight * (beaten + beaten_or_tied)).sum(axis=1), 2 * positives * negatives),
         "auprc": _ratio((weight * precision).sum(axis=1), positives),
@@ -227,11 +227,17 @@ def best_threshold(truth: ArrayLike, scores: ArrayLike) -> float:
     return float(thresholds[best : best + 2].mean())
 
 
-def calibration(truth: ArrayLike, scores: ArrayLike, bins: int = CALIBRATION_BINS) -> list[np.ndarray]:
-    """Mean score, positives and exams of each occupied bin."""
+def calibration(truth: ArrayLike, scores: ArrayLike, least: int = 15) -> list[np.ndarray]:
+    """Mean score, positives and exams of each bin, pooled upwards until it holds `least` exams."""
     answer, score = known(truth, scores)
-    total, positives, exams = (np.bincount(_bins(score, bins), w, bins) for w in (score, answer, None))
-    return [column[exams > 0] for column in (_ratio(total, exams), positives.astype(int), exams)]
+    bins = _bins(score)
+    pools, held = [0], 0
+    for exams in np.bincount(bins):
+        held += exams
+        pools.append(pools[-1] + (held >= least))
+        held *= held < least
+    total, positives, exams = (np.bincount(np.take(pools, bins), w) for w in (score, answer, None))
+    return [total / exams, positives.astype(int), exams]
 
 
 def _table(truth: np.ndarray, scores: np.ndarray, thresholds: ArrayLike, weights: np.ndarray) -> np.ndarray:
@@ -261,8 +267,8 @@ def _cumulative(weights: np.ndarray, exams: np.ndarray) -> np.ndarray:
     return sums
 
 
-def _bins(scores: np.ndarray, bins: int) -> np.ndarray:
-    return np.clip(scores * bins, 0, bins - 1).astype(int)
+def _bins(scores: np.ndarray) -> np.ndarray:
+    return np.clip(scores * CALIBRATION_BINS, 0, CALIBRATION_BINS - 1).astype(int)
 
 
 def _ratio(part: Any, whole: Any) -> Any:

@@ -44,7 +44,8 @@ def test_a_weighted_resample_equals_the_exams_drawn(seed):
 def test_calibration_error_by_hand():
     truth, scores = [0, 0, 0, 1, 1, 1], [0.1, 0.1, 0.1, 0.1, 0.9, 1.0]
     assert stats.metrics(truth, scores)["ece"] == pytest.approx((abs(0.4 - 1) + 0.1) / 6)
-    mean, positives, exams = stats.calibration(truth, scores)
+    assert stats.calibration(truth, scores, least=2)[2].tolist() == [4, 2]
+    mean, positives, exams = stats.calibration(truth, scores, least=1)
     assert (mean.round(6).tolist(), positives.tolist(), exams.tolist()) == (
         [0.1, 0.9, 1],
         [1, 1, 1],

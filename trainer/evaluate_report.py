@@ -68,6 +68,7 @@ def measure(evaluation: Evaluation, resamples: int) -> dict[str, Any]:
         metrics[label_set]["macro_f1_with_refusals_missed"] = summary.macro_f1_with_refusals_missed(
             evaluation, label_set
         )
+        metrics[label_set]["caveats"] = summary.caveats(evaluation, label_set)
         for by, parts in groups.items():
             metrics[label_set][f"by_{by}"] = {name: block(part, label_set) for name, part in parts.items()}
     return metrics
@@ -93,7 +94,7 @@ def _preamble(evaluation: Evaluation, metrics: dict[str, Any]) -> str:
             * bool(refused),
             f"- Checkpoint {about.model_sha256[:12]}: {about.seeds} x {about.parameters:,} parameters.",
             f"- Thresholds: {thresholds}.",
-            f"- In brackets: 95% intervals from {metrics['resamples']:,} resamples of the patients.",
+            f"- Brackets: 95% intervals from {metrics['resamples']:,} resamples of patients, if they vary.",
             f"- Per exam, from signal to score: median {metrics['median_scoring_ms']:.0f} ms{size}.",
         ]
     )
@@ -107,17 +108,7 @@ def _overall(label_set: str, block: dict[str, Any]) -> str:
         markdown_table(["Label", *summary.METRIC_NAMES.values()], rows),
         markdown_table(["Label", *_COUNTS.values()], counts),
     ]
-    if left_out := [
-        label for label, row in block["metrics"].items() if label in LABELS and np.isnan(row["auroc"].value)
-    ]:
-        parts.append(
-            f"The macro mean leaves out {', '.join(left_out)}, for want of positive or negative exams."
-        )
-    if block["scored"] < block["exams"]:
-        parts.append(
-            f"With refused positives counted as missed, macro F1 is {block['macro_f1_with_refusals_missed']:.3f}."
-        )
-    return "\n\n".join(parts)
+    return "\n\n".join(parts + block["caveats"])
 
 
 def _subgroups(label_set: str, block: dict[str, Any]) -> str:

@@ -8,11 +8,7 @@ from lynx.datasets.entry import Dataset, Entry
 from lynx.datasets.harmonised import harmonise
 from lynx.errors import LynxError
 
-__all__ = ["Dataset", "Entry", "NotADataset", "harmonise", "open_dataset"]
-
-
-class NotADataset(LynxError):
-    """The folder has no known layout of labels, though it may hold ECG files."""
+__all__ = ["Dataset", "Entry", "harmonise", "open_dataset"]
 
 
 def open_dataset(path: str | Path, *, fs: int | None = None) -> Dataset:
@@ -36,7 +32,7 @@ def open_dataset(path: str | Path, *, fs: int | None = None) -> Dataset:
         return code.open_code_test(path)
     if dataset := challenge.open_challenge(path):
         return dataset
-    raise NotADataset(
+    raise LynxError(
         f"{path} is not a labelled data set: expected PTB-XL, CODE100, CODE-15%, CODE-Test, "
         f"WFDB records with Dx comments, or a {manifest.TABLE}."
     )

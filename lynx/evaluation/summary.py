@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from lynx import stats
+from lynx.audit.words import SHORT_NAMES
 from lynx.errors import LynxError
 from lynx.evaluation.results import Evaluation
 from lynx.exam import LABELS
@@ -76,6 +77,24 @@ def macro_f1_with_refusals_missed(evaluation: Evaluation, label_set: str) -> flo
     """Refusing hard exams flatters a model. This is the figure to set beside one that never refuses."""
     calls = np.nan_to_num(evaluation.calls)
     return stats.summarise(evaluation.truth[label_set], calls, count=0)[stats.MACRO]["f1"].value
+
+
+def caveats(evaluation: Evaluation, label_set: str) -> list[str]:
+    """What a table of this evaluation's metrics must say beside it."""
+    truth, found = evaluation.truth[label_set], []
+    averaged = stats.macro_labels(truth, evaluation.probabilities)
+    if not averaged.all():
+        left_out = ", ".join(SHORT_NAMES[label] for label in np.compress(~averaged, LABELS))
+        found.append(f"Not in the mean, for want of positive or negative exams: {left_out}.")
+    if averaged.any() and not evaluation.scored.all():
+        f1 = macro_f1_with_refusals_missed(evaluation, label_set)
+        found.append(f"With refused positives counted as missed, mean F1 is {f1:.3f}.")
+    if not np.array_equal(truth, evaluation.truth["strict"], equal_nan=True):
+        found.append(
+            "Harmonised bradycardia and tachycardia rest on the rate that LYNX measures, "
+            "so they are no independent check of it."
+        )
+    return found
 
 
 def groups(evaluation: Evaluation) -> dict[str, dict[str, Evaluation]]:

@@ -1,0 +1,148 @@
+"""The Cohort page's tables of metrics and its curves."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from dashboard.views import cohort_charts
+from lynx import stats
+from lynx.audit.words import SHORT_NAMES
+from lynx.evaluation import summary
+from lynx.evaluation.results import Evaluation
+from lynx.exam import LABEL_NAMES, LABELS
+
+_ROWS = {**LABEL_NAMES, stats.MACRO: "Mean of the labels"}
+_estimates = lru_cache(maxsize=128)(summary.estimates)
+_groups = lru_cache(maxsize=4)(summary.groups)
+
+
+def overall(models: dict[str, Evaluation], label_set: str) -> None:
+    metric = None
+    if len(models) > 1:
+        names = summary.METRIC_NAMES
+        metric = st.segmented_control(
+            "Metric", names, default="f1", required=True, format_func=names.get, label_visibility="collapsed"
+        )
+    table = st.empty()
+    _table(table, models, label_set, metric, 0)
+    st.caption(" ".join(_notes(models, label_set)))
+    labels = st.pills(
+        "Curves of",
+        LABELS,
+        selection_mode="multi",
+        default=LABELS,
+        format_func=SHORT_NAMES.__getitem__,
+        label_visibility="collapsed",
+    )
+    curves = {
+        (letter, x): summary.curves(model, label_set, x) for letter, model in models.items() for x in labels
+    }
+    for column, kind in zip(st.columns(len(summary.CURVES)), summary.CURVES, strict=True):
+        column.plotly_chart(
+            cohort_charts.curves(kind, curves), config=cohort_charts.CONFIG, key=f"cohort_{kind}"
+        )
+    # Last, because the intervals of a large cohort take seconds and nothing else should wait for them.
+    _table(table, models, label_set, metric, stats.RESAMPLES)
+
+
+def _table(
+    place: st.delta_generator.DeltaGenerator,
+    models: dict[str, Evaluation],
+    label_set: str,
+    metric: str | None,
+    resamples: int,
+) -> None:
+    if metric is None:
+        (model,) = models.values()
+        found = _estimates(model, label_set, resamples)
+        columns = {name: _column(found, key) for key, name in summary.METRIC_NAMES.items()}
+    else:
+        model, other = _scored_by_both(*models.values())
+        name, difference = summary.METRIC_NAMES[metric], _difference(model, other, label_set, resamples)
+        columns = {
+            f"{name} of A": _column(_estimates(model, label_set, resamples), metric),
+            f"{name} of B": _column(_estimates(other, label_set, resamples), metric),
+            "A minus B": [summary.describe(difference[row][metric], signed=True) for row in _ROWS],
+            "Beyond noise": [_verdict(difference[row][metric], metric) for row in _ROWS],
+        }
+    positives = [f"{count['tp'] + count['fn']:,}" for count in summary.counts(model, label_set).values()]
+    frame = pd.DataFrame({"Label": _ROWS.values(), "Positives": [*positives, ""], **columns})
+    place.table(frame, border="horizontal", hide_index=True)
+
+
+def _column(found: stats.Summary, metric: str) -> list[str]:
+    return [summary.describe(found[row][metric]) for row in _ROWS]
+
+
+@lru_cache(maxsize=2)
+def _scored_by_both(a: Evaluation, b: Evaluation) -> tuple[Evaluation, Evaluation]:
+    return a.subset(a.scored & b.scored), b.subset(a.scored & b.scored)
+
+
+@lru_cache(maxsize=8)
+def _difference(a: Evaluation, b: Evaluation, label_set: str, resamples: int) -> stats.Summary:
+    thresholds = a.about.thresholds, b.about.thresholds
+    return stats.difference(
+        a.truth[label_set], a.probabilities, b.probabilities, thresholds, resamples, a.patients
+    )
+
+
+def _verdict(difference: stats.Estimate, metric: str) -> str:
+    if np.isnan(difference.low):
+        return ""
+    if difference.low <= 0 <= difference.high:
+        return "no"
+    return "A is better" if (difference.low > 0) != (metric == "ece") else "B is better"
+
+
+def _notes(models: dict[str, Evaluation], label_set: str) -> list[str]:
+    notes = ["In brackets: 95% intervals from resampling the patients, where the resamples vary."]
+    if len(models) > 1:
+        notes.append("The table is over the exams that both scored, with A's labels. B's curves are dotted.")
+    caveats = {letter: summary.caveats(model, label_set) for letter, model in models.items()}
+    for letter, own in caveats.items():
+        notes += [text if all(text in x for x in caveats.values()) else f"{letter}: {text}" for text in own]
+    return list(dict.fromkeys(notes))
+
+
+def subgroups(models: dict[str, Evaluation], label_set: str) -> None:
+    names = summary.METRIC_NAMES
+    metric = st.segmented_control(
+        "Metric by group", names, default="f1", required=True, format_func=names.get
+    )
+    st.caption(
+        "Each cell: the figure, its 95% interval and the positive exams behind it. "
+        "A group's mean covers only the labels that it has."
+    )
+    parts = {
+        f"{by.capitalize()} {name}{letter and ', '}{letter}": part
+        for by in ("seed", "sex", "age")
+        for letter, model in models.items()
+        for name, part in _groups(model)[by].items()
+    }
+    rows = {title: _group_row(part, label_set, metric, 0) for title, part in parts.items()}
+    place = st.empty()
+
+    def draw() -> None:
+        table = pd.DataFrame([{"Group": title} | row for title, row in rows.items()])
+        place.table(table, border="horizontal", hide_index=True)
+
+    draw()
+    for title, part in parts.items():  # intervals arrive row by row, and a click can cut in between
+        rows[title] = _group_row(part, label_set, metric, stats.RESAMPLES)
+        draw()
+
+
+def _group_row(part: Evaluation, label_set: str, metric: str, resamples: int) -> dict[str, str]:
+    found = _estimates(part, label_set, resamples)
+    row = {"Scored": f"{part.scored.sum():,}", "Mean": summary.describe(found[stats.MACRO][metric])}
+    for label, count in summary.counts(part, label_set).items():
+        positives = count["tp"] + count["fn"]
+        row[cohort_charts.short_name(label)] = (
+            f"{summary.describe(found[label][metric])}  \n:gray[{positives:,} positive]"
+        )
+    return row
