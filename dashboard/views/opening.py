@@ -10,7 +10,7 @@ import streamlit as st
 
 from dashboard.navigation import Openable
 from dashboard.text import literal
-from dashboard.views.opening_files import folder_sources, uploaded_sources
+from dashboard.views.opening_files import folder_sources, hand_over, uploaded_sources
 from lynx.errors import LynxError
 from lynx.exam import WINDOW_S, Exam
 from lynx.readers import MissingDetails, Source, find_exams
@@ -47,9 +47,8 @@ def picker() -> list[Source] | None:
             st.error(literal(error))
     if sources:
         st.session_state["opening_choices"] = _Choices()
-        # The exams on screen keep their files until now; and the next dialog gets an empty uploader.
-        uploaded = st.session_state.pop("opening_staged", None)
-        st.session_state["opening_upload"] = uploaded if uploaded and uploaded.sources is sources else None
+        hand_over("opening_staged", "opening_upload")  # the exams on screen kept their files until now
+        # The next dialog gets an empty uploader.
         st.session_state["opening_round"] = st.session_state.get("opening_round", 0) + 1
     return sources
 

@@ -4,45 +4,83 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Event, Thread
+from weakref import WeakSet
 
 import streamlit as st
+from streamlit import runtime
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from dashboard.access import allowed_folder, served
 from lynx.errors import LynxError
-from lynx.readers import Source, find_exams, limits
+from lynx.readers import Source, archive, find_exams, limits
 from lynx.readers.listing import plain_name
 
+CHECK_EVERY_S = 2
+_uploads: WeakSet[_Upload] = WeakSet()
 
-@dataclass(frozen=True)
+
 class _Upload:
-    file_ids: list[str]
-    folder: TemporaryDirectory[str]  # private to this user, and removed once nothing refers to it
-    sources: list[Source]
+    """Copies of uploaded files in a folder that only this user can read."""
+
+    def __init__(self, files: Sequence[UploadedFile]) -> None:
+        self.file_ids = [file.file_id for file in files]
+        self.removed = Event()
+        self._folder = TemporaryDirectory(prefix="lynx-upload-")
+        _uploads.add(self)
+        if runtime.exists() and (context := get_script_run_ctx()):
+            Thread(target=self._remove_with_tab, args=[context.session_id], daemon=True).start()
+        try:
+            self.sources = find_exams(_saved(files, Path(self._folder.name)))
+        except OSError:
+            self.remove()
+            raise
+
+    def remove(self) -> None:
+        self.removed.set()
+        self._folder.cleanup()
+        archive.release()  # it may hold a member of an uploaded ZIP
+
+    def _remove_with_tab(self, session_id: str) -> None:
+        """Streamlit's own hook fires on any dropped connection, while the tab may still come back."""
+        away_s, patience_s = 0, st.get_option("server.disconnectedSessionTTL")
+        while not self.removed.wait(CHECK_EVERY_S):
+            away_s = 0 if runtime.get_instance().is_active_session(session_id) else away_s + CHECK_EVERY_S
+            if away_s > patience_s + CHECK_EVERY_S:
+                self.remove()
 
 
 def uploaded_sources(files: Sequence[UploadedFile], key: str) -> list[Source]:
     """The exams in an uploader's files. The copies last until `key` gets other files or the tab closes."""
-    file_ids = [file.file_id for file in files]
     upload: _Upload | None = st.session_state.get(key)
-    if upload and upload.file_ids == file_ids:
+    if upload and upload.file_ids == [file.file_id for file in files] and not upload.removed.is_set():
         return upload.sources
     if upload:
-        st.session_state.pop(key).folder.cleanup()
+        st.session_state.pop(key).remove()
     if not files:
         return []
     limits.check(len(files), limits.ZIP_FILES, "The number of uploaded files")
-    folder = TemporaryDirectory(prefix="lynx-upload-")
     try:
-        sources = find_exams(_saved(files, Path(folder.name)))
+        upload = st.session_state[key] = _Upload(files)
     except OSError as error:
-        folder.cleanup()
         raise LynxError(f"The upload cannot be saved: {str(error.strerror).lower()}.") from error
-    st.session_state[key] = _Upload(file_ids, folder, sources)
-    return sources
+    return upload.sources
+
+
+def remove_copies() -> None:
+    """For the server's shutdown: a signal ends the process without running Python's own clean-up."""
+    for upload in list(_uploads):
+        upload.remove()
+    archive.release()
+
+
+def hand_over(key: str, to: str) -> None:
+    """Let the upload under `key`, if there is one, replace the one under `to`."""
+    uploaded_sources([], to)
+    st.session_state[to] = st.session_state.pop(key, None)
 
 
 def _saved(files: Sequence[UploadedFile], folder: Path) -> list[Path]:

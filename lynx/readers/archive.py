@@ -55,6 +55,11 @@ def unpacked(path: Path, member: str) -> Iterator[Path]:
             yield _unpack(path, member, Path(folder))
 
 
+def release() -> None:
+    """Remove the member that is kept unpacked. That also happens at a normal exit."""
+    _kept.cache_clear()
+
+
 @lru_cache(maxsize=1)
 def _kept(path: Path, member: str, *_version: int) -> tuple[TemporaryDirectory[str], Path]:
     folder = TemporaryDirectory(prefix="lynx-")  # removed once the cache and every reader let go of it

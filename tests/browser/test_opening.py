@@ -1,0 +1,163 @@
+"""Opening exams: uploads, folders, the questions about a bare file, and the sample download."""
+
+import time
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+import lynx
+from lynx.datasets.sample import LABELS_BY_ID
+from tests.browser.driving import PATIENCE_S, choose_exam, scores, settled, start_server
+from tests.datasets import physionet
+from tests.readers import making
+
+
+def dialog(page):
+    page.get_by_role("button", name="Open exams").click()
+    return page.get_by_role("dialog")
+
+
+def upload(page, *paths):
+    dialog(page).locator("input[type=file]").set_input_files(paths)
+
+
+def open_path(page, path):
+    box = page.get_by_role("textbox", name="Or open a folder or a file")
+    box.fill(str(path))
+    box.press("Enter")
+
+
+def select(page, label, option):
+    page.get_by_role("combobox", name=label).click()
+    page.get_by_role("option", name=option).first.click()
+
+
+def assert_shows(page, exam):
+    settled(page, exam.name)
+    assert scores(page) == pytest.approx(lynx.analyze(exam).score().probabilities, abs=1e-4)
+
+
+@pytest.fixture
+def page(page):
+    page.goto("/")
+    settled(page)
+    return page
+
+
+def test_a_header_waits_for_its_signal_file(page, tmp_path):
+    header = making.wfdb(tmp_path, making.counts(heart_rate_bpm=42))
+    upload(page, header)
+    expect(page.get_by_role("dialog")).to_contain_text("exam.hea: The signal file exam.dat is missing")
+    page.locator("input[type=file]").set_input_files(tmp_path / "exam.dat")
+    assert_shows(page, lynx.read(header))
+    expect(page.get_by_role("dialog")).to_have_count(0)
+
+
+def test_an_archive_of_good_bad_long_and_many(page, tmp_path):
+    long = making.edf(tmp_path, np.hstack([making.COUNTS, making.counts(20, heart_rate_bpm=125)]))
+    code = making.hdf5(
+        tmp_path,
+        tracings=[making.code_tracing(making.counts(8, 400, seed=k) * 0.005) for k in (1, 2)],
+        exam_id=[7, 3],
+    )
+    files = {"a.dcm": making.dicom(tmp_path), "b *[x](y)*.xml": b"<a>", "exam.edf": long, "exams.hdf5": code}
+    upload(page, making.zipped(tmp_path / "all.zip", files))
+    settled(page, "a.dcm")
+    expect(page.get_by_text("cart 160")).to_be_visible()
+    assert making.PATIENT not in page.content()
+
+    page.locator(".st-key-next_exam button").first.click()
+    expect(page.get_by_role("alert").first).to_contain_text("b *[x](y)*.xml: The XML is damaged")
+    choose_exam(page, "#3")
+    assert_shows(page, lynx.read(code, record=3))
+
+    choose_exam(page, "exam.edf")
+    start = page.get_by_role("spinbutton", name="Window starts at second")
+    start.fill("15")
+    start.press("Enter")
+    expect(page.locator("#facts")).to_contain_text("15-25 s of 30 s")
+    assert_shows(page, lynx.read(long, start_s=15))
+
+
+def test_a_bare_table_is_asked_about_and_the_answer_can_be_changed(page, tmp_path):
+    for name in ("a.csv", "b.csv"):
+        np.savetxt(tmp_path / name, 5 * making.COUNTS.T, "%d", ",")
+    dialog(page)
+    open_path(page, tmp_path)
+    expect(page.get_by_text("does not state its sampling rate, unit or lead order")).to_be_visible()
+    expect(page.locator(".js-plotly-plot .trace")).to_have_count(12)
+    expect(page.get_by_role("button", name="Open exam", exact=True)).to_be_disabled()
+    expect(page.locator(".score")).to_have_count(0)
+
+    page.get_by_role("spinbutton", name="Sampling rate").fill("250")
+    page.keyboard.press("Enter")
+    select(page, "Unit of the numbers", "Millivolts")
+    select(page, "Lead order", "I II III aVR aVL aVF")
+    expect(page.get_by_text("the unit is probably wrong")).to_be_visible()
+    select(page, "Unit of the numbers", "Microvolts")
+    expect(page.get_by_text("the unit is probably wrong")).to_have_count(0)
+    expect(page.get_by_text("the heart rate is")).to_contain_text("10.0 s")
+    page.get_by_text("Use for the other files").click()
+    page.get_by_role("button", name="Open exam", exact=True).click()
+    assert_shows(page, lynx.read(tmp_path / "a.csv", fs=250, unit="uV", leads="standard"))
+
+    choose_exam(page, "b.csv")
+    page.get_by_role("button", name="Rate, unit, leads").click()
+    expect(page.get_by_text("does not state its sampling rate")).to_be_visible()
+    expect(page.locator(".score")).to_have_count(0)
+
+
+def test_a_wrong_path_keeps_the_dialog_and_the_exam(page, tmp_path):
+    dialog(page)
+    for path, says in ((tmp_path / "absent", "no such file"), (tmp_path, "holds no ECG file")):
+        open_path(page, path)
+        expect(page.get_by_role("dialog")).to_contain_text(says)
+    page.keyboard.press("Escape")
+    settled(page, "Example")
+
+
+def test_the_download_resumes_and_uploads_leave_nothing_behind(new_page, tmp_path):
+    temp = tmp_path / "temp"
+    temp.mkdir()
+    settings = {"TMPDIR": str(temp), "STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL": "1"}
+    with (
+        physionet.serve(making.counts(fs=500) * 0.005) as remote,
+        start_server(tmp_path, env=settings | {"LYNX_PTBXL_URL": remote.url}) as server,
+    ):
+        page = new_page(server.url)
+        page.goto("/")
+        upload(page, making.scp(tmp_path))
+        settled(page, "exam.scp")
+        (folder,) = temp.glob("lynx-upload-*")
+        assert folder.stat().st_mode & 0o077 == 0
+
+        expect(dialog(page)).to_contain_text("CC BY 4.0")
+        assert not remote.requests
+        remote.faults[f"{list(LABELS_BY_ID)[3]:05}_hr.dat"] = (503, b"", None)
+        page.get_by_role("button", name="real exams").click()
+        expect(page.get_by_role("dialog")).to_contain_text("The 3 exams already saved are kept")
+        assert folder.exists()
+        remote.faults.clear()
+        page.get_by_role("button", name="real exams").click()
+        settled(page, "00010_hr.hea")
+        assert remote.requests.count("00010_hr.dat") == 1
+        assert len(list(server.data_dir.rglob("*.hea"))) == len(LABELS_BY_ID)
+        assert not folder.exists()
+
+        upload(page, making.scp(tmp_path))
+        settled(page, "exam.scp")
+        other = new_page(server.url)
+        other.goto("/")
+        upload(other, making.scp(tmp_path))
+        settled(other, "exam.scp")
+        assert len(list(temp.glob("lynx-*"))) == 2
+        other.close()
+        for _ in range(PATIENCE_S):
+            if len(list(temp.glob("lynx-*"))) == 1:
+                break
+            time.sleep(1)
+        assert len(list(temp.glob("lynx-*"))) == 1
+        server.process.terminate()
+        server.process.wait()
+        assert not list(temp.glob("lynx-*"))
