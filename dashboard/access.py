@@ -48,7 +48,7 @@ def reader_name() -> str | None:
     """
     if not st.user.get("is_logged_in"):
         return None
-    address = str(st.user.get("email") or st.user["sub"])
+    address = _verified_email(st.user.to_dict()) or str(st.user["sub"])
     return f"{st.user['name']} ({address})" if st.user.get("name") else address
 
 
@@ -66,9 +66,7 @@ def allowed_folder(path: str | Path) -> Path:
 
 def is_listed(claims: Mapping[str, Any], allowed: list[str]) -> bool:
     """Whether the token's subject, or an e-mail address that the provider has verified, is allowed."""
-    verified = str(claims.get("email_verified")).lower() == "true"
-    addresses = {entry.lower() for entry in allowed}
-    return claims.get("sub") in allowed or (verified and str(claims.get("email")).lower() in addresses)
+    return claims.get("sub") in allowed or _verified_email(claims) in [entry.lower() for entry in allowed]
 
 
 def admit() -> bool:
@@ -92,6 +90,11 @@ def admit() -> bool:
             st.write("Log in to read exams.")
             st.button("Log in", on_click=st.login, type="primary")
     return False
+
+
+def _verified_email(claims: Mapping[str, Any]) -> str | None:
+    verified = str(claims.get("email_verified")).lower() == "true"  # some providers send it as text
+    return str(claims["email"]).lower() if verified and claims.get("email") else None
 
 
 def _section(name: str) -> Mapping[str, Any]:

@@ -3,13 +3,13 @@
 import re
 import string
 
-_PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
+_ESCAPES = str.maketrans({mark: f"\\{mark}" for mark in string.punctuation})
+# Streamlit looks for addresses, emoji, icons and arrows after it has resolved the escapes, so an empty
+# element has to cut each of them in two.
+_CUTS = re.compile(r"(?<=:)(?=/|\S*:)|(?<=@)|(?<=www)(?=\.)|(?<=[-<>~])(?=[->=])", re.IGNORECASE)
 
 
 def literal(text: object) -> str:
-    """Markdown that shows `text` as it is: a file name cannot become a link, an image or an icon.
-
-    Streamlit finds addresses, emoji and icons after it has resolved escapes, so each punctuation mark
-    stands in a text directive of its own.
-    """
-    return _PUNCTUATION.sub(lambda mark: f"\\{mark[0]}", str(text)).replace("\n", "  \n")
+    """Markdown that shows `text` as it is: a file name cannot become a link, an image or an icon."""
+    escaped = ":gray[]".join(piece.translate(_ESCAPES) for piece in _CUTS.split(str(text)))
+    return "  \n".join(line.lstrip() for line in escaped.split("\n"))  # an indent would start a code block

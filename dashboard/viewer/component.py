@@ -72,12 +72,14 @@ def viewer(
     on_change: Callable[[list[Mark], list[Mark], dict[str, list[Mark]]], None] | None = None,
     report: bool = True,
     notes: Sequence[str] = (),
+    on_shown: Callable[[], None] | None = None,
 ) -> None:
     """Fill the rest of the window's height, less `reserve_px`, with the exam.
 
     While `blind`, the model is neither loaded nor run. `on_change(calipers, pins, removed)` gets the
     whole lists and what this tab took out of each, perhaps more than once; pass back what was stored.
-    `notes` are shown above the scores.
+    `notes` are shown above the scores. `on_shown` is called once the exam is painted and the controls
+    are at rest: the moment to start slow work.
     """
     state = st.session_state.setdefault(f"{key}:viewer", {})
     exam_id, case = fingerprint(exam), None if blind else case_of(exam)
@@ -91,6 +93,10 @@ def viewer(
             on_change(marks["calipers"], marks["pins"], marks["removed"])
             state["saved"] = marks["revision"]
 
+    def shown() -> None:
+        if on_shown and (st.session_state[key]["shown"] or {}).get("token") == state["station"].token:
+            on_shown()
+
     _component()(
         key=key,
         data={
@@ -103,11 +109,13 @@ def viewer(
             "notes": list(notes),
             "marks": {"calipers": list(calipers), "pins": list(pins)},
             "saves": on_change is not None,
+            "announces": on_shown is not None,
             "saved": state.get("saved"),
             "command": state.pop("command", None),
             "options": OPTIONS,
         },
         on_marks_change=save,
+        on_shown_change=shown,
         on_inspect_change=lambda: state.update(inspect=st.session_state[key]["inspect"]),
     )
     wanted = state.pop("inspect", None)

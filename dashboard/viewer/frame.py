@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from lynx.case import Case, View
 
 # In a low window the sheet shrinks before its rows crowd; in a tall one they spread only so far.
-HEIGHT_RANGE_MM = {"3x4": (105, 185), "6x2": (130, 215), "12x1": (190, 310)}
+HEIGHT_RANGE_MM = {"3x4": (105, 185), "6x2": (130, 215), "12x1": (200, 310)}
 
 Frame = dict[str, Any]
 

@@ -11,6 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
+import numpy as np
+
+from lynx import LEADS
 
 ROOT = Path(__file__).resolve().parents[2]
 LAPTOP = {"width": 1366, "height": 768}
@@ -123,3 +126,17 @@ def drag_slider(page, name, value, steps=8):
     for _ in range(abs(off)):
         slider.press("ArrowRight" if off > 0 else "ArrowLeft")
     settled(page)
+
+
+def upload(page, files):
+    page.get_by_role("button", name="Open exams").click()
+    page.locator("input[type=file]").set_input_files(files)
+    settled(page, Path(files[0]).stem)
+    page.get_by_role("dialog").wait_for(state="hidden")
+
+
+def save_csv(exam, path):
+    header = ",".join(["time (s)", *(f"{lead} (mV)" for lead in LEADS)])
+    rows = np.column_stack([np.arange(exam.signal.shape[1]) / exam.fs, exam.signal.T])
+    np.savetxt(path, rows, "%.4f", ",", header=header, comments="")
+    return path

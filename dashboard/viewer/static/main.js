@@ -12,7 +12,7 @@ import { Stage } from "./stage.js";
 
 const PREFERENCES = "lynx-ecg sheet, version 1";
 const MIN_HEIGHT_PX = 420;
-const REST_MS = 250; // attribution is slow, so it waits until the controls are at rest
+const REST_MS = 250; // attribution and audits are slow, so they wait until the controls are at rest
 const RETRY_MS = 2000;
 
 const viewers = new WeakMap(); // by root element
@@ -68,7 +68,7 @@ class Viewer {
 
   update(data, setState) {
     const { kept } = this;
-    if (data.token !== this.data.token) this.frame = null;
+    if (data.token !== this.data.token) this.frame = this.problem = this.stage.drag = null;
     Object.assign(this, { data, setState });
     if (data.exam !== kept.exam) {
       Object.assign(kept, { exam: data.exam, probe: {}, page: 0, label: null, marks: new Marks(data.marks) });
@@ -126,9 +126,17 @@ class Viewer {
     else {
       this.frame = frame;
       if (!frame.original) this.scratch = [];
-      this.timer = setTimeout(() => this.requestAttribution(), REST_MS);
+      this.timer = setTimeout(() => this.rest(), REST_MS);
     }
     this.redraw();
+  }
+
+  rest() {
+    const { announces, token } = this.data;
+    if (!this.frame || this.closing.signal.aborted) return;
+    if (announces && this.announced !== token) this.setState("shown", { token, id: newId() });
+    this.announced = token;
+    this.requestAttribution();
   }
 
   redraw() {

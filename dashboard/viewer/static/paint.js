@@ -20,12 +20,12 @@ export function paint(context, { frame, panels, camera, layers, attribution, sty
 
   if (layers.waves && frame.spans) for (const panel of scored) shade(context, frame, panel, style);
   if (frame.original) {
-    for (const panel of drawn) stroke(context, trace(frame.original, frame.fs, panel, width), style.original, 1);
+    for (const panel of drawn) strokeTrace(context, trace(frame.original, frame.fs, panel, width), style.original, 1);
   }
   if (layers.graph && frame.edges) for (const panel of scored) edges(context, frame, panel, camera);
   for (const panel of drawn) {
     const path = trace(frame.trace, frame.fs, panel, width);
-    if (!scored.includes(panel)) stroke(context, path, frame.dropped.includes(panel.lead) ? DIMMED : TRACE, weight);
+    if (!scored.includes(panel)) strokeTrace(context, path, frame.dropped.includes(panel.lead) ? DIMMED : TRACE, weight);
     else strokeAroundDeletions(context, path, frame, panel, weight, height);
   }
   if (layers.graph && frame.edges) for (const panel of scored) nodes(context, frame, panel, camera);
@@ -50,6 +50,20 @@ function stroke(context, path, colour, weight) {
   context.strokeStyle = colour;
   context.lineWidth = weight;
   context.stroke(path);
+}
+
+/** Without a GPU, a thick path of 3,000 points takes ten times as long as a bundle of hairlines that looks the same. */
+function strokeTrace(context, path, colour, weight) {
+  const pixel = 1 / devicePixelRatio;
+  if (weight > 3 * pixel) return stroke(context, path, colour, weight);
+  const passes = Math.max(1, Math.ceil((2 * weight) / pixel - 1));
+  for (let pass = 0; pass < passes; pass++) {
+    const angle = Math.PI * ((2 * pass) / passes + 0.25);
+    context.save();
+    context.translate(((weight - pixel) / 2) * Math.cos(angle), ((weight - pixel) / 2) * Math.sin(angle));
+    stroke(context, path, colour, pixel);
+    context.restore();
+  }
 }
 
 function trace(signal, fs, panel, width) {
@@ -93,10 +107,10 @@ function shade(context, frame, panel, style) {
 
 function strokeAroundDeletions(context, path, frame, panel, weight, height) {
   const gaps = frame.deleted.flatMap((region) => [...stretches(frame, region, panel)]).sort((a, b) => a[0] - b[0]);
-  if (!gaps.length) return stroke(context, path, TRACE, weight);
+  if (!gaps.length) return strokeTrace(context, path, TRACE, weight);
   context.fillStyle = "#6b778514";
   for (const [left, right] of gaps) context.fillRect(left, panel.baseline - 0.22 * panel.row, right - left, 0.44 * panel.row);
-  stroke(context, path, DIMMED, 1);
+  strokeTrace(context, path, DIMMED, 1);
   const kept = new Path2D();
   let from = panel.left;
   for (const [left, right] of [...gaps, [panel.right, panel.right]]) {
@@ -105,7 +119,7 @@ function strokeAroundDeletions(context, path, frame, panel, weight, height) {
   }
   context.save();
   context.clip(kept);
-  stroke(context, path, TRACE, weight);
+  strokeTrace(context, path, TRACE, weight);
   context.restore();
 }
 
@@ -131,7 +145,7 @@ function edges(context, frame, panel, camera) {
   context.rect(Math.round(panel.left), 0, Math.round(panel.right - panel.left), camera.canvas[1]);
   context.clip();
   context.globalAlpha = Math.min(0.5, 0.16 + camera.scale / 60);
-  stroke(context, path, EDGE, 1 / devicePixelRatio); // hairlines take the rasteriser's fast path
+  stroke(context, path, EDGE, 1 / devicePixelRatio);
   context.restore();
 }
 

@@ -1,0 +1,158 @@
+"""The sheet and its controls, as a reader works them."""
+
+import re
+import shutil
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from lynx import Exam, Probe, analyze
+from lynx.model.checkpoint import SHIPPED
+from lynx.simulator import teaching_cases
+from tests.browser.driving import choose_exam, drag_slider, save_csv, scores, settled, upload
+
+# The distances between the heavy grid lines, across and down, along the canvas's blank left and top edges.
+GRID_PITCH = """canvas => [[1, canvas.width, 1], [0, 1, canvas.height]].map(([across, width, height]) => {
+  const pitches = [2, 4].map((at) => {
+    const { data } = canvas.getContext("2d").getImageData(across ? 0 : at, across ? at : 0, width, height);
+    const heavy = [...Array(width * height).keys()].filter((k) => data[4 * k + 1] < 200 && data[4 * k] > 220);
+    return (heavy.at(-1) - heavy[0]) / (heavy.length - 1);
+  });
+  return Math.max(...pitches);
+})"""
+
+
+@pytest.fixture
+def viewer(page):
+    page.goto("/")
+    settled(page)
+    return page
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def pixels_per_mm(page):
+    settled(page)
+    across, down = page.locator(".stage canvas").evaluate(GRID_PITCH)
+    assert across == pytest.approx(down, rel=0.01)
+    return across / 5
+
+
+def drag(page, start, by):
+    page.mouse.move(*start)
+    page.mouse.down()
+    page.mouse.move(start[0] + by[0], start[1] + by[1], steps=2)
+    page.mouse.up()
+
+
+def test_the_sheet_fits_the_window_and_calipers_read_its_grid(viewer):
+    page, canvas = viewer, viewer.locator(".stage canvas")
+    for width, height in ((1920, 1080), (1366, 768)):
+        page.set_viewport_size({"width": width, "height": height})
+        for part in (".toolbar", ".stage", ".probes", "[data-label=ST]", "#report"):
+            expect(page.locator(part)).to_be_in_viewport(ratio=1)
+    assert canvas.bounding_box()["width"] > 1000
+
+    mm = pixels_per_mm(page)
+    page.keyboard.press("c")
+    drag(page, (300, 580), (25 * mm, -10 * mm))
+    expect(page.locator("#caliper-tools")).to_be_visible()
+    reading = re.search(
+        r"Caliper on II: (\d+) ms +· +(\d+)/min +· +([\d.]+) mV", canvas.get_attribute("aria-label")
+    )
+    assert [float(number) for number in reading.groups()] == pytest.approx([1000, 60, 1], rel=0.02)
+    page.keyboard.press("m")
+    expect(button(page, "March")).to_have_attribute("aria-pressed", "true")
+    expect(page.locator(".viewer")).to_have_attribute("data-unsaved", "false")
+
+    for name in ("6×2", "Cabrera", "50", "20"):
+        button(page, name).click()
+    expect(page.locator("#caption")).to_have_text(re.compile("50 mm/s.*20 mm/mV.*0-5 s of 10 s.*Cabrera"))
+    button(page, "Later part of the strip").click()
+    expect(page.locator("#caption")).to_contain_text("5-10 s of 10 s")
+
+    choose_exam(page, "Atrial fibrillation")
+    expect(page.locator("#synthetic")).to_be_visible()
+    assert "Caliper" not in canvas.get_attribute("aria-label")
+    choose_exam(page, "a real ECG")
+    expect(canvas).to_have_attribute("aria-label", re.compile(re.escape(reading[0])))
+
+
+def test_a_drag_keeps_the_zoom_drops_stale_steps_and_ends_on_its_last_position(viewer):
+    page, exam = viewer, teaching_cases()["RBBB"]
+    choose_exam(page, exam.name)
+    page.keyboard.press("g")
+    page.keyboard.press("+")
+    zoomed, recorded = pixels_per_mm(page), scores(page)
+
+    held, sent = [], []
+    page.on("request", lambda request: request.url.endswith("/frame") and sent.append(request.post_data_json))
+    page.route("**/viewer/frame", lambda route: held.append(route), times=1)
+    page.locator("#heart_rate").evaluate(
+        "s => { for (let k = 41; k <= 60; k++) { s.value = k; s.dispatchEvent(new Event('input')); } }"
+    )
+    while not held:
+        page.wait_for_timeout(20)
+    expect(page.locator("#simulated")).to_be_hidden()  # the recording and its scores stay until the answer
+    held[0].continue_()
+    assert scores(page) == pytest.approx(analyze(exam).score(Probe(heart_rate=60)).probabilities, abs=1e-4)
+    assert [request["probe"]["heart_rate"] for request in sent] == [41, 60]
+    assert pixels_per_mm(page) == pytest.approx(zoomed)
+
+    page.get_by_label("Rate mode").select_option("preserve")
+    drag_slider(page, "heart_rate", 180, steps=2)
+    expect(page.locator("#problem")).to_contain_text("Not possible")
+    assert set(scores(page).values()) == {None}
+    page.keyboard.press("r")
+    assert scores(page) == recorded
+    expect(page.locator("#problem")).to_be_hidden()
+
+    # A slow request of another kind holds nothing up, and its answer is not drawn on another graph.
+    page.route("**/viewer/attribution", lambda route: held.append(route))
+    with page.expect_request("**/viewer/attribution"):
+        page.locator("[data-label=RBBB]").click()
+    drag_slider(page, "qrs_ms", 100, steps=2)
+    expect(page.locator("#simulated")).to_contain_text("QRS 100 ms")
+    page.wait_for_timeout(300)
+    with page.expect_request("**/viewer/attribution"):
+        held[1].continue_()
+    expect(page.locator("#attribution-note")).to_have_text("computing…")
+    page.wait_for_timeout(50)
+    held[2].continue_()
+    expect(page.locator("#attribution-note")).to_contain_text("not explained by nodes")
+
+    page.mouse.click(600, 400)
+    inspector = page.get_by_role("dialog")
+    expect(inspector).to_contain_text("SIMULATED: QRS 100 ms")
+    for part in (re.compile(r"\d+ edges"), re.compile(r"\d+ nodes"), "for the label", "Integrated Gradients"):
+        expect(inspector).to_contain_text(part)
+
+
+def test_failures_are_said_plainly_and_leave_no_score(viewer, tmp_path):
+    page = viewer
+    button(page, "Model").click()
+    (tmp_path / "broken.safetensors").write_bytes(b"not weights")
+    checkpoint = page.get_by_label("Checkpoint file")
+    checkpoint.fill(str(tmp_path / "broken.safetensors"))
+    checkpoint.press("Enter")
+    expect(page.get_by_role("dialog").get_by_test_id("stAlert")).to_contain_text("broken.safetensors")
+    checkpoint.fill(str(shutil.copy(SHIPPED, tmp_path / "ward.safetensors")))
+    checkpoint.press("Enter")
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    button(page, "Logits and seeds").click()
+    expect(page.locator("#logits")).to_contain_text("Model ward")
+    page.keyboard.press("Escape")
+
+    page.route("**/viewer/frame", lambda route: route.abort(), times=1)
+    page.locator("#heart_rate").press("ArrowLeft")
+    expect(page.locator("#problem")).to_have_text("The server cannot be reached.")
+    expect(page.locator("#simulated")).to_be_visible()  # asked again, unprompted
+
+    noise = Exam(np.random.default_rng(0).normal(0, 0.2, (12, 2500)), 250)
+    upload(page, [save_csv(noise, tmp_path / "noise.csv")])
+    expect(page.locator("#refusal")).to_contain_text("This is not a negative result.")
+    assert scores(page) == {}
+    expect(page.locator("#heart_rate")).to_be_disabled()
