@@ -62,7 +62,7 @@ def height_px(file: CaseFile) -> int:
 def form(desk: Desk, file: CaseFile, model: Assessment | None, queue: list[int], signed: set[int]) -> None:
     """`model` is None while the exam is blind."""
     review = desk.review(file)
-    reply = st.session_state.get("session_reply", {})
+    reply = st.session_state.get(_reply_key(desk), {})
     data = {
         "seat": session_place.seat(desk),
         "number": file.number,
@@ -122,11 +122,16 @@ def _course(review: Review, label: str) -> str:
     return " → ".join(dict.fromkeys(steps))
 
 
+def _reply_key(desk: Desk) -> str:
+    """A step that leaves the form is acknowledged only when the reader comes back to that session."""
+    return f"{session_place.seat(desk)}:reply"
+
+
 def _receive(desk: Desk) -> None:
     outbox = st.session_state[KEY].get("outbox") or {}
     if outbox.get("seat") != session_place.seat(desk):
         return
-    earlier = st.session_state.get("session_reply", {})
+    earlier = st.session_state.get(_reply_key(desk), {})
     done = earlier.get("acknowledged", [])
     if all(step["id"] in done for step in outbox["steps"]):
         return
@@ -141,7 +146,7 @@ def _receive(desk: Desk) -> None:
             reply["failure"] = str(error)
             break
         reply["acknowledged"].append(step["id"])
-    st.session_state["session_reply"] = reply
+    st.session_state[_reply_key(desk)] = reply
 
 
 def _take(desk: Desk, step: dict[str, Any]) -> None:
