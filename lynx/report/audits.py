@@ -9,16 +9,16 @@ from lynx.audit.probe import REGIONS
 from lynx.audit.words import SHORT_NAMES, percent
 from lynx.exam import LABEL_NAMES, LABELS, LEADS, Exam
 from lynx.report import charts, words
+from lynx.report.margins import BODY_HEIGHT
 from lynx.report.sheets import painted
-from lynx.report.tables import all_labels, largest_random, per_seed
-from lynx.report.text import AMBER, SMALL, TITLE, bold, columns, markup, para, table, tinted
+from lynx.report.tables import all_labels, largest_random, logits, per_seed
+from lynx.report.text import AMBER, SMALL, TITLE, WIDTH, bold, columns, height_of, markup, para, table, tinted
 from lynx.report.twin import Json
 
 REFERENCES = {"zero": "Zero", "median": "Feature median"}
 HOW_TO_READ = (
-    "Bars and dark lines are the ensemble; rings and pale lines are its seeds. Bars are in logits: "
-    "positive (orange) is for the label, negative (blue) against it. A label is called at 50% or more. "
-    "Every point on a curve is a SIMULATED edit of this exam."
+    "Bars and dark lines are the ensemble; rings and pale lines are its seeds. A bar to the right is for the "
+    "label. A label is called at 50% or more. Curves are SIMULATED edits, grey where infeasible."
 )
 TABLE_LEGEND = (
     "The ensemble comes first, then its seeds in brackets. Bold scores are calls. All edits are SIMULATED."
@@ -45,8 +45,11 @@ def in_depth(content: Json, exam: Exam) -> list[Flowable]:
         outcome = f"{'called' if part['called'] else 'not called'}, {percent(part['score']['probability'])}"
         story += [PageBreak(), para(f"{LABEL_NAMES[label]} ({outcome}): what the score rests on", TITLE)]
         story += [*_charts(part), para(HOW_TO_READ, SMALL)]
-        story += [PageBreak(), para(f"{SHORT_NAMES[label]}: attribution on the trace", TITLE)]
-        story += [*_attribution(part["attribution"]), painted(content, exam, label)]
+        above = [
+            para(f"{SHORT_NAMES[label]}: attribution on the trace", TITLE),
+            *_attribution(part["attribution"]),
+        ]
+        story += [PageBreak(), *above, painted(content, exam, label, BODY_HEIGHT - height_of(above, WIDTH))]
     return story
 
 
@@ -81,33 +84,21 @@ def _charts(part: Json) -> list[Flowable]:
     covered = {
         f"{r} ({words.share(regions['coverage'][r])} of beats)": regions["shapley"][r] for r in REGIONS
     }
+    controls = _controls(part)
+    by_region = [charts.bars("Each region's share (Shapley)", covered, "logits", (87, 28))]
+    if controls:
+        title = "Deleting a region, against random stretches as long"
+        by_region.append(charts.bars(title, controls, "fall in logits", (87, 40), controls.keys() - REGIONS))
     usable = [lead for lead in LEADS if leads["alone"][lead]]
-    left = [
-        charts.bars("Each region's share (Shapley)", covered, "logits", (87, 28)),
-        charts.bars(
-            "Deleting a region, against random stretches as long", _controls(part), "fall in logits", (87, 40)
-        ),
-    ]
+    shares = {lead: leads["shapley"][lead] for lead in usable}
+    alone = {lead: logits(leads["alone"][lead]) for lead in usable}
     top = [
-        left,
-        charts.bars(
-            "Each lead's share (Shapley)", {x: leads["shapley"][x] for x in usable}, "logits", (87, 68)
-        ),
-        charts.bars(
-            "Each lead alone",
-            {x: _logits(leads["alone"][x]) for x in usable},
-            "logit; called from 0",
-            (86, 68),
-        ),
+        by_region,
+        charts.bars("Each lead's share (Shapley)", shares, "logits", (87, 68)),
+        charts.bars("Each lead alone", alone, "logit; called from 0", (86, 68)),
     ]
-    sweeps = [
-        _sweep_chart(part, key, (86, 45)) for key in ("adaptive", "preserve", "uniform", "pr", "qrs", "rr")
-    ]
+    sweeps = [_sweep_chart(part, key, (86, 45)) for key in part["sweeps"]]
     return [columns(row, [87, 87, 86]) for row in (top, sweeps[:3], sweeps[3:])]
-
-
-def _logits(score: Json) -> Json:
-    return {"ensemble": score["logit"], "seeds": score["seed_logits"]}
 
 
 def _controls(part: Json) -> dict[str, Json]:
@@ -115,7 +106,7 @@ def _controls(part: Json) -> dict[str, Json]:
     for region in REGIONS:
         if control := part["control"][region]:
             rows[region] = control["effect"]
-            rows[f"random, as long as {region}"] = largest_random(control)
+            rows[f"largest random, for {region}"] = largest_random(control)
     return rows
 
 
@@ -136,7 +127,7 @@ def _attribution(attribution: Json) -> list[Flowable]:
     header = [
         "Reference",
         *(f"Lift in {region}" for region in REGIONS),
-        *(f"Lift in fixed {region} window" for region in REGIONS),
+        *(f"Lift, fixed {region} window" for region in REGIONS),
         "Completeness error",
         "Not explained by nodes",
     ]
@@ -146,7 +137,7 @@ def _attribution(attribution: Json) -> list[Flowable]:
         "on the part of each lead that fits."
     )
     return [
-        table(header, rows, [24, *[28] * 3, *[30] * 3, 30, 32]),
+        table(header, rows, [23, *[27] * 3, *[31] * 3, 30, 33]),
         Spacer(0, 1.5 * mm),
         para(f"{attribution['zero']['caption']} {attribution['randomised']['sentence']}"),
         para(method, SMALL),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -34,7 +34,13 @@ class Axis:
         return self.start + (value - self.low) / (self.high - self.low) * (self.end - self.start)
 
 
-def bars(title: str, values: Mapping[str, Json], unit: str, size_mm: tuple[float, float]) -> Drawing:
+def bars(
+    title: str,
+    values: Mapping[str, Json],
+    unit: str,
+    size_mm: tuple[float, float],
+    grey: Collection[str] = (),
+) -> Drawing:
     """One bar per name, from `{"ensemble": x, "seeds": [...]}`; each seed is a ring on its bar."""
     chart = _chart(title, size_mm)
     numbers = [0.0, *(x for value in values.values() for x in (value["ensemble"], *value["seeds"]))]
@@ -49,7 +55,7 @@ def bars(title: str, values: Mapping[str, Json], unit: str, size_mm: tuple[float
     thickness = min(0.68 * row, 4 * mm)
     for k, (name, value) in enumerate(values.items()):
         y, ensemble = top - (k + 0.5) * row, value["ensemble"]
-        left, colour = x(min(ensemble, 0)), ORANGE if ensemble > 0 else BLUE
+        left, colour = x(min(ensemble, 0)), RULE if name in grey else ORANGE if ensemble > 0 else BLUE
         width = abs(x(ensemble) - x(0))
         chart.add(Rect(left, y - thickness / 2, width, thickness, fillColor=colour, strokeColor=None))
         for seed in value["seeds"] if len(value["seeds"]) > 1 else ():
@@ -63,31 +69,9 @@ def bars(title: str, values: Mapping[str, Json], unit: str, size_mm: tuple[float
 def curve(title: str, sweep: Json, criterion: float | None, size_mm: tuple[float, float]) -> Drawing:
     """The score along a sweep, with the recorded value, the criterion, and grey where no edit is possible."""
     chart = _chart(title, size_mm)
-    points = sweep["points"]
+    points, recorded = sweep["points"], sweep["recorded"]
     values = [point["value"] for point in points]
-    if not any(point["score"] for point in points):
-        chart.add(
-            Rect(
-                0,
-                AXIS_ROOM,
-                chart.width - GUTTER,
-                chart.height - TITLE_ROOM - AXIS_ROOM,
-                fillColor=WASH,
-                strokeColor=None,
-            )
-        )
-        chart.add(
-            _label(
-                "This edit is not possible on this exam",
-                (chart.width - GUTTER) / 2,
-                chart.height / 2,
-                "middle",
-                7,
-            )
-        )
-        return chart
-    marks = {"criterion": (criterion, ORANGE, (2, 1.5)), "recorded": (sweep["recorded"], INK, None)}
-    shown = [*values, *(value for value, *_ in marks.values() if value is not None)]
+    shown = [value for value in (*values, recorded, criterion) if value is not None]
     x = Axis(min(shown), max(shown), 8 * mm, chart.width - GUTTER)
     y = Axis(0, 1, AXIS_ROOM + 1.5, chart.height - TITLE_ROOM - 5 * mm)
 
@@ -98,57 +82,38 @@ def curve(title: str, sweep: Json, criterion: float | None, size_mm: tuple[float
         chart.add(Rect(left, AXIS_ROOM, right - left, y.end - AXIS_ROOM, fillColor=WASH, strokeColor=None))
         if right - left > stringWidth("infeasible", REGULAR, TICK_PT) + 2:
             chart.add(_label("infeasible", (left + right) / 2, y(0.7), "middle"))
+
     low, high, step = find_good_grid(x.low, x.high, n=(4, 5, 6))
     ticks = [tick for tick in np.arange(low, high + step / 2, step) if x.low <= tick <= x.high]
     _x_axis(chart, x, ticks, sweep["unit"], AXIS_ROOM)
     for level in (0, 0.5, 1):
-        chart.add(
-            Line(
-                x.start,
-                y(level),
-                x.end,
-                y(level),
-                strokeColor=RULE,
-                strokeWidth=0.5 if level == 0.5 else 0.25,
-            )
-        )
+        chart.add(_line([x.start, x.end], [y(level)] * 2, RULE, 0.4))
         chart.add(_label(f"{level:.0%}", x.start - 2, y(level) - 2.2, "end"))
-    for row, (name, (value, colour, dashes)) in enumerate(marks.items()):
-        if value is not None:
-            top = y.end + 2 + 7 * row
-            chart.add(
-                Line(
-                    x(value),
-                    AXIS_ROOM,
-                    x(value),
-                    top + 4,
-                    strokeColor=colour,
-                    strokeWidth=0.5,
-                    strokeDashArray=dashes,
-                )
-            )
-            other = marks["recorded"][0] if row == 0 else None
-            room = x.start + 12 * mm < x(value), x(value) < x.end - 12 * mm
-            leftwards = room[0] and (not room[1] or (other is not None and other > value))
-            chart.add(
-                _label(
-                    name,
-                    x(value) + (-2 if leftwards else 2),
-                    top,
-                    "end" if leftwards else "start",
-                    colour=colour,
-                )
-            )
+    # The two names are on different lines, and the lower one turns away from the other's rule.
+    if criterion is not None:
+        _mark(chart, "criterion", x(criterion), y.end + 2, ORANGE, (recorded or 0) > criterion, (2, 1.5))
+    if recorded is not None:
+        _mark(chart, "recorded", x(recorded), y.end + 9, INK, x(recorded) > x.end - 12 * mm)
     for run in (run for feasible, run in runs if feasible):
-        across = [x(values[k]) for k in run]
-        seeds = sigmoid(np.array([points[k]["score"]["seed_logits"] for k in run])).T
-        for seed in seeds if len(seeds) > 1 else ():
-            chart.add(_line(across, [y(p) for p in seed], SEED_LINE, 0.5))
-        heights = [y(points[k]["score"]["probability"]) for k in run]
-        chart.add(_line(across, heights, NAVY, 1.2))
-        for at in zip(across, heights, strict=True):
-            chart.add(Circle(*at, 1, fillColor=NAVY, strokeColor=None))
+        _scores(chart, [points[k] for k in run], x, y)
     return chart
+
+
+def _mark(
+    chart: Drawing, name: str, x: float, top: float, colour: Color, leftwards: bool, dashes: object = None
+) -> None:
+    chart.add(Line(x, AXIS_ROOM, x, top + 4, strokeColor=colour, strokeWidth=0.5, strokeDashArray=dashes))
+    chart.add(_label(name, x + (-2 if leftwards else 2), top, "end" if leftwards else "start", colour=colour))
+
+
+def _scores(chart: Drawing, points: Sequence[Json], x: Axis, y: Axis) -> None:
+    across = [x(point["value"]) for point in points]
+    for seed in sigmoid(np.array([point["score"]["seed_logits"] for point in points])).T:
+        chart.add(_line(across, [y(probability) for probability in seed], SEED_LINE, 0.5))
+    heights = [y(point["score"]["probability"]) for point in points]
+    chart.add(_line(across, heights, NAVY, 1.1))
+    for at in zip(across, heights, strict=True):
+        chart.add(Circle(*at, 1.4, fillColor=NAVY, strokeColor=None))
 
 
 def _chart(title: str, size_mm: tuple[float, float]) -> Drawing:

@@ -56,6 +56,7 @@ class Ecg(Flowable):
         canvas, sheet = self.canv, self.sheet
         self._grid(MINOR_MM, MINOR_GRID, 0.25)
         self._grid(MAJOR_MM, MAJOR_GRID, 0.4)
+        self._caption()
         canvas.saveState()
         edge = canvas.beginPath()
         edge.rect(-1, -1, self.width + 2, self.height + 1)
@@ -67,16 +68,25 @@ class Ecg(Flowable):
             self._paint_nodes(panel)
             ink = DIMMED if LEADS[panel.lead] in self.dropped else black
             self._stroke(sheet.trace(panel, self.mv, self.fs), ink, TRACE_PT)
-        self._stroke(sheet.pulses, black, TRACE_PT)
+        self._stroke([*sheet.pulses, *sheet.ticks], black, TRACE_PT)
         for number, caliper in enumerate(self.calipers, 1):
             self._caliper(f"C{number}", caliper)
         canvas.restoreState()
+
+    def _caption(self) -> None:
+        """On white, to be legible, and before the traces, so that it hides none of them."""
         cut = self.off_paper()
         remarks = [*([f"Cut by the edge: {', '.join(cut)}"] if cut else []), *self.remarks]
-        self._text("  ·  ".join([sheet.caption, *remarks]), *sheet.caption_mm, REGULAR, 7.5)
-        if self.stamp:
-            left_mm = sheet.width_mm - 2 - stringWidth(self.stamp, BOLD, 9) / mm
-            self._text(self.stamp, left_mm, sheet.caption_mm[1], BOLD, 9, ORANGE)
+        left_mm, y_mm = self.sheet.caption_mm
+        stamp_mm = self.sheet.width_mm - 2 - stringWidth(self.stamp, BOLD, 8) / mm
+        texts = [("  ·  ".join([self.sheet.caption, *remarks]), left_mm, REGULAR, 7.5, INK)]
+        for text, x_mm, font, size, colour in texts + [(self.stamp, stamp_mm, BOLD, 8, ORANGE)] * bool(
+            self.stamp
+        ):
+            x, y = self._points(np.array([x_mm, y_mm]))
+            self.canv.setFillColor(white)
+            self.canv.rect(x - 2, y - 2.5, stringWidth(text, font, size) + 4, size + 2.5, stroke=0, fill=1)
+            self._text(text, x_mm, y_mm, font, size, colour)
 
     def _points(self, points_mm: np.ndarray) -> np.ndarray:
         # Bounded, because a wild sample would give a coordinate that PDF viewers refuse.

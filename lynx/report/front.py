@@ -11,12 +11,11 @@ from lynx.audit.criteria import BLOCKS
 from lynx.audit.words import IN_SENTENCE, listing, percent
 from lynx.exam import LABEL_NAMES, LABELS, Exam
 from lynx.report import words
-from lynx.report.ecg import Ecg
-from lynx.report.reads import shown_read, verdict
+from lynx.report.ecg import HEADROOM_MM, Ecg
+from lynx.report.reads import has_opinion, verdict
 from lynx.report.sheets import recorded
 from lynx.report.text import (
     AMBER,
-    BOLD,
     CELL,
     MUTED,
     WIDTH,
@@ -25,17 +24,15 @@ from lynx.report.text import (
     height_of,
     markup,
     notice,
-    one_line,
     para,
     table,
     tinted,
 )
 from lynx.report.twin import Json
-from lynx.review.record import ADJUDICATOR, Review, differing
+from lynx.review.record import ADJUDICATOR, UNSURE, Read, Review, differing
 from lynx.sheet import Settings
 
 ROOMY_MM, CLOSE_MM, CLOSEST_MM = 130, 115, 95  # rows 30, 25 and 20 mm apart; the scale is the same in all
-READER_COLUMNS = 3
 NOTE_CHARS = 400
 CONTINUED = "Continued on page 2."
 
@@ -45,27 +42,32 @@ def front_page(
 ) -> tuple[list[Flowable], Ecg]:
     """What stands above the ECG, and the ECG. Its rows move closer before any text is left to page 2."""
     above = [notice(text) for text in warnings(content)]
-    tables = [columns([_measurements(content), _calls(content, reviews)], [62, 198]), Spacer(0, 1.2 * mm)]
+    tables = [columns([_measurements(content), _calls(content, reviews)], [58, 202]), Spacer(0, 1.2 * mm)]
     vital = [para(text, CELL) for text in (*_flags(content), *_signatures(content, reviews))]
     below = vital + [para(text, CELL) for text in _remarks(content, reviews)]
     more = para(bold(CONTINUED), CELL)
-    for height_mm, needed in ((ROOMY_MM, below), (CLOSE_MM, [*vital, more]), (CLOSEST_MM, [])):
-        ecg = recorded(content, exam, Settings(), height_mm)
-        left = room - ecg.height - height_of(tables, WIDTH)
-        if height_of(above + needed, WIDTH) <= left:
-            break
-    if height_of(above + below, WIDTH) > left:
-        while height_of([*above, *below, more], WIDTH) > left:
+
+    def free_mm(texts: list[Flowable]) -> float:
+        return (room - height_of([*above, *tables, *texts], WIDTH)) / mm - HEADROOM_MM - 0.1
+
+    # Remarks may take the sheet down to close rows, and only what is vital to the closest.
+    height_mm = min(ROOMY_MM, max(free_mm(below), min(CLOSE_MM, free_mm([*vital, more])), CLOSEST_MM))
+    ecg = recorded(content, exam, Settings(), height_mm)
+    if free_mm(below) < ecg.sheet.height_mm:
+        while free_mm([*below, more]) < ecg.sheet.height_mm:
             (below or above).pop()
         below.append(more)
-    spare = min(left - height_of(above + below, WIDTH), 4 * mm)
-    return [*above, *tables, *below, Spacer(0, 0.9 * spare)], ecg
+    spare_mm = min(free_mm(below) - ecg.sheet.height_mm, 4)
+    return [*above, *tables, *below, Spacer(0, spare_mm * mm)], ecg
 
 
 def warnings(content: Json) -> list[str]:
     """What must be read before any number."""
-    cautions = dict.fromkeys([*content["quality"]["cautions"], *content["exam"]["notes"]])
+    cautions = content["quality"]["cautions"]
     lines: list[str] = [markup(bold("Caution. "), text) for text in cautions]
+    lines += [
+        markup(bold("About the file. "), text) for text in content["exam"]["notes"] if text not in cautions
+    ]
     if refusal := content["refusal"]:
         lines.insert(0, markup(bold("NOT SCORED. "), refusal, bold(" This is not a negative result.")))
     return lines
@@ -92,26 +94,28 @@ def _measurements(content: Json) -> Flowable:
         for name, unit, field in rows
     ]
     header = ["Measurement", "LYNX", *(["Cart"] if cart else []), ""]
-    widths_mm = [22.5, 15.5, 10, 9] if cart else [28, 20, 9]
+    widths_mm = [22, 15, 9, 8.5] if cart else [27, 19, 8.5]
     return table(header, cells, widths_mm, numeric=range(1, len(header) - 1), padding=1.4)
 
 
 def _calls(content: Json, reviews: Sequence[Review]) -> Flowable:
-    read = sorted(filter(shown_read, reviews), key=lambda review: review.role != ADJUDICATOR)[:READER_COLUMNS]
-    reader_mm = (26, 26, 21, 19)[len(read)]
-    names = [_reader_head(review, reader_mm) for review in read] or ["Reader"]
-    rows = [
-        [
-            *_call(content, label),
-            *([verdict(review.read, label) for review in read] or [tinted("Not read", MUTED)]),
-        ]
-        for label in LABELS
-    ]
-    room_mm = 102 - reader_mm * len(names)
-    widths_mm = [53.5, 16, 12, 0.54 * room_mm, 0.46 * room_mm, 14.5, *[reader_mm] * len(names)]
-    header = ["Finding", "Model", "Score", "Measured", "Criterion in adults", "Met", *names]
+    who, reads = _verdicts(reviews)
+    rows = []
+    for label in LABELS:
+        first, *others = dict.fromkeys(verdict(read, label) for read in reads) or [tinted("Not read", MUTED)]
+        rows.append([*_call(content, label), tinted(bold("Disputed"), AMBER) if others else first])
+    header = ["Finding", "Model", "Score", "Measured", "Criterion in adults", "Met", who]
     called = [k for k, label in enumerate(LABELS) if label in (content["calls"] or ())]
-    return table(header, rows, widths_mm, shaded=called, padding=1.4)
+    return table(header, rows, [53, 16.5, 10.5, 49.5, 39, 16, 17.5], shaded=called, padding=1.4)
+
+
+def _verdicts(reviews: Sequence[Review]) -> tuple[str, list[Read]]:
+    """The reads that count, with their column's heading. Drafts stand in until one is signed."""
+    if signatures := words.deciding(reviews):
+        who = "Adjudicator" if signatures[0].role == ADJUDICATOR else "Reader" + "s" * (len(signatures) > 1)
+        return who, [signature.read for signature in signatures]
+    drafts = [review.draft for review in reviews if review.intact and has_opinion(review)]
+    return "Draft read" if drafts else "Reader", drafts
 
 
 def _call(content: Json, label: str) -> list[str]:
@@ -121,7 +125,7 @@ def _call(content: Json, label: str) -> list[str]:
     stress = bold if called else str
     criterion = content["audit"]["labels"][label]["criterion"]
     # Both blocks share the QRS width, and a plain "Yes" would read as a diagnosis of each.
-    met = {True: "In width" if label in BLOCKS else "Yes", False: "No", None: "Unknown"}[criterion["met"]]
+    met = {True: "Width only" if label in BLOCKS else "Yes", False: "No", None: "Unknown"}[criterion["met"]]
     return [
         stress(LABEL_NAMES[label]),
         bold("CALLED") if called else tinted("Not called", MUTED),
@@ -132,15 +136,6 @@ def _call(content: Json, label: str) -> list[str]:
     ]
 
 
-def _reader_head(review: Review, width_mm: float) -> str:
-    name = one_line(review.reader, (width_mm - 2.5) * mm, 7, BOLD)
-    if not review.intact:
-        return f"{name} (ALTERED)"
-    if not review.latest:
-        return f"{name}\n(unsigned)"
-    return f"{name}\n(adjudicator)" if review.role == ADJUDICATOR else name
-
-
 def _flags(content: Json) -> list[str]:
     flags = content["audit"]["flags"] if content["audit"] else ()
     return [markup(tinted(bold("Flag. "), AMBER), flag["sentence"]) for flag in flags]
@@ -148,21 +143,33 @@ def _flags(content: Json) -> list[str]:
 
 def _signatures(content: Json, reviews: Sequence[Review]) -> list[str]:
     answers = {} if content["refusal"] else {label: label in content["calls"] for label in LABELS}
-    lines = []
-    for review in filter(shown_read, reviews):
+    lines: list[str] = []
+    for review in filter(has_opinion, reviews):
         if not review.intact:
-            line = bold(f"The read by {review.reader} was altered after it was signed.")
-        elif latest := review.latest:
+            lines.append(bold(f"The read by {review.reader} was altered after it was signed."))
+            continue
+        if latest := review.latest:
             done = bold("Amended" if review.amendments else "Signed")
-            line = markup(done, f" by {words.signer(latest)}, {words.moment(latest.at)}.")
+            parts = [done, f" by {words.signer(latest)}, {words.moment(latest.at)}: "]
         else:
-            line = markup(bold("Unsigned draft"), f" by {review.reader}.")
+            parts = [bold("Unsigned draft"), f" by {review.reader}: "]
+        parts.append(f"{_opinion(review.read)}. ")
         if labels := differing(review.read.answers, answers):
-            line = markup(
-                line, bold(f" Differs from the model on {listing(IN_SENTENCE[x] for x in labels)}.")
-            )
-        lines.append(markup(line, " ", review.model_change(content["model"]["sha256"]) or ""))
+            parts.append(bold(f"Differs from the model on {_named(labels)}. "))
+        lines.append(markup(*parts, review.model_change(content["model"]["sha256"]) or ""))
     return lines
+
+
+def _opinion(read: Read) -> str:
+    if read.unreadable:
+        return "unreadable"
+    present = f"{_named(read.present)} present" if read.present else "no label marked present"
+    unsure = [label for label in LABELS if read.verdicts[label] == UNSURE]
+    return f"{present}; unsure of {_named(unsure)}" if unsure else present
+
+
+def _named(labels: Sequence[str]) -> str:
+    return listing(IN_SENTENCE[label] for label in labels)
 
 
 def _remarks(content: Json, reviews: Sequence[Review]) -> list[str]:

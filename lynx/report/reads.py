@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from reportlab.platypus import Flowable, Spacer
 
-from lynx.audit.words import SHORT_NAMES
+from lynx.audit.words import IN_SENTENCE, SHORT_NAMES
 from lynx.exam import LABELS
 from lynx.report import words
 from lynx.report.text import AMBER, HEADING, MUTED, SMALL, bold, markup, para, printable, table, tinted
@@ -16,21 +16,21 @@ from lynx.review.record import ABSENT, PRESENT, Read, Review
 KINDS = {"first": "Blind first read", "final": "Final read", "amendment": "Amendment"}
 
 
-def shown_read(review: Review) -> Read | None:
-    """None for a form that was never touched, whose six default answers are nobody's opinion."""
-    return review.read if review.history or review.draft.opinion() != Read() else None
+def has_opinion(review: Review) -> bool:
+    """False for a form that was never touched, whose six default answers are nobody's."""
+    return bool(review.history) or review.draft.opinion() != Read()
 
 
-def verdict(read: Read | None, label: str) -> str:
-    if read is None or read.unreadable:
-        return "Unreadable" if read else words.NONE
+def verdict(read: Read, label: str) -> str:
+    if read.unreadable:
+        return "Unreadable"
     answer = read.verdicts[label]
     return bold("PRESENT") if answer == PRESENT else tinted("Absent", MUTED) if answer == ABSENT else "Unsure"
 
 
 def reads(content: Json, reviews: Sequence[Review]) -> list[Flowable]:
     story: list[Flowable] = []
-    for review in filter(shown_read, reviews):
+    for review in filter(has_opinion, reviews):
         who = words.signer(review.history[-1]) if review.history else review.reader
         story += [para(f"Reads by {who}", HEADING), *_review(review, content["model"]["sha256"])]
     if content["calipers"]:
@@ -47,7 +47,7 @@ def _review(review: Review, model_sha256: str) -> list[Flowable]:
         for name, at, read, _, sha256 in steps
     ]
     header = ["Read", "Time", *(SHORT_NAMES[label] for label in LABELS), "Content hash"]
-    story = [table(header, rows, [26, 33, *[28.5] * 6, 30], shaded=[len(rows) - 1]), Spacer(0, 4)]
+    story = [table(header, rows, [23, 31.5, *[29.5] * 6, 28.5], shaded=[len(rows) - 1]), Spacer(0, 4)]
     if not review.intact:
         story.append(
             para(tinted(bold("These reads no longer match their hashes: they were altered."), AMBER))
@@ -64,7 +64,7 @@ def _review(review: Review, model_sha256: str) -> list[Flowable]:
         last_note = read.note
     for label, classes in review.read.errors.items():
         errors = "; ".join(f"{party}: {name}" for party, name in classes.items())
-        story.append(para(markup(bold(f"Errors on {SHORT_NAMES[label]}: "), errors)))
+        story.append(para(markup(bold(f"Errors on {IN_SENTENCE[label]}. "), errors)))
     typed = " ".join([review.reader, *(f"{read.note} {reason}" for _, _, read, reason, _ in steps)])
     if printable(typed).count("[U+") > typed.count("[U+"):
         story.append(
@@ -78,7 +78,7 @@ def _review(review: Review, model_sha256: str) -> list[Flowable]:
 
 def _judgement(read: Read, label: str) -> str:
     reason = read.reasons.get(label)
-    return markup(verdict(read, label), tinted(f"\nmodel's reason {reason}", MUTED) if reason else "")
+    return markup(verdict(read, label), tinted(f"\nModel's reason {reason}", MUTED) if reason else "")
 
 
 def _calipers(content: Json) -> list[Flowable]:

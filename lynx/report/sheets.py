@@ -5,19 +5,20 @@ from __future__ import annotations
 from dataclasses import replace
 
 import numpy as np
+from reportlab.lib.units import mm
 from reportlab.platypus import Flowable, PageBreak
 
 from lynx.audit.words import SHORT_NAMES, percent
 from lynx.exam import LABELS, LEADS, Exam
 from lynx.model.ensemble import sigmoid
 from lynx.report import words
-from lynx.report.ecg import Ecg
+from lynx.report.ecg import HEADROOM_MM, Ecg
 from lynx.report.text import HEADING, MUTED, TITLE, bold, notice, para, table, tinted
 from lynx.report.twin import Json, unpack
 from lynx.sheet import MODEL_FILTER, Settings, displayed, lay_out
 from lynx.waves.filter import FS
 
-FULL_PAGE_MM, PIN_MM, ATTRIBUTION_MM = 165, 130, 130
+FULL_PAGE_MM, PIN_MM = 165, 130
 MODEL_VIEW = Settings(display_filter=MODEL_FILTER)
 SMALL_GAIN = Settings(gain_mm_mv=5, display_filter="baseline")
 PIN_MEASUREMENTS = {"heart_rate_bpm": "Rate, /min", "pr_ms": "PR, ms", "qrs_ms": "QRS, ms", "qt_ms": "QT, ms"}
@@ -42,8 +43,8 @@ def further_sheets(content: Json, exam: Exam, front: Ecg) -> list[Flowable]:
     return story
 
 
-def painted(content: Json, exam: Exam, label: str) -> Ecg:
-    ecg = recorded(content, exam, MODEL_VIEW, ATTRIBUTION_MM)
+def painted(content: Json, exam: Exam, label: str, room: float) -> Ecg:
+    ecg = recorded(content, exam, MODEL_VIEW, room / mm - HEADROOM_MM)
     legend = "Orange dots raise the score, blue rings lower it; larger is stronger"
     return replace(ecg, calipers=(), attribution=unpack(content["attribution_maps"][label]), remarks=[legend])
 

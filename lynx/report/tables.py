@@ -13,22 +13,29 @@ from lynx.audit.words import SHORT_NAMES, percent
 from lynx.exam import LABELS, LEADS
 from lynx.model.ensemble import sigmoid
 from lynx.report import words
-from lynx.report.text import HEADING, MUTED, SMALL, Markup, bold, markup, para, table, tinted
+from lynx.report.text import HEADING, MUTED, aside, bold, lines, markup, para, table, tinted
 from lynx.report.twin import Json
 
 Cell = Callable[[Json], str]  # from one label's part of the audit
 Rows = list[tuple[str, Cell]]
 
 
-def per_seed(value: Json, show: Callable[[Any], str], between: str = " ") -> str:
-    return _with_seeds(show(value["ensemble"]), [show(seed) for seed in value["seeds"]], between)
+def per_seed(value: Json, show: Callable[[Any], str]) -> str:
+    return _with_seeds(show(value["ensemble"]), [show(seed) for seed in value["seeds"]])
+
+
+def logits(score: Json) -> Json:
+    return {"ensemble": score["logit"], "seeds": score["seed_logits"]}
 
 
 def largest_random(control: Json) -> Json:
-    """The random deletion that lowered the logit most: the yardstick for the region's own effect."""
+    """The random deletion that moved the logit furthest, up or down: the yardstick for the region's own."""
     effects = control["random_effects"]
-    seeds = np.max([effect["seeds"] for effect in effects], axis=0).tolist()
-    return {"ensemble": max(effect["ensemble"] for effect in effects), "seeds": seeds}
+    seeds = zip(*(effect["seeds"] for effect in effects), strict=True)
+    return {
+        "ensemble": max((effect["ensemble"] for effect in effects), key=abs),
+        "seeds": [max(draws, key=abs) for draws in seeds],
+    }
 
 
 def all_labels(audit: Json) -> list[Flowable]:
@@ -43,7 +50,7 @@ def all_labels(audit: Json) -> list[Flowable]:
         "Each lead left out (score)": _leads(parts[0], "left_out", _score),
     }
     story = [_section(title, rows, parts) for title, rows in sections.items()]
-    return [*story, *_region_shapley(parts)]
+    return [*story, _region_shapley(parts)]
 
 
 def _section(title: str, rows: Rows, parts: list[Json]) -> Flowable:
@@ -52,14 +59,8 @@ def _section(title: str, rows: Rows, parts: list[Json]) -> Flowable:
     return KeepTogether([para(title, HEADING), table(header, cells, [50, *[35] * 6], padding=1)])
 
 
-def _with_seeds(ensemble: str, seeds: list[str], between: str = " ") -> str:
-    if len(seeds) < 2:
-        return ensemble
-    return markup(
-        ensemble,
-        between,
-        Markup(f'<font size="{SMALL.fontSize - 0.5}">{tinted("(" + ", ".join(seeds) + ")", MUTED)}</font>'),
-    )
+def _with_seeds(ensemble: str, seeds: list[str]) -> str:
+    return markup(ensemble, aside(f" ({', '.join(seeds)})")) if len(seeds) > 1 else ensemble
 
 
 def _score(score: Json | None) -> str:
@@ -77,25 +78,25 @@ def _logit(value: Json) -> str:
 def _tipping() -> Rows:
     def tipping(part: Json) -> str:
         point = part["tipping"]
-        if point["value"]["ensemble"] is None and not any(point["value"]["seeds"]):
-            return "None in range"
-        return per_seed(point["value"], lambda value: "none" if value is None else f"{value:g}")
+        value, seeds = point["value"]["ensemble"], point["value"]["seeds"]
+        ensemble = "None found" if value is None else f"{point['direction']} {value} {point['unit']}"
+        return _with_seeds(ensemble, [words.whole(seed) for seed in seeds if any(seeds)])
 
     def quantity(part: Json) -> str:
-        return f"{part['sweeps'][part['tipping']['sweep']]['title']}, {part['tipping']['unit']}"
+        return part["sweeps"][part["tipping"]["sweep"]]["title"]
 
     def smallest(part: Json) -> str:
-        return per_seed(part["leads"]["smallest_set"], lambda leads: "+".join(leads) if leads else words.NONE)
+        sets = part["leads"]["smallest_set"]
+        if not (sets["ensemble"] or any(sets["seeds"])):
+            return words.NONE
+        return per_seed(sets, lambda leads: " + ".join(leads) if leads else words.NONE)
 
     return [
         ("Score", lambda part: _score(part["score"])),
         ("Probability", lambda part: f"{part['score']['probability']:.4f}"),
-        (
-            "Logit",
-            lambda part: _logit({"ensemble": part["score"]["logit"], "seeds": part["score"]["seed_logits"]}),
-        ),
+        ("Logit", lambda part: _logit(logits(part["score"]))),
         ("Quantity varied", quantity),
-        ("Value at which the call changes", tipping),
+        ("The verdict changes", tipping),
         ("Fewest leads that keep the call", smallest),
     ]
 
@@ -129,7 +130,7 @@ def _sequences(example: Json) -> Rows:
             edit = part["sequence"][name]
             return "Infeasible" if edit["infeasible"] else _score(edit["score"])
 
-        return description.capitalize(), cell
+        return words.sentence_case(description), cell
 
     return [row(name, edit["description"]) for name, edit in example["sequence"].items()]
 
@@ -142,20 +143,14 @@ def _leads(example: Json, key: str, show: Callable[[Json], str]) -> Rows:
     return [row(lead) for lead in LEADS]
 
 
-def _region_shapley(parts: list[Json]) -> list[Flowable]:
+def _region_shapley(parts: list[Json]) -> Flowable:
     rows = []
     for k, definition in enumerate(parts[0]["regions"]):
-
-        def lines(texts: list[str]) -> str:
-            return Markup("<br/>".join(map(markup, texts)))
-
-        coverage = lines([f"{region} {words.share(definition['coverage'][region])}" for region in REGIONS])
-        values = [
-            lines([_logit(part["regions"][k]["shapley"][region]) for region in REGIONS]) for part in parts
-        ]
-        rows.append([definition["description"], coverage, *values])
+        coverage = lines(f"{region} {words.share(definition['coverage'][region])}" for region in REGIONS)
+        values = [lines(_logit(part["regions"][k]["shapley"][r]) for r in REGIONS) for part in parts]
+        rows.append([words.sentence_case(definition["description"]), coverage, *values])
     header = ["Region definition", "Coverage", *(SHORT_NAMES[label] for label in LABELS)]
     title = "Each region's share under every definition of the regions (Shapley value, logits)"
-    return [
-        KeepTogether([para(title, HEADING), table(header, rows, [43, 19, *[33] * 6], shaded=[0], padding=1)])
-    ]
+    return KeepTogether(
+        [para(title, HEADING), table(header, rows, [43, 19, *[33] * 6], shaded=[0], padding=1.5)]
+    )

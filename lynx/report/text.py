@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 from xml.sax.saxutils import escape
 
@@ -71,6 +71,14 @@ def bold(text: str) -> Markup:
 
 def tinted(text: str, colour: Color) -> Markup:
     return Markup(f'<font color="{colour.hexval()}">{markup(text)}</font>')
+
+
+def aside(text: str) -> Markup:
+    return Markup(f'<font size="6.5">{tinted(text, MUTED)}</font>')
+
+
+def lines(texts: Iterable[str]) -> Markup:
+    return Markup("<br/>".join(map(markup, texts)))
 
 
 def para(text: str, look: ParagraphStyle = BODY) -> Paragraph:

@@ -182,10 +182,8 @@ def _pin(case: Case, probe: Probe) -> Json:
     except (CannotScore, InfeasibleProbe) as error:  # it may have been pinned under another model
         return {**pin, "infeasible": str(error)}
     view = case.view(probe)
-    spans_s = (
-        np.concatenate([view.spans[r] for r in REGIONS if r in probe.delete] or [np.empty((12, 0, 2))], 1)
-        / FS
-    )
+    deleted = [view.spans[region] for region in REGIONS if region in probe.delete]
+    spans_s = np.concatenate([np.empty((len(LEADS), 0, 2)), *deleted], axis=1) / FS
     mv = blank_unrecorded(view.strip.mv, case.exam) if view.strip is case.strip else view.strip.mv
     return {
         **pin,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import zlib
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
@@ -53,7 +53,7 @@ class Verification:
 
     @property
     def status(self) -> str:
-        """ "intact", or the first of `FAULTS` that was found."""
+        """The first of `FAULTS` that was found, or "intact" if none was."""
         found = {check.fault for check in self.checks}
         return next((fault for fault in FAULTS if fault in found), "intact")
 
@@ -173,15 +173,16 @@ def _verify(
         own = twin.exam_of(content)
         probes = [Probe(**pin["probe"]) for pin in content["pins"]]
         checks = [_check_json(content, own), _check_reads(content), *_check_pdf(content, pdf)]
-        same_model = _check_model(content["model"], model)
+        name, same_model = content["model"]["name"], _check_model(content["model"], model)
     except MALFORMED:
         detail = "Its hash was renewed after an edit: it no longer has the form of a report."
         return Verification((Check("JSON", False, detail, "altered_json"),))
+    model = replace(model, name=name)  # a checkpoint is known by its hash; its file may have been renamed
     checks += [_check_signal(own, exam), same_model]
     if same_model.passed:
         checks.append(_check_results(content, twin.results(lynx.analyze(own, model), probes)))
     else:
-        checks.append(Check("Results", None, "They can be recomputed only with the report's own model."))
+        checks.append(Check("Results", None, "To recompute them, give the report's own checkpoint."))
     return Verification(tuple(checks))
 
 

@@ -40,6 +40,10 @@ def share(value: float | None) -> str:
     return NONE if value is None else f"{whole(100 * value)}%"
 
 
+def sentence_case(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def moment(iso: str) -> str:
     return datetime.fromisoformat(iso).astimezone(UTC).strftime("%Y-%m-%d %H:%M UTC")
 
@@ -71,17 +75,23 @@ def signer(signature: Signed) -> str:
     return f"{signature.reader} ({role}{'name from login' if signature.verified else 'name self-declared'})"
 
 
+def deciding(reviews: Sequence[Review]) -> list[Signed]:
+    """The signatures in force: the adjudicator's if there is one, or else all the readers'."""
+    signatures = [review.latest for review in reviews if review.latest and review.intact]
+    return [signature for signature in signatures if signature.role == ADJUDICATOR] or signatures
+
+
 def status(reviews: Sequence[Review]) -> tuple[bool, str]:
     """Whether the exam has a confirmed read, and why. It says nothing about the model being right."""
     if not all(review.intact for review in reviews):
         return False, "A signed read was altered"
-    signatures = [review.latest for review in reviews if review.latest]
-    deciding = [signature for signature in signatures if signature.role == ADJUDICATOR] or signatures
-    if not deciding:
+    if not (signatures := deciding(reviews)):
         return False, "No reader has signed"
-    if any(signature.read.diagnosis != deciding[0].read.diagnosis for signature in deciding):
-        return False, "The readers differ; not adjudicated"
-    if deciding[0].read.unreadable:
-        return True, "Signed as unreadable"
-    who = "Adjudicated" if deciding[0].role == ADJUDICATOR else "Read signed"
-    return True, who if all(signature.verified for signature in deciding) else f"{who}; name self-declared"
+    first = signatures[0]
+    if any(signature.read.diagnosis != first.read.diagnosis for signature in signatures):
+        return False, "The readers differ"
+    done = "Adjudicated" if first.role == ADJUDICATOR else "Read signed"
+    done = "Signed as unreadable" if first.read.unreadable else done
+    return True, done if all(
+        signature.verified for signature in signatures
+    ) else f"{done}; name self-declared"

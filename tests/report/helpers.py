@@ -32,7 +32,7 @@ CALIPER = {
 def tiny_model(seeds=2):
     """Untrained and quick to audit. Its bias makes it call RBBB and nothing else."""
     torch.manual_seed(0)
-    config = NetworkConfig(width=8, hidden=8, gate=8, beat_layers=1, lead_layers=1)
+    config = NetworkConfig(width=8, hidden=8, gate=8, beat_layers=1, lead_layers=1, evidence=False)
     networks = tuple(Network(config).eval().requires_grad_(False) for _ in range(seeds))
     for network in networks:
         network.head[-1].bias[:] = torch.tensor([2.0 if label == "RBBB" else -2.0 for label in lynx.LABELS])

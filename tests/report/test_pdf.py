@@ -8,6 +8,7 @@ from importlib.resources import files
 
 import jsonschema
 import numpy as np
+import pydicom.examples
 import pypdfium2
 import pytest
 from hypothesis import given
@@ -71,7 +72,7 @@ def test_page_one_has_the_measurements_the_calls_and_the_read(case, full):
     for expected in (
         f"PR {round(ours.pr_ms)} 177 ms",  # ours, then the cart's
         f"right bundle-branch block CALLED {probability} QRS {round(ours.qrs_ms)} ms",
-        "120 ms or more In width PRESENT",
+        "120 ms or more Width only PRESENT",
         "Window 20-25 s of 90 s",
         "25 mm/s",
         "10 mm/mV",
@@ -243,6 +244,16 @@ def test_only_an_intact_signed_and_undisputed_read_is_confirmed():
         assert stamp in texts_of(case, reviews=reviews)[0]
 
 
+def test_page_one_gives_the_verdict_in_force_and_each_reader_s_own():
+    case = unscorable()
+    readers = [signed(case, "A", read("AF", "RBBB")), signed(case, "B", read("RBBB"))]
+    text = texts_of(case, reviews=readers)[0]
+    assert (text.count("PRESENT"), text.count("Disputed"), text.count("Absent")) == (1, 1, 4)
+    assert "UTC: RBBB and atrial fibrillation present." in text
+    text = texts_of(case, reviews=[*readers, signed(case, "C", read("AF"), "adjudicator")])[0]
+    assert (text.count("PRESENT"), text.count("Disputed"), text.count("Absent")) == (1, 0, 5)
+
+
 def test_an_untouched_form_is_not_printed_as_six_absent_labels():
     assert "Absent" not in " ".join(texts_of(unscorable(), reviews=[Review("A", draft=Read())]))
 
@@ -284,3 +295,14 @@ def test_bad_options_are_named(options, named):
 def test_a_read_of_another_signal_is_never_attached(case):
     with pytest.raises(lynx.LynxError, match="another signal"):
         report.build(unscorable(), reviews=[signed(case, "A", read())])
+
+
+def test_identifiers_inside_a_file_reach_neither_the_pdf_nor_the_twin(tmp_path):
+    dataset = pydicom.dcmread(pydicom.examples.get_path("waveform"))
+    dataset.PatientName, dataset.PatientID, dataset.PatientBirthDate = "Kowalska^Anna", "ZX90417", "19510317"
+    dataset.save_as(tmp_path / "exam.dcm")
+    exam = lynx.read(tmp_path / "exam.dcm")
+    made = report.build(lynx.analyze(replace(exam, signal=exam.signal[:, :3000]), tiny_model()))
+    everything = " ".join([*page_texts(made.pdf), made.json.decode()])
+    assert "exam.dcm" in everything
+    assert not any(text in everything for text in ("Kowalska", "ZX90417", "19510317", "1951-03-17"))

@@ -45,7 +45,7 @@ def reissued(made):
 
 
 def test_a_fresh_report_passes_every_check(tmp_path, case, full):
-    result = check(tmp_path, full, exam=case.exam)
+    result = check(tmp_path, full, exam=case.exam, model=replace(case.model, name="renamed since"))
     assert [item.passed for item in result.checks] == [True] * 7, str(result)
     assert result.to_dict()["status"] == "intact"
 
