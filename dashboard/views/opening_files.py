@@ -104,9 +104,9 @@ def folder_sources(text: str) -> list[Source]:
         raise LynxError("Enter the path of a folder or a file.")
     path = allowed_folder(typed)
     sources = find_exams(path)
-    if sources == [Source(str(path))] and not path.is_file():
-        sources[0].read()  # says why: there is no such path, or no ECG under it
     if served():  # a link inside an allowed folder may lead out of it
         for file in {file for source in sources for file in source.files()}:
             allowed_folder(file)
+    if sources == [Source(str(path))] and not path.is_file():
+        sources[0].read()  # says why: there is no such path, or no ECG under it
     return sources

@@ -13,26 +13,19 @@ from pydicom.waveforms import multiplex_array
 from lynx.errors import UnreadableFile
 from lynx.exam import CartMeasurements
 from lynx.readers import limits
+from lynx.readers.facts import age_between, age_in_years, cart_measurements, number, sex_letter
 from lynx.readers.leads import LEAD_CODES, lead_named
-from lynx.readers.recording import (
-    Channel,
-    Recording,
-    age_between,
-    age_in_years,
-    cart_measurements,
-    number,
-    sex_letter,
-)
+from lynx.readers.recording import Channel, Recording
 from lynx.readers.units import millivolts
 
 _LEAD_CODE = re.compile(r"(?:5\.6\.3-9-|2:)(\d{1,3})")  # SCP-ECG's scheme, or ISO/IEEE 11073's
-_MEASUREMENTS = {  # by SCP-ECG code or by meaning
-    "heart_rate_bpm": r"5\.10\.2\.5-1|(ventricular )?heart rate|vent(ricular|\.)? ?rate",
-    "pr_ms": r"5\.13\.5-7|p[rq] interval( global)?",
-    "qrs_ms": r"5\.13\.5-9|qrs duration( global)?",
-    "qt_ms": r"5\.13\.5-11|qt (interval|duration)( global)?",
-    "qtc_ms": r"5\.10\.2\.5-5|qtc (interval|duration)( global)?",
-    "qrs_axis_deg": r"5\.10\.3-13|(qrs|r) axis",
+_MEASUREMENTS = {  # by SCP-ECG code, ISO/IEEE 11073 code or meaning
+    "heart_rate_bpm": r"5\.10\.2\.5-1|2:16770|(ventricular )?heart rate|vent(ricular|\.)? ?rate",
+    "pr_ms": r"5\.13\.5-7|2:15872|p[rq] interval( global)?",
+    "qrs_ms": r"5\.13\.5-9|2:16156|qrs duration( global)?",
+    "qt_ms": r"5\.13\.5-11|2:16160|qt (interval|duration)( global)?",
+    "qtc_ms": r"5\.10\.2\.5-5|2:158(76|80)|qtc (interval|duration)( global)?",
+    "qrs_axis_deg": r"5\.10\.3-13|2:16132|(qrs|r) axis",
 }
 
 

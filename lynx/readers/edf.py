@@ -8,8 +8,9 @@ import numpy as np
 
 from lynx.errors import UnreadableFile
 from lynx.readers import limits
+from lynx.readers.facts import age_between, sex_letter
 from lynx.readers.leads import lead_named
-from lynx.readers.recording import Recording, age_between, sex_letter
+from lynx.readers.recording import Recording
 from lynx.readers.units import millivolts
 
 _FIXED_HEADER_BYTES = 256

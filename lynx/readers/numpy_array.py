@@ -7,7 +7,8 @@ import numpy as np
 
 from lynx.errors import UnreadableFile
 from lynx.readers import limits
-from lynx.readers.recording import Recording, number
+from lynx.readers.facts import number
+from lynx.readers.recording import Recording
 from lynx.readers.units import millivolts
 
 _KEYS = {

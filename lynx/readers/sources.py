@@ -141,12 +141,11 @@ def _expand(source: Source) -> list[Source]:
         return [source]
     with suppress(LynxError), _opened(source) as (path, format):
         if format is formats.ZIP:
-            inside = {
-                replace(source, member=name): several for name, several in archive.members(path).items()
-            }
-            return [exam for file in inside for exam in (_expand(file) if inside[file] else [file])] or [
-                source
-            ]
+            exams = []
+            for name, may_hold_several in archive.members(path).items():
+                member = replace(source, member=name)
+                exams += _expand(member) if may_hold_several else [member]
+            return exams or [source]
         if format.several:
             return [replace(source, record=record) for record in format.reader.records(path)] or [source]
     return [source]

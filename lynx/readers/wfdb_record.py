@@ -13,8 +13,9 @@ import wfdb
 
 from lynx.errors import UnreadableFile
 from lynx.readers import limits
+from lynx.readers.facts import age_in_years, sex_letter
 from lynx.readers.leads import arrange, lead_named, limb_misfit
-from lynx.readers.recording import Recording, age_in_years, sex_letter
+from lynx.readers.recording import Recording
 from lynx.readers.units import millivolts
 
 _SAMPLE_BYTES = {"8": 1, "80": 1, "16": 2, "61": 2, "160": 2, "24": 3, "32": 4.0}

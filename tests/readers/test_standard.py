@@ -12,8 +12,9 @@ import lynx
 from lynx import LEADS
 from lynx.readers import MissingDetails
 from lynx.readers.details import fitting_orders
+from lynx.readers.facts import age_between, cart_measurements
 from lynx.readers.leads import lead_named
-from lynx.readers.recording import Recording, age_between, cart_measurements
+from lynx.readers.recording import Recording
 from lynx.readers.standard import to_exam
 from lynx.readers.units import millivolts
 from lynx.simulator import simulate

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from lynx.errors import UnreadableFile
 from lynx.exam import CartMeasurements
-from lynx.readers.recording import Recording, age_between, age_in_years, cart_measurements
+from lynx.readers.facts import age_between, age_in_years, cart_measurements
+from lynx.readers.recording import Recording
 from lynx.readers.scp import signal
 
 PATIENT, MEASUREMENTS = 1, 7

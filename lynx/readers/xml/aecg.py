@@ -4,15 +4,8 @@ from xml.etree.ElementTree import Element
 
 from lynx.errors import UnreadableFile
 from lynx.exam import CartMeasurements
-from lynx.readers.recording import (
-    Channel,
-    Recording,
-    age_between,
-    age_in_years,
-    cart_measurements,
-    number,
-    sex_letter,
-)
+from lynx.readers.facts import age_between, age_in_years, cart_measurements, number, sex_letter
+from lynx.readers.recording import Channel, Recording
 from lynx.readers.units import SECONDS, millivolts
 from lynx.readers.xml.fields import attribute, count_mv, listed_samples, text
 
@@ -23,6 +16,7 @@ _MEASUREMENTS = {
     "MDC_ECG_TIME_PD_QRS": "qrs_ms",
     "MDC_ECG_TIME_PD_QT": "qt_ms",
     "MDC_ECG_TIME_PD_QTC": "qtc_ms",
+    "MDC_ECG_TIME_PD_QTCB": "qtc_ms",
     "MDC_ECG_ANGLE_QRS_FRONT": "qrs_axis_deg",
 }
 _LOINC_AGE = "21612-7"
@@ -98,7 +92,8 @@ def _cart(series: Element) -> CartMeasurements | None:
         for annotation in top + inner:
             value = number(attribute(annotation, "value", "value"))
             of_one_lead = any("_LEAD_" in _code(boundary) for boundary in annotation.iter("boundary"))
-            if value is not None and _code(annotation) in _MEASUREMENTS and not of_one_lead:
+            field = _MEASUREMENTS.get(_code(annotation).removesuffix("_GL"))
+            if field and value is not None and not of_one_lead:
                 in_seconds = attribute(annotation, "value", "unit") == "s"
-                found.setdefault(_MEASUREMENTS[_code(annotation)], value * 1000 if in_seconds else value)
+                found.setdefault(field, value * 1000 if in_seconds else value)
     return cart_measurements(**found)

@@ -7,7 +7,7 @@ import numpy as np
 
 from lynx.errors import UnreadableFile
 from lynx.readers import limits
-from lynx.readers.recording import number
+from lynx.readers.facts import number
 from lynx.readers.units import millivolts
 
 

@@ -6,14 +6,15 @@ import numpy as np
 
 from lynx.errors import UnreadableFile
 from lynx.exam import CartMeasurements
-from lynx.readers.recording import Channel, Recording, age_in_years, cart_measurements, number, sex_letter
+from lynx.readers.facts import age_in_years, cart_measurements, number, sex_letter
+from lynx.readers.recording import Channel, Recording
 from lynx.readers.xml.fields import attribute, base64_samples, check_length, count_mv, listed_samples, text
 
 _NO_SIGNAL = -32768
 
 
 def muse(root: Element) -> Recording:
-    rhythms = [block for block in root.iter("Waveform") if text(block, "WaveformType").casefold() == "rhythm"]
+    rhythms = [block for block in root.iter("Waveform") if text(block, "WaveformType").casefold() != "median"]
     if not rhythms:
         raise UnreadableFile("This MUSE file holds no rhythm waveform; export it again with waveforms.")
     base, exponent = number(text(rhythms[0], "SampleBase")), number(text(rhythms[0], "SampleExponent"))

@@ -15,15 +15,8 @@ from sierraecg.lzw import LzwDecoder
 from lynx.errors import UnreadableFile
 from lynx.exam import LEADS, CartMeasurements
 from lynx.readers import limits
-from lynx.readers.recording import (
-    Channel,
-    Recording,
-    age_between,
-    age_in_years,
-    cart_measurements,
-    number,
-    sex_letter,
-)
+from lynx.readers.facts import age_between, age_in_years, cart_measurements, number, sex_letter
+from lynx.readers.recording import Channel, Recording
 from lynx.readers.xml.fields import attribute, base64_samples, check_length, count_mv, listed_samples, text
 
 _CHUNK_HEADER = struct.Struct("<I2xh")  # compressed size, first residual
@@ -95,12 +88,12 @@ def _decompress(data: bytes, count: int, samples: int) -> list[np.ndarray]:
         if len(unpacked) > most:
             raise UnreadableFile("The waveform is damaged: it unpacks to more samples than it declares.")
         high, low = np.frombuffer(unpacked + bytes(len(unpacked) % 2), np.uint8).reshape(2, -1).astype(int)
-        check_length(len(high), max(samples, 3))
+        check_length(len(high), max(3, len(leads[0]) if leads else 0))
         codes = (high << 8 | low).astype(np.int16).astype(int)
         residuals = np.concatenate([[first], codes[2:-1] - 64])
         slopes = np.cumsum(np.concatenate([[codes[1] - codes[0]], -residuals]))
         leads.append(np.cumsum(np.concatenate([codes[:1], slopes])).astype(np.int16).astype(int)[:samples])
-    return leads
+    return [lead[: len(leads[0])] for lead in leads]
 
 
 def _restore_limb_leads(leads: list[np.ndarray]) -> None:
