@@ -13,7 +13,7 @@ import numpy as np
 from cachetools import LRUCache, cached
 from torch import Tensor
 
-from lynx.audit.attribution import REFERENCES, Attribution, Randomisation, attribute, randomise
+from lynx.audit.attribution import FEWEST_STEPS, REFERENCES, Attribution, Randomisation, attribute, randomise
 from lynx.audit.criteria import Flag, conflicts, gravest_first, quick_flags
 from lynx.audit.edits import edit
 from lynx.audit.findings import Finding, find
@@ -190,12 +190,16 @@ class Case:
     def tipping_point(self, label: str) -> TippingPoint:
         return self._kept(("tipping", _label(label)), lambda: find_tipping_point(self, label))
 
-    def attribution(self, label: str, reference: str = "zero", probe: Probe | None = None) -> Attribution:
-        """Integrated Gradients on the nodes of `self.graph(probe)`."""
+    def attribution(
+        self, label: str, reference: str = "zero", probe: Probe | None = None, steps: int = FEWEST_STEPS
+    ) -> Attribution:
+        """Integrated Gradients on the nodes of `self.graph(probe)`, in `steps` and any more that it needs."""
+        if not isinstance(steps, int) or not 2 <= steps <= 1025:
+            raise LynxError(f"steps must be a whole number between 2 and 1025, got {steps!r}.")
         require_choice("reference", reference, REFERENCES)
-        probe = _probe(probe)
-        key = _label(label), reference, probe
-        return (self._kept if probe == INTACT else self._large)(key, lambda: attribute(self, *key))
+        key = _label(label), reference, _probe(probe), steps
+        memo = self._kept if key[2:] == (INTACT, FEWEST_STEPS) else self._large
+        return memo(key, lambda: attribute(self, *key))
 
     def randomisation(self, label: str) -> Randomisation:
         return self._kept(("randomisation", _label(label)), lambda: randomise(self, label))

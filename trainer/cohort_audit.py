@@ -17,6 +17,8 @@ from trainer.cohort_audit_verdicts import RESAMPLES
 from trainer.evaluate import natural
 from trainer.markdown import markdown_table
 
+TEXT = "audit.md"
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("dataset", type=Path, help="a data set's folder, or a manifest CSV")
@@ -45,7 +47,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     plan = scoring.plan(args.dataset, scoring.Scorer(args.model), args.folds)
-    if (args.out / cohort.FILE).exists() and not args.overwrite:
+    if not args.overwrite and any(
+        (args.out / name).exists() for name in (cohort.FILE, TEXT, *cohort.FIGURES)
+    ):
         raise LynxError(f"{args.out} already holds an audit; choose another --out, or add --overwrite.")
     args.out.mkdir(parents=True, exist_ok=True)  # before the work, which can take an hour
 
@@ -67,13 +71,15 @@ def run(args: argparse.Namespace) -> None:
         tables=cohort_audit_tables.tabulate(verdicts, args.audits),
         figures=list(figures),
     )
+    for name in cohort.FIGURES if args.overwrite else ():  # or an earlier model's figure could stay
+        (args.out / name).unlink(missing_ok=True)
     for name, figure in figures.items():
         with replacing(args.out / name) as draft:
             figure.savefig(draft, format="png", dpi=130)
     images = [f"![{cohort.FIGURES[name]}]({name})" for name in figures]
     head, *rest = map(_markdown, audit.tables)
     preamble = [f"# Audits of {audit.model_name} on {audit.exams_name}", *audit.cautions, audit.method, head]
-    texts = {"audit.md": "\n\n".join(preamble + images + rest), cohort.FILE: audit.model_dump_json(indent=1)}
+    texts = {TEXT: "\n\n".join(preamble + images + rest), cohort.FILE: audit.model_dump_json(indent=1)}
     for name, text in texts.items():
         with replacing(args.out / name) as draft:
             draft.write_text(text + "\n", "utf-8")

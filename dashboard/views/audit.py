@@ -28,7 +28,7 @@ def panel(case: Case, key: str = "exam") -> None:
     scores, exam_key = case.score(), f"{key}:{case.exam.sha256[:16]}:{case.model.sha256[:16]}"
     # A new key for each exam, so that the last one's findings never stand under this one's trace.
     with st.container(key=f"audit:{exam_key}"):
-        st.subheader("Audit", anchor=False)
+        st.subheader("Audit of the exam as recorded", anchor=False)
         st.markdown(f"**{literal(summary(scores.calls))}**")
         with st.container(key="audit_flags", gap="xsmall"):
             for flag in case.flags():
@@ -41,7 +41,7 @@ def panel(case: Case, key: str = "exam") -> None:
                 for label, column in zip(row, st.columns(len(row), border=True), strict=True):
                     with column:
                         _finding(case, label)
-        st.caption(NOT_ASSESSED)
+        st.markdown(NOT_ASSESSED)
 
         label = st.segmented_control(
             "Test a label",

@@ -86,7 +86,7 @@ def regions(subject: Subject) -> None:
         width=600,
     )
     game, control = record.regions(case, label, *definition), record.control(case, label)
-    states = {" + ".join(state["deleted"]) or "Nothing": state["score"] for state in game["states"]}
+    states = {" + ".join(state["deleted"]) or "None": state["score"] for state in game["states"]}
     coverage = listing(f"{region} in {share:.0%}" for region, share in game["coverage"].items())
     _draw(
         (
@@ -96,7 +96,7 @@ def regions(subject: Subject) -> None:
         ),
         (
             "After deleting",
-            charts.scores(states, deep),
+            charts.scores({name.replace(" + ", "<br>"): score for name, score in states.items()}, deep),
             "A deleted region's points are taken out of every beat, and the gap is bridged.",
         ),
         (

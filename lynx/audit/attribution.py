@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import torch
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 REFERENCES = {"zero": "zero", "median": "the training median"}
 TOLERANCE = 0.05
-FEWEST_STEPS, MOST_STEPS = 15, 127
+FEWEST_STEPS, MOST_STEPS = 17, 65
 UNRELATED = 0.5  # rank correlation
 
 
@@ -49,7 +49,8 @@ class Attribution:
 
     @property
     def completeness_errors(self) -> PerSeed[float]:
-        return per_seed(_relative_error, self.seed_values.sum(1), self.seed_logits - self.reference_logits)
+        changes = self.seed_logits - self.reference_logits
+        return per_seed(_relative_error, self.seed_values.sum(1) - changes, changes)
 
     @property
     def completeness_error(self) -> float:
@@ -71,7 +72,7 @@ class Attribution:
     @property
     def caption(self) -> str:
         logit, rest = self.seed_logits.mean(), self.reference_logits.mean()
-        doubt = "" if self.completeness_error < TOLERANCE else ", too large to trust the map"
+        doubt = "" if self.completeness_error < TOLERANCE else f", above the {TOLERANCE:.0%} aimed for"
         return (
             f"Integrated Gradients from {REFERENCES[self.reference]}, {self.steps} steps, completeness error "
             f"{self.completeness_error:.1%}{doubt}. Node values explain {logit - rest:+.1f} of the logit "
@@ -102,55 +103,63 @@ class Randomisation:
         )
 
 
-class Integral:
-    """One network's gradients along the straight path, by Fejér's second rule.
+class Point(NamedTuple):
+    share: float  # of the way from the reference to the exam
+    logit: float
+    slope: float  # of the logit along the path
+    slopes: np.ndarray  # each node's part in that
 
-    Its points crowd towards the ends like Gauss-Legendre's, but each doubling reuses all the earlier ones.
+
+class Integral:
+    """One network's gradients along the straight path, summed by trapezoids.
+
+    Each step also gives the logit, so every trapezoid's own error is known and the worst can be halved.
+    The integrand is too rough for Gauss-Legendre's points to do better than even ones.
     """
 
-    def __init__(self, network: Network, batch: Batch, start: Tensor, output: int) -> None:
+    def __init__(self, network: Network, batch: Batch, start: Tensor, output: int, steps: int) -> None:
         self.network, self.batch, self.start, self.output = network, batch, start, output
-        self.slopes: dict[float, np.ndarray] = {}  # of the logit along the path, node by node
-        with torch.no_grad():
-            self.reference_logit, self.logit = (float(self._logit(x)) for x in (start, batch.x))
-        self.integrate(FEWEST_STEPS)
-
-    def integrate(self, steps: int) -> None:
-        turns = np.arange(1, steps + 1) / (steps + 1)
-        odd = np.arange(1, steps + 1, 2)
-        weights = 2 * np.sin(np.pi * turns) / (steps + 1) * (np.sin(np.pi * np.outer(turns, odd)) @ (1 / odd))
-        for turn in turns:
-            if turn not in self.slopes:
-                self.slopes[turn] = self._slope(float(np.sin(np.pi * turn / 2) ** 2))
-        self.values = weights @ np.stack([self.slopes[turn] for turn in turns])
+        self.points = [self._point(share) for share in np.linspace(0, 1, steps).tolist()]
 
     @property
-    def miss(self) -> float:
-        return abs(self.values.sum() - (self.logit - self.reference_logit))
+    def values(self) -> np.ndarray:
+        return np.trapezoid([p.slopes for p in self.points], [p.share for p in self.points], axis=0)
 
-    def _logit(self, x: Tensor) -> Tensor:
-        return self.network(self.batch._replace(x=x))[0, self.output]
+    @property
+    def change(self) -> float:
+        return self.points[-1].logit - self.points[0].logit
 
-    def _slope(self, share: float) -> np.ndarray:
+    @property
+    def misses(self) -> np.ndarray:
+        """Each trapezoid less the true change in the logit across it."""
+        share, logit, slope = np.array([(p.share, p.logit, p.slope) for p in self.points]).T
+        return np.diff(share) * (slope[:-1] + slope[1:]) / 2 - np.diff(logit)
+
+    def halve(self, trapezoid: int) -> None:
+        before, after = self.points[trapezoid : trapezoid + 2]
+        self.points.insert(trapezoid + 1, self._point((before.share + after.share) / 2))
+
+    def _point(self, share: float) -> Point:
         x = torch.lerp(self.start, self.batch.x, share).requires_grad_()
-        (gradient,) = torch.autograd.grad(self._logit(x), x)
-        return (gradient * (self.batch.x - self.start)).sum(1).numpy()
+        logit = self.network(self.batch._replace(x=x))[0, self.output]
+        (gradient,) = torch.autograd.grad(logit, x)
+        slopes = (gradient * (self.batch.x - self.start)).sum(1).double().numpy()
+        return Point(share, logit.item(), slopes.sum(), slopes)
 
 
-def _relative_error(total: float, change: float) -> float:
-    return float(abs(total - change) / max(abs(change), 1e-6))
+def _relative_error(miss: float, change: float) -> float:
+    return float(abs(miss) / max(abs(change), 1e-6))
 
 
 def _refine(integrals: list[Integral]) -> None:
-    """Double the steps of one seed at a time, until each seed and the ensemble is within the tolerance."""
-    changes = np.array([each.logit - each.reference_logit for each in integrals])
-    while unfinished := [each for each in integrals if len(each.slopes) < MOST_STEPS]:
-        if _relative_error(np.mean([each.values.sum() for each in integrals]), changes.mean()) < TOLERANCE:
-            unfinished = [e for e in unfinished if e.miss >= TOLERANCE * abs(e.logit - e.reference_logit) > 0]
-        if not unfinished:
+    """Add steps until the mean of the integrals is complete to within the tolerance."""
+    change = sum(each.change for each in integrals)
+    while _relative_error(miss := sum(each.misses.sum() for each in integrals), change) >= TOLERANCE:
+        blame = {each: np.sign(miss) * each.misses for each in integrals if len(each.points) < MOST_STEPS}
+        if not blame:
             return
-        worst = max(unfinished, key=lambda each: each.miss)
-        worst.integrate(2 * len(worst.slopes) + 1)
+        worst = max(blame, key=lambda each: blame[each].max())
+        worst.halve(int(blame[worst].argmax()))
 
 
 def _path(case: Case, reference: str, probe: Probe) -> tuple[Batch, Tensor]:
@@ -161,10 +170,12 @@ def _path(case: Case, reference: str, probe: Probe) -> tuple[Batch, Tensor]:
 
 
 @torch.inference_mode(False)  # which also turns gradients on, whatever the caller's mode
-def attribute(case: Case, label: str, reference: str, probe: Probe) -> Attribution:
+def attribute(case: Case, label: str, reference: str, probe: Probe, steps: int) -> Attribution:
     batch, start = _path(case, reference, probe)
-    integrals = [Integral(network, batch, start, column(label)) for network in case.model.networks]
-    _refine(integrals)
+    integrals = [Integral(network, batch, start, column(label), steps) for network in case.model.networks]
+    for each in integrals:
+        _refine([each])
+    _refine(integrals)  # seeds that move the logit opposite ways leave the ensemble a smaller tolerance
     values = np.stack([each.values for each in integrals])
     graph = case.graph(probe)
     scored = batch.present[0].numpy()[graph.node_lead]
@@ -175,9 +186,9 @@ def attribute(case: Case, label: str, reference: str, probe: Probe) -> Attributi
     return Attribution(
         reference,
         values,
-        np.array([each.logit for each in integrals]),
-        np.array([each.reference_logit for each in integrals]),
-        tuple(len(each.slopes) for each in integrals),
+        np.array([each.points[-1].logit for each in integrals]),
+        np.array([each.points[0].logit for each in integrals]),
+        tuple(len(each.points) for each in integrals),
         own,
         fixed,
     )
@@ -198,7 +209,9 @@ def _lifts(values: np.ndarray, region_of_node: np.ndarray) -> dict[str, PerSeed[
 @torch.inference_mode(False)
 def randomise(case: Case, label: str) -> Randomisation:
     trained = case.attribution(label).seed_values
-    random = Integral(_shuffled(case.model), *_path(case, "zero", Probe()), column(label)).values
+    random = Integral(
+        _shuffled(case.model), *_path(case, "zero", Probe()), column(label), FEWEST_STEPS
+    ).values
     return Randomisation(
         per_seed(lambda values: _rank_correlation(values, random), trained),
         per_seed(lambda values: _rank_correlation(np.abs(values), np.abs(random)), trained),
@@ -210,12 +223,9 @@ def _shuffled(model: Model) -> Network:
     """The first seed with each tensor's entries in a random order: the same scale, and nothing learnt."""
     generator = torch.Generator().manual_seed(0)
     network = Network(model.config).eval().requires_grad_(False)
-    network.load_state_dict(
-        {
-            name: weight.flatten()[torch.randperm(weight.numel(), generator=generator)].view_as(weight)
-            for name, weight in model.networks[0].state_dict().items()
-        }
-    )
+    network.load_state_dict(model.networks[0].state_dict())
+    for weight in network.parameters():
+        weight.copy_(weight.flatten()[torch.randperm(weight.numel(), generator=generator)].view_as(weight))
     return network
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from lynx.audit.words import IN_SENTENCE, SHORT_NAMES, listing, percent
+from lynx.datasets.harmonised import IRREGULAR_RR_CV
 from lynx.exam import FAST_BPM, LABELS, LONG_PR_MS, SLOW_BPM, WIDE_QRS_MS
 
 if TYPE_CHECKING:
@@ -91,10 +92,12 @@ def _sinus_rate(label: str, measurements: Measurements) -> Criterion:
         disputed = label == "SB" and rate_bpm < OTHERS_SLOW_BPM and conducted
         note = f"Some define sinus bradycardia as under {OTHERS_SLOW_BPM}/min." if disputed else ""
         return Criterion(measured, rule, False, note)
-    if conducted:
-        return Criterion(measured, rule, True)
     if _fibrillation(measurements).met:
         return Criterion(f"{measured}, irregular, no P waves found", rule, False)
+    if (measurements.rr_cv or 0) > IRREGULAR_RR_CV:
+        return Criterion(f"{measured}, uneven", rule, None, "The median RR need not be the sinus node's.")
+    if conducted:
+        return Criterion(measured, rule, True)
     # A P wave can hide in the T wave before it, so not finding one does not rule sinus rhythm out.
     return Criterion(
         f"{measured}, sinus rhythm unconfirmed", rule, None, measurements.withheld.get("pr_ms", "")

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 MOST_LEADS_NAMED = 3
 LOW_COVERAGE = 0.8
+NO_REGIONS = "No region was delineated, so none could be deleted."
 
 
 @dataclass(frozen=True)
@@ -66,31 +67,30 @@ def _criterion(case: Case, label: str) -> str:
 def _region_for(case: Case, label: str) -> str:
     game, expected = case.region_game(), EXPECTED_REGION.get(label)
     leading = game.leading(label).ensemble
-    if leading is None:
-        return "Deleting PR, QRS or T does not lower the score, so no region leads."
+    if not any(game.coverage.values()):
+        return NO_REGIONS
+    parts = ["No region leads: neither PR, QRS nor T adds to the score."]
+    if leading:
+        remark = {leading: ", as expected", None: "; a rhythm has no expected region"}.get(expected, "")
+        parts = [f"Of the three regions the {REGION_NAMES[leading]} contributes most{remark}."]
     if expected is None:
-        return (
-            f"Within the beat the {REGION_NAMES[leading]} contributes most; a rhythm has no expected region."
-        )
-    sentence = (
-        f"The {REGION_NAMES[leading]} contributes most{', as expected' if leading == expected else ''}."
-    )
-    if control := case.control(leading):
+        return parts[0]
+    if leading and (control := case.control(leading)):
         than = "more than any" if control.exceeds_all(label).ensemble else "no more than some"
-        sentence += (
-            f" Deleting it moves the score {than} of {RANDOM_STRETCHES} equally long random stretches."
+        parts.append(
+            f"Deleting it moves the score {than} of {RANDOM_STRETCHES} equally long random stretches."
         )
-    if game.coverage[expected] < LOW_COVERAGE:
-        sentence += (
-            f" The {REGION_NAMES[expected]} was delineated in only {game.coverage[expected]:.0%} of beats."
-        )
-    return sentence
+    if game.logits[:, 0, column(label)].mean() >= 0:
+        parts.append("The call stays even with all three deleted.")
+    if (coverage := game.coverage[expected]) < LOW_COVERAGE:
+        parts.append(f"The {REGION_NAMES[expected]} was found in {coverage:.0%} of beats.")
+    return " ".join(parts)
 
 
 def _region_against(case: Case, label: str) -> str:
     region, value = max(case.region_shapley(label).items(), key=lambda item: abs(item[1]))
-    if not value:
-        return "No region was delineated, so none could be deleted."
+    if not any(case.region_game().coverage.values()):
+        return NO_REGIONS
     side = "towards" if value > 0 else "against"
     return f"The {REGION_NAMES[region]} weighs most, and counts {side} the label."
 
@@ -115,7 +115,7 @@ def _leads(case: Case, label: str, called: bool) -> str:
         return f"{sentence} The smallest set of leads that keeps the call is {listing(smallest)}."
     others = int((case.lead_game().alone[..., column(label)].mean(0) >= 0).sum()) - 1
     also = {0: "", 1: ", as does one other lead"}.get(others, f", as do {others} other leads")
-    return f"{sentence} {'Lead ' + smallest[0]} alone keeps the call{also}."
+    return f"{sentence} Lead {smallest[0]} alone keeps the call{also}."
 
 
 def _withdrawn_by(case: Case, label: str) -> list[str]:
@@ -146,7 +146,7 @@ def _seeds(case: Case, label: str) -> str:
     if 0 < votes < len(logits):
         each = listing(percent(probability) for probability in sigmoid(logits))
         return f"The seeds disagree: it is called by {votes} of {len(logits)} ({each})."
-    sentence = f"All {len(logits)} seeds agree"
+    sentence = "Both seeds agree" if len(logits) == 2 else f"All {len(logits)} seeds agree"
     if not votes or label not in EXPECTED_REGION:
         return f"{sentence}."
     leaders = [region or "none" for region in case.region_game().leading(label).seeds]
@@ -157,12 +157,10 @@ def _seeds(case: Case, label: str) -> str:
 
 def _unexpected_region(case: Case, label: str) -> Flag | None:
     expected, leading = EXPECTED_REGION.get(label), case.region_game().leading(label).ensemble
-    if expected in (None, leading):
+    if expected is None or expected == leading:
         return None
-    actual = f"rests most on the {REGION_NAMES[leading]}" if leading else "rests on none of PR, QRS and T"
-    sentence = (
-        f"The call of {IN_SENTENCE[label]} {actual}, where the {REGION_NAMES[expected]} is expected to lead."
-    )
+    actual = f"the {REGION_NAMES[leading]}" if leading else "no region"
+    sentence = f"For {IN_SENTENCE[label]} the {REGION_NAMES[expected]} should lead, but {actual} does."
     return Flag("unexpected_region", (label,), sentence)
 
 

@@ -121,14 +121,14 @@ def _cycles(strip: Strip, probe: Probe, shortest: np.ndarray) -> np.ndarray | No
 
 def _knots(strip: Strip) -> tuple[np.ndarray, np.ndarray]:
     """(beats, 6) whole samples, strictly increasing when flattened, and which beats have a P wave."""
-    marks = within_strip(global_marks(strip), strip)[:, [P_ONSET, P_OFFSET, QRS_ONSET, QRS_OFFSET, T_OFFSET]]
-    marks -= strip.r[:, None]
-    found = ~np.isnan(marks)
+    seen = global_marks(strip)[:, [P_ONSET, P_OFFSET, QRS_ONSET, QRS_OFFSET, T_OFFSET]]
+    found = ~np.isnan(within_strip(seen, strip))
     if not found[:, 2:].any(axis=0).all():
         raise InfeasibleProbe("The waves could not be delineated, so only a uniform rate change is possible.")
-    # A wave missed in one beat is protected where the other beats have it.
-    for column, known in zip(marks.T, found.T, strict=True):
-        column[~known] = np.median(column[known]) if known.any() else np.nan
+    # A wave missed in one beat, or cut by an end of the strip, is protected where the other beats have it.
+    marks = seen - strip.r[:, None]
+    for column, known, outermost in zip(marks.T, found.T, [np.fmin] * 3 + [np.fmax] * 2, strict=True):
+        column[~known] = outermost(column[~known], np.median(column[known]) if known.any() else np.nan)
     has_p = found[:, 0] | (found[:, 0].mean() >= 0.5)
     marks[~has_p, :2] = marks[~has_p, 2:3]
     onsets, offsets = np.hsplit(np.round(marks).astype(int) + strip.r[:, None], [R])

@@ -53,7 +53,7 @@ def node_regions(nodes: Nodes, spans: Spans) -> np.ndarray:
     """(nodes,) index into `REGIONS`, or -1 outside them all. A node on a shared boundary is in QRS."""
     painted = np.full((len(spans["QRS"]), int(nodes.sample.max(initial=0)) + 1), -1, np.int8)
     for region in ("T", "PR", "QRS"):
-        _paint(painted, spans[region], REGIONS.index(region))
+        _paint(painted, np.ascontiguousarray(spans[region]), REGIONS.index(region))
     return painted[nodes.node_lead, nodes.sample]
 
 

@@ -1,6 +1,6 @@
 """Models for tests that must not depend on what the shipped weights have learnt."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -8,7 +8,7 @@ import torch
 
 from lynx.exam import LABELS, LEADS
 from lynx.graph.settings import PREPROCESSING
-from lynx.model.config import NetworkConfig
+from lynx.model.config import NETWORKS
 from lynx.model.ensemble import Model
 from lynx.model.network import Network
 
@@ -16,7 +16,7 @@ from lynx.model.network import Network
 @cache
 def random_model(seeds=2, recipe="compact"):
     torch.manual_seed(0)
-    config = NetworkConfig(width=8, hidden=8, gate=8, heads=2, beat_layers=2, lead_layers=1, features=recipe)
+    config = replace(NETWORKS[recipe], width=8, hidden=8, gate=8, heads=2, beat_layers=2, lead_layers=1)
     networks = tuple(Network(config).eval().requires_grad_(False) for _ in range(seeds))
     return Model(networks, PREPROCESSING[recipe], (0.05, 0.1), name="random")
 

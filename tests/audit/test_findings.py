@@ -1,0 +1,147 @@
+"""The models here follow known rules, so each sentence has a right answer."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lynx import LABELS, Probe, analyze
+from lynx.audit.criteria import criterion, quick_flags
+from lynx.audit.words import percent
+from lynx.model.ensemble import Scores
+from lynx.waves.measurements import Measurements
+from tests.audit.exams import exam_of
+from tests.audit.models import rule_model
+
+SINUS = Measurements(heart_rate_bpm=70, rr_cv=0.02, pr_ms=160, qrs_ms=95, p_waves=True)
+FIBRILLATING = {"rr_cv": 0.2, "pr_ms": None, "p_waves": False}
+
+
+def ruled(kind, rule, seeds=3):
+    return analyze(exam_of(kind), rule_model(rule, seeds))
+
+
+@pytest.mark.parametrize(
+    ("label", "measured", "met"),
+    [
+        ("1dAVb", {"pr_ms": 200.4}, False),
+        ("1dAVb", {"pr_ms": 200.6}, True),
+        ("1dAVb", FIBRILLATING, None),
+        ("RBBB", {"qrs_ms": 119.4}, False),
+        ("LBBB", {"qrs_ms": 119.6}, True),
+        ("SB", {"heart_rate_bpm": 50.4}, True),
+        ("SB", {"heart_rate_bpm": 50.6}, False),
+        ("SB", {"heart_rate_bpm": 45, **FIBRILLATING}, False),
+        ("ST", {"heart_rate_bpm": 99.6}, True),
+        ("ST", {"heart_rate_bpm": 150, "pr_ms": None, "p_waves": False}, None),
+        ("ST", {"heart_rate_bpm": 112, "rr_cv": 0.4}, None),
+        ("AF", FIBRILLATING, True),
+        ("AF", {"rr_cv": 0.2}, False),
+        ("AF", {"pr_ms": None, "p_waves": False}, False),
+    ],
+)
+def test_a_criterion_is_decided_on_the_number_shown(label, measured, met):
+    assert criterion(label, replace(SINUS, **measured)).met is met
+
+
+def test_nothing_measured_decides_nothing():
+    assert {criterion(label, Measurements()).met for label in LABELS} == {None}
+
+
+@pytest.mark.parametrize(("bpm", "said"), [(50, False), (51, True), (59, True), (60, False)])
+def test_the_other_definition_of_bradycardia_is_mentioned_where_it_matters(bpm, said):
+    assert ("under 60" in criterion("SB", replace(SINUS, heart_rate_bpm=bpm)).note) is said
+
+
+@pytest.mark.parametrize(
+    ("logits", "measured", "flags"),
+    [
+        ({}, {}, []),
+        ({"LBBB": 3}, {}, [("call_without_criterion", "LBBB")]),
+        ({"LBBB": 3}, {"qrs_ms": 150}, []),
+        ({}, {"qrs_ms": 150}, [("criterion_without_call", "RBBB", "LBBB")]),
+        ({}, {"pr_ms": 240}, [("criterion_without_call", "1dAVb")]),
+        ({"1dAVb": 0.2}, {"pr_ms": 240}, [("fragile", "1dAVb")]),
+        ({"1dAVb": [6, 6, -1]}, {"pr_ms": 240}, [("fragile", "1dAVb")]),
+        (
+            {"1dAVb": 3, "AF": 3},
+            FIBRILLATING,
+            [("exclusive", "1dAVb", "AF"), ("call_without_criterion", "1dAVb")],
+        ),
+        (
+            {"SB": 3, "ST": 3},
+            {"heart_rate_bpm": 45},
+            [("exclusive", "SB", "ST"), ("call_without_criterion", "ST")],
+        ),
+    ],
+)
+def test_quick_flags(logits, measured, flags):
+    scores = Scores(np.array([np.broadcast_to(logits.get(label, -5.0), 3) for label in LABELS]).T)
+    assert [(flag.kind, *flag.labels) for flag in quick_flags(scores, replace(SINUS, **measured))] == flags
+
+
+@given(st.floats(0, 1))
+def test_a_shown_probability_is_never_certain_and_agrees_with_the_call(probability):
+    shown = percent(probability)
+    assert shown not in ("0%", "100%") and (int(shown.strip("<>%")) >= 50) == (probability >= 0.5)
+
+
+def test_a_tipping_point_is_exact_for_the_ensemble_and_close_for_each_seed():
+    case = ruled("sinus", lambda bpm, _, seed: {"SB": 44.5 + 2 * seed - bpm})
+    tipping = case.tipping_point("SB")
+    assert tipping.sentence == "Sinus bradycardia appears below 47 beats/min; the criterion is 50."
+    assert [case.score(Probe(heart_rate=bpm)).calls for bpm in (47, 46)] == [[], ["SB"]]
+    assert tipping.value.seeds == pytest.approx([44.5, 46.5, 48.5], abs=0.6)
+
+
+def test_a_response_that_turns_back_gives_the_nearest_change_and_says_so():
+    case = ruled("sinus", lambda bpm, *_: {"ST": min(bpm - 84.5, 105 - bpm)}, seeds=1)
+    assert case.tipping_point("ST").sentence == (
+        "Sinus tachycardia appears above 84 beats/min; the criterion is 100. "
+        "The response is not one-way: at 110 beats/min it is not called."
+    )
+
+
+def test_without_a_tipping_point_the_sentence_says_how_far_it_looked():
+    case = ruled("AF", lambda *_: {"AF": 5, "RBBB": 5})
+    assert (
+        case.tipping_point("AF").sentence
+        == "Atrial fibrillation is still called when the rhythm is made regular."
+    )
+    assert case.tipping_point("RBBB").sentence == "RBBB is still called down to QRS 60 ms."
+    assert "cannot be measured" in case.tipping_point("1dAVb").sentence
+    assert {case.tipping_point(label).value.ensemble for label in LABELS} == {None}
+
+
+def test_the_smallest_set_of_leads_and_a_call_that_needs_them():
+    case = ruled(
+        "LBBB",
+        lambda _, kept, __: {"LBBB": np.where(kept["V1"] & (kept["I"] | kept["V6"]), 4, -4) + kept["V6"]},
+    )
+    assert case.lead_game().smallest_set("LBBB").ensemble == ["V1", "V6"]
+    assert case.lead_game().smallest_set("RBBB").ensemble is None
+    assert case.lead_shapley("LBBB") == pytest.approx(
+        dict.fromkeys(case.waves, 0) | {"V1": 16 / 3, "I": 4 / 3, "V6": 7 / 3}
+    )
+    assert "The smallest set of leads that keeps the call is V1 and V6." in " ".join(
+        case.finding("LBBB").sentences
+    )
+    assert [flag.sentence for flag in case.flags()] == [
+        "For LBBB the QRS complex should lead, but no region does.",
+        "The call of LBBB is fragile: leaving out lead V1 withdraws it.",
+    ]
+
+
+def test_a_call_within_measuring_error_of_its_tipping_point_is_fragile():
+    recorded = ruled("slow", lambda *_: {}).measurements.heart_rate_bpm
+    for margin, fragile in ((0.4, True), (6, False)):
+        case = ruled("slow", lambda bpm, *_, margin=margin: {"SB": 10 * (recorded + margin - bpm)})
+        assert [flag.kind for flag in case.flags()] == ["fragile"] * fragile
+
+
+def test_seeds_that_disagree_are_named():
+    finding = ruled("slow", lambda _, __, seed: {"SB": (4, 4, -2)[seed]}).finding("SB")
+    assert finding.headline == "Sinus bradycardia: called (88%)"
+    assert finding.sentences[-1] == "The seeds disagree: it is called by 2 of 3 (98%, 98% and 12%)."
