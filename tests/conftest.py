@@ -1,12 +1,12 @@
 """Fixtures for the tests that need real recordings or the stock baseline, which are not in the repository."""
 
-import importlib.util
 import os
-import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from tests.benchmarks.stock import load_stock
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
@@ -25,8 +25,5 @@ def data():
 
 @pytest.fixture(scope="session")
 def baseline():
-    path = folder_from("LYNX_BASELINE", "the folder that holds paper_pipeline.py") / "paper_pipeline.py"
-    spec = importlib.util.spec_from_file_location("paper_pipeline", path)
-    module = sys.modules["paper_pipeline"] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
+    folder_from("LYNX_BASELINE", "the folder that holds paper_pipeline.py")
+    return load_stock()

@@ -120,7 +120,8 @@ class Training:
             loss = self._step(module, inputs, targets, rate)
             progress.exams_seen += len(batches[progress.step])
             progress.step += 1
-            progress.training_s -= clock - (clock := time.monotonic())
+            before, clock = clock, time.monotonic()
+            progress.training_s += clock - before
             bar.update()
             if curves and progress.step % LOG_EVERY_STEPS == 1:
                 curves.add_scalar("train/loss", loss.item(), progress.exams_seen)
@@ -150,7 +151,7 @@ class Training:
         macro = stats.summarise(labels, sigmoid(logits), count=0)[stats.MACRO]
         loss = label_loss(torch.from_numpy(logits), torch.from_numpy(labels)).item()
         metrics = {"loss": loss} | {name: float(np.nan_to_num(macro[name].value)) for name in ("f1", "auroc")}
-        progress.history.append(metrics)
+        progress.history.append(metrics | {"training_s": progress.training_s})
         # Loss breaks ties, as when no label is called yet and every F1 is zero.
         ranks = [(past["f1"] if recipe.select == "f1" else 0, -past["loss"]) for past in progress.history]
         if recipe.select == "last" or ranks.index(max(ranks)) == progress.epoch:
