@@ -77,7 +77,7 @@ def _card(store: Store, session: Session, reader: Reader) -> None:
                 st.caption(" · ".join(facts))
             st.button("Open", key=f"open_{session.id}", on_click=session_place.go, args=(session.id,))
             if st.button("Delete", key=f"delete_{session.id}", type="tertiary"):
-                _confirm_deletion(store, session, progress.exams)
+                _confirm_deletion(store, session)
         if progress.waiting:
             _progress(store, session, None)
 
@@ -130,9 +130,9 @@ def _unreadable(desk: Desk) -> None:
 
 
 @st.dialog("Delete this session?")
-def _confirm_deletion(store: Store, session: Session, exams: int) -> None:
+def _confirm_deletion(store: Store, session: Session) -> None:
     st.write(
-        f"**{literal(session.name)}** goes for good, with its stored signals ({exams:,}) and the reads of "
+        f"**{literal(session.name)}** goes for good, with its stored signals and the reads of "
         "every reader, signed ones too. The original files, backups and exports are not touched."
     )
     with st.container(horizontal=True, horizontal_alignment="right"):

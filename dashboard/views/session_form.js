@@ -12,15 +12,10 @@ const same = (a, b) => canonical(a) === canonical(b);
 const canonical = (value) =>
   JSON.stringify(value, (_, part) => (part?.constructor === Object ? Object.entries(part).sort() : part));
 
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children.filter(Boolean));
-  return made;
-}
-
 class Form {
   constructor(root) {
     this.root = root;
+    this.cards = new Cards(this);
     this.part = Object.fromEntries([...root.querySelectorAll("[id]")].map((node) => [node.id, node]));
     const { note, reason, unreadable, leave, next, previous, primary, secondary } = this.part;
     for (const button of [leave, next, previous]) button.onclick = () => this.send(button.id);
@@ -59,8 +54,13 @@ class Form {
     const moved = this.data?.seat !== data.seat || this.data.number !== data.number;
     if (moved && this.data) this.flush();
     const newlySigned = !moved && !same(this.data.signed, data.signed);
+    if (moved)
+      this.justSigned = this.data?.seat === data.seat && this.outbox.find((step) => step.kind.endsWith("sign"))?.number;
     Object.assign(this, { data, setStateValue });
-    outboxes.set(data.seat, this.outbox.filter((step) => !data.acknowledged.includes(step.id)));
+    outboxes.set(
+      data.seat,
+      this.outbox.filter((step) => !data.acknowledged.includes(step.id)),
+    );
     const edit = this.outbox.findLast((step) => step.kind === "edit" && step.number === data.number);
     if (moved || same(this.read, this.sent)) {
       this.sent = edit?.after ?? data.draft;
@@ -89,7 +89,7 @@ class Form {
   send(kind, details) {
     if (this.busy) return;
     this.flush();
-    this.post({ kind, shown: this.sent, ...details });
+    this.post({ kind, shown: this.sent, model: this.data.model, ...details });
     this.draw();
   }
 
@@ -118,7 +118,8 @@ class Form {
     }
     if (stage === "open") {
       const adopt = (read) => this.data.labels.forEach((label) => (read.verdicts[label.key] = label.model));
-      const secondary = scored && !adjudicating && { label: "Take the model's calls", key: "A", run: () => this.edit(adopt) };
+      const secondary = scored &&
+        !adjudicating && { label: "Take the model's calls", key: "A", run: () => this.edit(adopt) };
       return { primary: sending("Sign and go on", "Enter", "sign"), secondary };
     }
     const amend = (on) => {
@@ -127,11 +128,17 @@ class Form {
       this.draw();
     };
     if (!this.amending) {
-      return { primary: sending("Next unsigned exam", "Enter", "unsigned"), secondary: { label: "Amend", run: () => amend(true) } };
+      return {
+        primary: sending("Next unsigned exam", "Enter", "unsigned"),
+        secondary: { label: "Amend", run: () => amend(true) },
+      };
     }
     const reason = this.part.reason.value.trim();
     const run = () => (reason ? this.send("amend", { reason }) : this.part.reason.focus());
-    return { primary: { label: "Sign the amendment", key: "Enter", run }, secondary: { label: "Discard changes", run: () => amend(false) } };
+    return {
+      primary: { label: "Sign the amendment", key: "Enter", run },
+      secondary: { label: "Discard changes", run: () => amend(false) },
+    };
   }
 
   press(event) {
@@ -157,7 +164,9 @@ class Form {
   shortcut({ key, code, shiftKey }) {
     const label = this.data.labels[code.match(/^(?:Digit|Numpad)(\d)$/)?.[1] - 1];
     const verdict = shiftKey ? "unsure" : "present";
-    if (label) return () => this.edit(({ verdicts }) => (verdicts[label.key] = verdicts[label.key] === verdict ? "absent" : verdict));
+    if (label)
+      return () =>
+        this.edit(({ verdicts }) => (verdicts[label.key] = verdicts[label.key] === verdict ? "absent" : verdict));
     const action = Object.values(this.actions()).find((one) => one && one.key?.toLowerCase() === key.toLowerCase());
     const called = this.data.labels.filter((one) => one.model === "present");
     const keys = {
@@ -180,7 +189,7 @@ class Form {
     for (const name of ["title", "reader", "progress"]) part[name].textContent = data[name];
     [part.stage.textContent, part.hint.textContent] = this.guidance();
     const focused = this.root.activeElement?.dataset.focus;
-    part.cards.replaceChildren(...data.labels.map((label, index) => this.card(label, index)));
+    part.cards.replaceChildren(...data.labels.map((label, index) => this.cards.card(label, index)));
     if (focused && this.tabbed) part.cards.querySelector(`[data-focus="${CSS.escape(focused)}"]`)?.focus();
     if (part.note.value !== this.read.note) part.note.value = this.read.note;
     part.note.maxLength = part.reason.maxLength = data.max_note;
@@ -191,80 +200,17 @@ class Form {
   }
 
   guidance() {
-    const { stage, adjudicating, scored, labels } = this.data;
+    const { stage, adjudicating, scored, flagged, labels } = this.data;
     if (stage === "blind") return ["Blind first read", "Press 1-6 for each finding present; with Shift if unsure."];
     if (this.amending) return ["Amending", "The signed read stays on record."];
     if (stage === "signed") return ["Signed", "The reads and the report are below."];
     if (adjudicating) return ["Adjudication", "Give your verdicts, then class each error."];
     if (!scored) return ["Final read", "The model could not score this exam."];
-    const agreed = labels.every((label) => !this.differs(label)) && !this.read.unreadable;
-    return ["Final read", `${agreed ? "The model agrees with you." : "You and the model differ."} Its audit is below.`];
-  }
-
-  differs(label) {
-    const verdict = this.read.verdicts[label.key];
-    if (label.parties) return verdict === "unsure" || label.parties.some((party) => this.erred(label, party));
-    return Boolean(label.model) && label.model !== verdict;
-  }
-
-  erred(label, party) {
-    const verdict = this.read.verdicts[label.key];
-    return verdict !== "unsure" && !this.read.unreadable && party.claims.some((claim) => claim !== verdict);
-  }
-
-  card(label, index) {
-    const card = this.part.card.content.firstElementChild.cloneNode(true);
-    const verdict = this.read.verdicts[label.key];
-    card.ariaLabel = card.querySelector(".title").title = label.name;
-    card.classList.toggle("differs", this.differs(label) && !this.read.unreadable);
-    card.querySelector("kbd").textContent = index + 1;
-    card.querySelector(".title").textContent = label.title;
-    for (const button of card.querySelectorAll("[data-verdict]")) {
-      const chosen = button.dataset.verdict;
-      if (label.first === chosen && verdict !== chosen) Object.assign(button, { className: "first", title: "Your blind first read" });
-      this.choice(button, `${label.key} ${chosen}`, verdict === chosen, (read) => (read.verdicts[label.key] = chosen));
-    }
-    const lines = label.parties ? label.parties.map((party) => this.partyLine(label, party)) : [this.modelLine(label)];
-    if (label.reference) lines.push(this.line("Reference", label.reference, ![label.reference, "unsure"].includes(verdict)));
-    card.querySelector(".others").append(...lines);
-    return card;
-  }
-
-  choice(button, name, pressed, change) {
-    button.dataset.focus = name;
-    return Object.assign(button, { ariaPressed: pressed, disabled: this.locked, onclick: () => this.edit(change) });
-  }
-
-  line(who, said, wrong, ...controls) {
-    const name = element("span", { className: "who", title: who }, `${who}:`);
-    return element("div", { className: wrong ? "line wrong" : "line" }, name, element("b", {}, said), ...controls);
-  }
-
-  modelLine(label) {
-    if (this.data.stage === "blind") return "";
-    const judged = this.read.reasons[label.key];
-    const judge = (reason, mark) => {
-      const title = `The model's reason is ${reason}${reason === "right" ? " (Y for all its calls)" : ""}`;
-      const toggle = ({ reasons }) => (judged === reason ? delete reasons[label.key] : (reasons[label.key] = reason));
-      return this.choice(element("button", { title, ariaLabel: title }, mark), `${label.key} ${reason}`, judged === reason, toggle);
-    };
-    const asked = label.model && (label.model === "present" || this.differs(label) || judged);
-    const controls = asked ? [element("span", { className: "push" }, "Reason"), judge("right", "✓"), judge("wrong", "✗")] : [];
-    return this.line("Model", label.model ?? "no score", this.differs(label), ...controls);
-  }
-
-  partyLine(label, party) {
-    if (!this.erred(label, party)) return this.line(party.name, party.said, false);
-    const options = party.classes.map((name) => element("option", { value: name }, name));
-    const ariaLabel = `Error of ${party.name}`;
-    const select = element("select", { className: "push", ariaLabel, disabled: this.locked }, element("option", { value: "" }, "Class…"), ...options);
-    select.value = this.read.errors[label.key]?.[party.name] ?? "";
-    select.dataset.focus = `${label.key} ${party.name}`;
-    select.onchange = () =>
-      this.edit(({ errors }) => {
-        errors[label.key] = { ...errors[label.key], [party.name]: select.value || undefined };
-      });
-    return this.line(party.name, party.said, true, select);
+    const agreed = labels.every((label) => !this.cards.differs(label)) && !this.read.unreadable;
+    return [
+      "Final read",
+      `${agreed ? "The model agrees with you." : "You and the model differ."} Its audit${flagged ? " has a flag; it" : ""} is below.`,
+    ];
   }
 
   drawFooter() {
@@ -280,9 +226,12 @@ class Form {
     const overdue = this.outbox.length > 0 && Date.now() - this.outbox[0].at > OVERDUE_MS;
     const failure = this.outbox.length ? (this.data.failure ?? (overdue ? "The server is not answering." : "")) : "";
     const touched = this.data.touched || this.data.stage === "signed";
-    saving.textContent = failure ? "Not saved" : this.unsaved ? "Saving…" : touched ? "Saved" : "";
+    const untouched = this.justSigned ? `Exam ${this.justSigned} signed` : "";
+    saving.textContent = failure ? "Not saved" : this.unsaved ? "Saving…" : touched ? "Saved" : untouched;
     saving.classList.toggle("failed", Boolean(failure));
-    const message = failure ? `${failure} Keep this tab open: your entries are saved as soon as they can be.` : this.data.remark;
+    const message = failure
+      ? `${failure} Keep this tab open: your entries are saved as soon as they can be.`
+      : this.data.remark;
     if (remark.textContent !== message) remark.textContent = message;
     remark.hidden = !message;
   }

@@ -44,12 +44,17 @@ TITLES = (
 BASE_PX, LINE_PX = 100, 21
 KEY = "session_form"
 
+
+def _source(name: str) -> str:
+    return Path(__file__).with_name(name).read_text(encoding="utf-8")
+
+
+# Streamlit loads a component's code from a blob, which cannot import a sibling, so the two are joined.
 _form = st.components.v2.component(
     "lynx_read_form",
-    **{
-        kind: Path(__file__).with_suffix(f".{kind}").read_text(encoding="utf-8")
-        for kind in ("html", "css", "js")
-    },
+    html=_source("session_form.html"),
+    css=_source("session_form.css"),
+    js=_source("session_cards.js") + _source("session_form.js"),
 )
 
 
@@ -78,6 +83,8 @@ def form(desk: Desk, file: CaseFile, model: Assessment | None, queue: list[int],
             _label(label, title, file, review, model) for label, title in zip(LABELS, TITLES, strict=True)
         ],
         "touched": file.own is not None,
+        "flagged": bool(model and model.flags),
+        "model": model and model.model_sha256,
         "scored": bool(model and model.answers),
         "remark": reply["message"] if reply.get("number") == file.number else "",
         "acknowledged": reply.get("acknowledged", []),
@@ -158,6 +165,8 @@ def _take(desk: Desk, step: dict[str, Any]) -> None:
         seen = assess(case_of(desk.recording(number), current_model()))
         if kind.startswith("commit"):
             desk.commit(number, token, shown, seen)
+        elif step["model"] != seen.model_sha256:
+            raise Refused("The model changed before this was signed. Look at its calls, and sign again.")
         if kind in ("sign", "amend") or (
             kind == "commit_and_sign" and _all_agree(desk.file(number), shown, seen)
         ):

@@ -41,6 +41,7 @@ def screen(desk: Desk, number: int) -> None:
     queue, signed = session_place.queue(desk), desk.signed_numbers()
     review = desk.review(file)
     case = None if file.blind else case_of(exam, model)
+    on_screen = desk.session.id, number, file.blind, model.sha256
     with st.container(gap="xsmall"):
         viewer(
             exam,
@@ -51,13 +52,16 @@ def screen(desk: Desk, number: int) -> None:
             pins=review.draft.pins,
             on_change=partial(_save_marks, desk, number),
             report=False,
-            notes=list(filter(None, [case and review.model_change(model.sha256)])),
+            on_shown=lambda: st.session_state.update(session_painted=on_screen),
+            notes=[change] if (change := review.model_change(model.sha256)) else [],
         )
-        session_form.form(desk, file, case and assess(case), queue, signed)
-    _prefetch(desk, model, number, next_unsigned(queue, number, signed))
+        session_form.form(desk, file, assess(case) if case else None, queue, signed)
     if case:
         _signatures(file, review, case)
-        if not case.refusal:
+    # Slow work waits until the trace is painted, so that it never holds the trace up.
+    if st.session_state.get("session_painted") == on_screen:
+        _prefetch(desk, model, number, next_unsigned(queue, number, signed))
+        if case and not case.refusal:
             audit.panel(case, key="session")
 
 

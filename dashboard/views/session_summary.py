@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -16,7 +16,7 @@ from lynx.errors import LynxError
 from lynx.review import export
 from lynx.review.case_file import CaseFile
 from lynx.review.desk import Desk
-from lynx.review.record import MODEL_ERRORS, READER_ERRORS, error_classes
+from lynx.review.record import CONCLUSION, MODEL_ERRORS, READER_ERRORS, error_classes
 from lynx.review.summary import UNCLASSED, Agreement, Summary, summarise
 
 DIRECTIONS = {True: "Towards the model", False: "Away from the model", None: ""}
@@ -33,7 +33,7 @@ def panel(desk: Desk, files: Sequence[CaseFile]) -> None:
         st.info("The summary and the exports appear once a read is signed.")
         return
     summary = summarise(files)
-    _exports(desk, files)
+    _exports(desk, files, summary)
     _readers(summary)
     _agreement(summary)
     changes, errors = st.columns(2, gap="medium")
@@ -81,6 +81,8 @@ def _agreement(summary: Summary) -> None:
         "Cohen's kappa, then the exams agreed out of those on which both took a side. Kappa is undefined (–) "
         "when both always give the same answer, and unsteady when a label is rare."
     )
+    if any(row.second == CONCLUSION for row in summary.agreement):
+        note += " The conclusion is the adjudicator's verdict, or else the readers' shared answer."
     if len(summary.models) > 1:
         note += (
             f" These reads saw {len(summary.models)} different models; each is compared with the one it saw."
@@ -140,16 +142,13 @@ def _errors(summary: Summary) -> None:
     )
 
 
-def _exports(desk: Desk, files: Sequence[CaseFile]) -> None:
+def _exports(desk: Desk, files: Sequence[CaseFile], summary: Summary) -> None:
     """Each file is made when it is asked for, from what this person may see."""
-    summary, signed = (
-        summarise(files),
-        [file for file in files if any(review.final for review in file.reviews)],
-    )
+    signed = [file for file in files if any(review.final for review in file.reviews)]
     with st.container(horizontal=True):
         _download("Reads (CSV)", lambda: export.reads_csv(files), "reads.csv")
         _download("Agreement (CSV)", lambda: export.agreement_csv(summary), "agreement.csv")
-        _download("Readers (CSV)", lambda: export.summary_csv(summary), "readers.csv")
+        _download("Readers (CSV)", lambda: export.readers_csv(summary), "readers.csv")
         if any(file.labels for file in files):
             _download("Labels for fine-tuning (ZIP)", lambda: export.manifest_zip(desk), "labels.zip")
         prepare = st.button("Prepare all reports", icon=":material/picture_as_pdf:")
@@ -160,7 +159,7 @@ def _exports(desk: Desk, files: Sequence[CaseFile]) -> None:
 def _reports(desk: Desk, signed: list[CaseFile], tables: dict[str, bytes]) -> None:
     bar = st.progress(0.0)
 
-    def with_progress() -> Any:
+    def with_progress() -> Iterator[tuple]:
         for done, item in enumerate(export.report_items(desk, signed)):
             bar.progress(done / len(signed), f"Auditing and printing exam {done + 1:,} of {len(signed):,}")
             yield item

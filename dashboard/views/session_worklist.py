@@ -17,6 +17,7 @@ from lynx.review.export import inert
 from lynx.review.record import READER, Read
 
 NONE = "None of the six"
+WIDTHS_PX = {"Exam": 50, "Status": 70, "Audit flags": 420}
 ROW_PX, ROWS_SHOWN = 30, 15
 
 
@@ -60,7 +61,9 @@ def table(desk: Desk, files: Sequence[CaseFile]) -> None:
         {name: [inert(row[name]) for row in rows] for name in columns},  # the grid offers itself as CSV
         height=ROW_PX * min(len(rows), ROWS_SHOWN) + 32,
         row_height=ROW_PX,
-        column_config={"Exam": st.column_config.NumberColumn(width=60, alignment="left", pinned=True)},
+        column_config={
+            name: st.column_config.Column(width=px, alignment="left") for name, px in WIDTHS_PX.items()
+        },
         on_select="rerun",
         selection_mode="single-cell",
     )
@@ -80,7 +83,7 @@ def _filtered(files: Sequence[CaseFile], oversees: bool, seat: str) -> list[Case
         files,
         statuses=st.multiselect(**kept("Status"), options=STATUSES, placeholder="Any"),
         labels=st.multiselect(
-            **kept("Label"), options=LABELS, format_func=SHORT_NAMES.get, placeholder="Any"
+            **kept("Label"), options=LABELS, format_func=SHORT_NAMES.__getitem__, placeholder="Any"
         ),
         disagreements=st.multiselect(
             **kept("Disagreement"), options=pairs, default=unsettled, placeholder="Any or none"

@@ -72,7 +72,7 @@ def create(path: Path) -> None:
             db.execute("PRAGMA auto_vacuum = FULL")  # so that the file shrinks when a session is deleted
             db.execute("BEGIN IMMEDIATE")
             for name, columns in TABLES.items():
-                db.execute(f"CREATE TABLE IF NOT EXISTS {name} ({columns}) STRICT")
+                db.execute(f"CREATE TABLE IF NOT EXISTS {name} ({columns})")
             db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
             db.execute(f"PRAGMA user_version = {FORMAT}")
             db.execute("COMMIT")

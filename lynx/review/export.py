@@ -43,7 +43,7 @@ def agreement_csv(summary: Summary) -> bytes:
     return _csv(columns, (asdict(row) | {"exams": row.exams} for row in summary.agreement))
 
 
-def summary_csv(summary: Summary) -> bytes:
+def readers_csv(summary: Summary) -> bytes:
     """A row for each reader, and one for the model's errors."""
     rows: dict[str, dict[str, Any]] = {tally.reader: asdict(tally) for tally in summary.readers}
     for party, counts in summary.errors.items():
@@ -61,7 +61,7 @@ def tables(files: Sequence[CaseFile]) -> dict[str, bytes]:
     return {
         "reads.csv": reads_csv(files),
         "agreement.csv": agreement_csv(summary),
-        "readers.csv": summary_csv(summary),
+        "readers.csv": readers_csv(summary),
     }
 
 
@@ -112,7 +112,12 @@ def _read_row(file: CaseFile, signed: Signed) -> dict[str, Any]:
         for label, classes in read.errors.items()
         for party, name in classes.items()
     )
-    row = {"exam": file.number, "file": file.name, "reader": signed.reader, "role": signed.role}
+    row: dict[str, Any] = {
+        "exam": file.number,
+        "file": file.name,
+        "reader": signed.reader,
+        "role": signed.role,
+    }
     row |= {
         "name_from": "login" if signed.verified else "self-declared",
         "kind": signed.kind,

@@ -15,8 +15,8 @@ from lynx.exam import LABEL_NAMES, LABELS
 PRESENT, ABSENT, UNSURE = VERDICTS = ("present", "absent", "unsure")
 REASONS = ("right", "wrong")
 READER, ADJUDICATOR = "reader", "adjudicator"
-MODEL = "Model"  # stands where a reader's name would, so no reader may take it
-REFERENCE = "Reference"
+# These stand where a reader's name would, so no reader may take one.
+MODEL, REFERENCE, CONCLUSION = PARTIES = ("Model", "Reference", "Conclusion")
 # Ribeiro et al. 2020 give people and the network different classes.
 READER_ERRORS = ("measurement", "noise", "conceptual", "attention")
 MODEL_ERRORS = ("measurement", "noise", "unexplained")
@@ -46,7 +46,7 @@ class Reader:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "name", clean_name(self.name, "A reader's name"))
-        if self.key in (MODEL.casefold(), REFERENCE.casefold()):
+        if self.key in map(str.casefold, PARTIES):
             raise Refused(f"A reader cannot be called {self.name}, because summaries use that word.")
 
     @property

@@ -28,7 +28,7 @@ def assess(case: Case) -> Assessment:
         return Assessment(model.sha256, model.name, None, refusal=case.refusal)
     scores = case.score()
     flags = tuple(flag.sentence for flag in case.quick_flags())
-    return Assessment(model.sha256, model.name, scores.probabilities, scores.calls, flags)
+    return Assessment(model.sha256, model.name, scores.probabilities, tuple(scores.calls), flags)
 
 
 def steps(store: Store, session_id: str, model: Model) -> Iterator[Callable[[], None]]:

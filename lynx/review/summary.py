@@ -12,10 +12,9 @@ import numpy as np
 from lynx import stats
 from lynx.exam import LABELS
 from lynx.review.case_file import CaseFile
-from lynx.review.record import MODEL, REFERENCE, Review
+from lynx.review.record import CONCLUSION, MODEL, REFERENCE, Review
 
 BLIND, FINAL, NO_STAGE = "Blind first read", "Final read", ""
-ADJUDICATION = "Adjudication"
 UNCLASSED = "unclassed"
 Answers = dict[str, bool]
 
@@ -122,13 +121,13 @@ def _changes(number: int, review: Review) -> Iterator[Change]:
             yield Change(review.reader, number, label, before, after, towards)
 
 
-def _pairs(file: CaseFile) -> Iterator[tuple[tuple[str, str, str], Answers, Answers]]:
+def _pairs(file: CaseFile, concluded: bool) -> Iterator[tuple[tuple[str, str, str], Answers, Answers]]:
     """Each reader is compared with the model that they saw, which need not be today's."""
     readings = sorted(file.readings, key=lambda review: review.reader)
     blind = [review.first for review in readings if review.first]
     final = [review.latest for review in readings if review.latest]
     ruling = file.adjudication
-    truths = {REFERENCE: file.reference or {}, ADJUDICATION: ruling.read.answers if ruling else {}}
+    truths = {REFERENCE: file.reference or {}, CONCLUSION: file.labels if concluded else {}}
     for stage, reads in ((BLIND, blind), (FINAL, final)):
         for one, other in combinations(reads, 2):
             yield (one.reader, other.reader, stage), one.read.answers, other.read.answers
@@ -142,16 +141,20 @@ def _pairs(file: CaseFile) -> Iterator[tuple[tuple[str, str, str], Answers, Answ
 
 
 def _agreement(files: Sequence[CaseFile]) -> list[Agreement]:
+    # The disputed exams alone would understate agreement, and the others alone would overstate it.
+    concluded = any(file.adjudication for file in files) and not any(
+        file.needs_adjudication for file in files
+    )
     tables: dict[tuple[str, str, str], list] = defaultdict(list)
     for file in files:
-        for key, *sides in _pairs(file):
+        for key, *sides in _pairs(file, concluded):
             if all(sides):
                 tables[key].append([[side.get(label, np.nan) for label in LABELS] for side in sides])
-    rank = {MODEL: 1, ADJUDICATION: 2, REFERENCE: 3}
+    rank = {MODEL: 1, CONCLUSION: 2, REFERENCE: 3}
     found = []
     for key in sorted(tables, key=lambda key: (rank.get(key[1], 0), key[0] == MODEL, key)):
         for label, (first, second) in zip(LABELS, np.array(tables[key], float).T, strict=True):
             cells, kappa = stats.confusion(first, second), stats.kappa(first, second)
-            counts = map(int, (cells.tp, cells.fn, cells.fp, cells.tn))
-            found.append(Agreement(*key, label, *counts, None if np.isnan(kappa) else kappa))
+            defined = None if np.isnan(kappa) else kappa
+            found.append(Agreement(*key, label, cells.tp, cells.fn, cells.fp, cells.tn, defined))
     return found

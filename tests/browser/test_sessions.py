@@ -18,7 +18,7 @@ from lynx.review.store import Candidate, Store
 from lynx.simulator import teaching_cases
 from tests.browser.driving import calls, free_port, settled, start_server
 from tests.review.helpers import calls as assessment
-from tests.review.helpers import complete, read
+from tests.review.helpers import complete, large_session, read
 
 KEYS = {label: str(number) for number, label in enumerate(LABELS, 1)}
 
@@ -41,6 +41,11 @@ def arrive(page, name, address="/sessions"):
 
 def button(page, name):
     return page.get_by_role("button", name=name)
+
+
+def choose(page, name, option):
+    page.get_by_role("combobox", name=name).click()
+    page.get_by_role("option", name=option).click()
 
 
 def at(page, number, stage):
@@ -220,14 +225,12 @@ def test_nothing_of_the_model_the_reference_or_another_reader_is_sent_before_the
 
     arrive(page, "Reader A", f"/sessions?session={session.id}")
     expect(page.get_by_text("Showing 2 of 2 exams")).to_be_visible()
-    page.get_by_role("combobox", name="Audit flag").click()
-    page.get_by_role("option", name="Flagged").click()
+    choose(page, "Audit flag", "Flagged")
     expect(page.get_by_text("Showing 0 of 2 exams")).to_be_visible()
     page.get_by_role("tab", name="Summary and export").click()
     expect(page.get_by_text("appear once a read is signed")).to_be_visible()
     page.get_by_role("tab", name="Worklist").click()
-    page.get_by_role("combobox", name="Audit flag").click()
-    page.get_by_role("option", name="Any or none").click()
+    choose(page, "Audit flag", "Any or none")
     button(page, "Start reading").click()
     at(page, 1, "blind")
     settled(page)
@@ -305,14 +308,22 @@ def test_two_tabs_a_refresh_an_amendment_and_the_reports(page, server):
     assert {"exam-0001.pdf", "exam-0001.json", "reads.csv"} <= {name.split("/")[-1] for name in names}
 
 
-def test_a_read_survives_a_failing_disk_and_a_killed_server(browser, new_page, tmp_path):
+def test_a_read_survives_a_dropped_connection_a_failing_disk_and_a_killed_server(new_page, tmp_path):
     port = free_port()
     with start_server(tmp_path, port=port) as server:
         store = store_of(server)
         session = seeded(store, "Faults", "AF", "sinus")
-        page = new_page(server.url)
+        page, lines = new_page(server.url), []
+        page.route_web_socket("**/stream*", lambda line: lines.append((line, line.connect_to_server())))
         arrive(page, "Reader A", f"/sessions?session={session.id}&exam=1")
         at(page, 1, "blind")
+
+        for end in lines[0]:
+            end.close()
+        page.get_by_label("Note").fill("typed while cut off")
+        page.get_by_label("Note").blur()
+        saved(page)
+        assert len(lines) > 1
 
         def refuse_saves(statement):
             with sqlite3.connect(store.path) as db:
@@ -333,6 +344,7 @@ def test_a_read_survives_a_failing_disk_and_a_killed_server(browser, new_page, t
         page.reload()
         expect(verdict(page, "AF")).to_have_text("Present")
         expect(verdict(page, "RBBB")).to_have_text("Unsure")
+        expect(page.get_by_label("Note")).to_have_value("typed while cut off")
 
 
 def test_a_session_from_uploads_without_the_blind(page, server, tmp_path):
@@ -353,3 +365,22 @@ def test_a_session_from_uploads_without_the_blind(page, server, tmp_path):
     store = store_of(server)
     review = Desk(store, store.sessions()[0].id, Reader("Reader A"), "").file(1).own
     assert (review.first, review.read.present) == (None, ("SB",))
+
+
+def test_a_worklist_of_2000_opens_an_exam_that_was_read_with_another_model(page, server):
+    store = store_of(server)
+    session = large_session(store, load_model().sha256)
+    store.put_exam(store.items(session.id, 510)[0].id, teaching_cases()["sinus"], {})
+    complete(
+        Desk(store, session.id, Reader("Reader A"), ""), 510, read(), assessment("AF", flags=["A flag."])
+    )
+    arrive(page, "Reader A", f"/sessions?session={session.id}")
+    expect(page.get_by_text("Showing 2,000 of 2,000 exams")).to_be_visible()
+    choose(page, "Audit flag", "Flagged")
+    expect(page.get_by_text("Showing 200 of 2,000 exams")).to_be_visible()
+    choose(page, "Label", "Atrial fibrillation")
+    press(page, "Escape")
+    expect(page.get_by_text("Showing 68 of 2,000 exams")).to_be_visible()
+    page.goto(f"{page.url}&exam=510")
+    expect(page.get_by_text("model aaaaaaaa, which called Atrial fibrillation")).to_be_visible()
+    expect(page.get_by_role("heading", name="Audit")).to_be_attached()

@@ -1,5 +1,6 @@
 """Sessions with made-up model results, for tests of everything that does not score."""
 
+import json
 from dataclasses import replace
 from functools import cache
 from secrets import token_hex
@@ -7,8 +8,9 @@ from secrets import token_hex
 import numpy as np
 
 from lynx.exam import LABELS, Exam
+from lynx.review import database, rows
 from lynx.review.desk import Desk
-from lynx.review.record import Assessment, Read, Reader
+from lynx.review.record import Assessment, Read, Reader, Review
 from lynx.review.store import Candidate
 
 MODEL_SHA = "a" * 64
@@ -36,6 +38,21 @@ def make_session(store, count=3, blind=True, references=None):
         for n in range(count)
     ]
     return store.create_session("Test", candidates, blind)
+
+
+def large_session(store, model=MODEL_SHA):
+    """Exam n is called label n % 6, is flagged if n % 10 is 0, and is signed as negative if n <= 500."""
+    session = store.create_session("Large", [Candidate(f"{n}.hea") for n in range(2000)], blind=False)
+    reader = Reader("Reader A")
+    with database.transaction(store.path) as db:
+        for item in store.items(session.id):
+            found = calls(LABELS[item.number % 6], model=model, flags=["A flag."] * (item.number % 10 == 0))
+            db.execute("INSERT INTO assessments VALUES (?, ?, ?)", (item.id, model, json.dumps(vars(found))))
+            if item.number <= 500:
+                rows.put_review(
+                    db, item.id, reader.key, Review(reader.name).frozen("final", reader, "", found)
+                )
+    return session
 
 
 def desk_of(store, session, name="Reader A", model=MODEL_SHA):

@@ -4,6 +4,7 @@ import zipfile
 from dataclasses import replace
 
 import numpy as np
+import pydicom
 import pytest
 import wfdb
 
@@ -142,6 +143,15 @@ def test_a_data_set_brings_its_reference_and_no_patient_id(store, folder):
     assert first.patient_group == second.patient_group
     assert desk.exam(second).sha256 == lynx.read(folder / "RBBB.npy", **BARE).sha256
     assert b"MRN-1234" not in store.path.read_bytes()
+
+
+def test_identifiers_inside_a_file_do_not_reach_the_store(store, tmp_path):
+    dicom = pydicom.dcmread(pydicom.examples.get_path("waveform"))
+    dicom.PatientName, dicom.PatientID, dicom.PatientBirthDate = "Surname^Given", "MRN-1234", "19710123"
+    dicom.save_as(tmp_path / "exam.dcm")
+    session = intake.create_session(store, "S", [intake.from_upload(*find_exams(tmp_path / "exam.dcm"))])
+    assert store.items(session.id)[0].copied
+    assert not [text for text in (b"Surname", b"MRN-1234", b"19710123") if text in store.path.read_bytes()]
 
 
 def test_a_reference_follows_the_definitions_on_the_form(store, tmp_path):

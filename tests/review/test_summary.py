@@ -1,18 +1,25 @@
 import csv
 import io
-import json
 
 import numpy as np
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-from lynx.exam import LABELS
-from lynx.review import database, export, worklist
-from lynx.review.record import Assessment, Read, Review
-from lynx.review.rows import put_review
+from lynx.review import export, worklist
+from lynx.review.record import Assessment
 from lynx.review.store import Candidate
 from lynx.review.summary import BLIND, FINAL, Change, summarise
-from tests.review.helpers import MODEL_SHA, calls, complete, desk_of, draft, enter, make_session, read
+from tests.review.helpers import (
+    MODEL_SHA,
+    calls,
+    complete,
+    desk_of,
+    draft,
+    enter,
+    large_session,
+    make_session,
+    read,
+)
 
 
 def rows(content):
@@ -73,6 +80,18 @@ def test_errors_are_counted_by_party_and_class(adjudicator):
         "Reader A, AF: attention",
         "Model, LBBB: measurement",
     ]
+
+
+def test_agreement_with_the_conclusion_waits_for_every_dispute_and_covers_every_exam(adjudicator):
+    def exams_compared():
+        found = summarise(adjudicator.worklist()).agreement
+        return {row.exams for row in found if (row.second, row.label) == ("Conclusion", "AF")}
+
+    for number in (2, 3):
+        complete(adjudicator, number, read(), calls())
+    assert exams_compared() == set()
+    complete(adjudicator, 4, read(), calls())
+    assert exams_compared() == {4}
 
 
 def test_changes_after_the_reveal_and_tallies(adjudicator):
@@ -141,18 +160,7 @@ def test_the_reads_table_keeps_every_read_and_any_script(store):
 
 
 def test_a_worklist_of_2000_filters_and_sorts(store):
-    """Exam n is called label n % 6, is flagged if n % 10 is 0, and is signed as negative if n <= 500."""
-    session = store.create_session("Large", [Candidate(f"{n}.hea") for n in range(2000)], blind=False)
-    desk = desk_of(store, session)
-    with database.transaction(store.path) as db:
-        for item in store.items(session.id):
-            found = calls(LABELS[item.number % 6], flags=["A flag."] * (item.number % 10 == 0))
-            db.execute(
-                "INSERT INTO assessments VALUES (?, ?, ?)", (item.id, MODEL_SHA, json.dumps(vars(found)))
-            )
-            if item.number <= 500:
-                review = Review("Reader A", draft=Read()).frozen("final", desk.reader, "", found)
-                put_review(db, item.id, desk.reader.key, review)
+    desk = desk_of(store, large_session(store))
     files = desk.worklist()
     assert numbers(worklist.select(files, statuses=["Unread"])) == list(range(501, 2001))
     assert numbers(worklist.select(files, labels=["1dAVb"], flagged=True)) == list(range(30, 2001, 30))
