@@ -38,7 +38,7 @@ def ask(source: Source, lack: MissingDetails) -> Answer | None:
     with questions:
         st.info(f"{lack.problem}. The notes of the device or the data set should say.")
         askers = {"fs": _rate, "unit": _unit, "leads": lambda: _lead_order(lack.preview)}
-        details = {name: askers[name]() for name in lack.missing}
+        details: dict[str, Any] = {name: askers[name]() for name in lack.missing}
         exam = _trial(source, details) if all(details.values()) else None
         for_all = st.checkbox("Use for the other files of this list that lack them", key="opening_for_all")
         confirmed = st.button("Open exam", type="primary", disabled=exam is None)

@@ -23,7 +23,7 @@ def audit(args: Namespace) -> bool:
             raise
         print(json.dumps({"file": args.path, "error": failure(error)}))
         return False
-    print(json.dumps({"file": args.path} | result.to_dict()) if args.json else result)
+    print(json.dumps({"file": args.path} | result.to_dict()) if args.json else _text(result))
     return True
 
 
@@ -53,7 +53,11 @@ def verify(args: Namespace) -> bool:
     exam = _exam(args) if args.path and any(reading_options(args).values()) else args.path
     results = verify_all(args.report, exam=exam, model=args.model)
     for name, result in results.items():
-        print(json.dumps({"file": name} | result.to_dict()) if args.json else f"{printable(name)}\n{result}")
+        print(
+            json.dumps({"file": name} | result.to_dict())
+            if args.json
+            else f"{printable(name)}\n{_text(result)}"
+        )
     return all(result.ok for result in results.values())
 
 
@@ -69,6 +73,10 @@ def restore(args: Namespace) -> bool:
 
     print(review.restore(args.file))
     return True
+
+
+def _text(result: object) -> str:
+    return "\n".join(map(printable, str(result).split("\n")))
 
 
 def _exam(args: Namespace) -> Exam:

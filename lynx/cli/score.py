@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import closing, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -70,7 +70,9 @@ def _progress(exams: int) -> tqdm:
     )
 
 
-def _results(scorer: Scorer, sources: list[Source], most_workers: int | None) -> Iterator[Result]:
+def _results(
+    scorer: Scorer, sources: list[Source], most_workers: int | None
+) -> Generator[Result, None, None]:
     workers = batch.useful_workers(len(sources), most_workers)
     remaining = iter(sources)
     # Until one exam is scored here, nothing is loaded or compiled that the workers could inherit.

@@ -1,7 +1,6 @@
 """NumPy files: one exam, or a stack of them. Only an .npz can also state the rate, unit and leads."""
 
 from pathlib import Path
-from zipfile import ZipFile
 
 import numpy as np
 
@@ -59,11 +58,9 @@ def _contents(path: Path) -> tuple[np.ndarray, dict[str, list[str]]]:
 
 def _unpack(archive: np.lib.npyio.NpzFile) -> tuple[np.ndarray, dict[str, list[str]]]:
     with archive:
-        members: ZipFile = archive.zip
+        members = archive.zip.infolist() if archive.zip else []
         limits.check(len(archive), limits.CHANNELS, "The number of arrays")
-        limits.check_size(
-            sum(m.file_size for m in members.infolist()), limits.FILE_BYTES, "Unpacked, the file"
-        )
+        limits.check_size(sum(m.file_size for m in members), limits.FILE_BYTES, "Unpacked, the file")
         arrays = {name.casefold(): np.asarray(archive[name]) for name in archive}
     tables = [array for array in arrays.values() if array.ndim > 1 and array.size > limits.CHANNELS]
     if "signal" not in arrays and len(tables) != 1:

@@ -31,7 +31,9 @@ def test_uploads_of_one_name_stay_apart_and_inside_their_folder(tmp_path):
     assert uploaded_sources([], "test") == [] and not folder.exists()
 
 
-def test_a_quoted_path_opens(tmp_path):
+def test_a_quoted_path_opens(tmp_path, monkeypatch):
+    for module in (access, opening_files):
+        monkeypatch.setattr(module, "served", lambda: False)
     making.wfdb(tmp_path)
     assert [source.name for source in folder_sources(f' "{tmp_path}" ')] == ["exam.hea"]
 

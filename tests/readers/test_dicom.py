@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from pydicom.uid import DeflatedExplicitVRLittleEndian, ImplicitVRLittleEndian
+from pydicom.uid import DeflatedExplicitVRLittleEndian, ExplicitVRBigEndian, ImplicitVRLittleEndian
 
 import lynx
 from lynx import LEADS
@@ -56,6 +56,11 @@ def test_groups_of_other_seconds_are_not(tmp_path):
 @pytest.mark.parametrize("syntax", [ImplicitVRLittleEndian, DeflatedExplicitVRLittleEndian])
 def test_transfer_syntaxes(tmp_path, syntax):
     assert_holds(lynx.read(dicom(tmp_path, syntax=syntax)))
+
+
+def test_big_endian_samples(tmp_path):
+    group = dicom_group(COUNTS.astype("i2").byteswap())
+    assert_holds(lynx.read(dicom(tmp_path, [group], syntax=ExplicitVRBigEndian)))
 
 
 def test_deflated_files_have_a_limit_of_their_own(tmp_path, monkeypatch):

@@ -62,6 +62,12 @@ def test_philips_with_a_pulse_and_without(tmp_path, compression):
     assert_holds(lynx.read(making.philips(tmp_path, eleven, compression), start_s=1), eleven[:, FS:] * 0.005)
 
 
+def test_philips_in_plain_text(tmp_path):
+    text = making.philips(tmp_path, compression="Uncompressed").read_text("utf-16")
+    text = text.replace("Base64", "Plain").replace(making.encoded(COUNTS), " ".join(map(str, COUNTS.ravel())))
+    assert_holds(lynx.read(written(tmp_path / "plain.xml", text, "utf-16")))
+
+
 def test_philips_decompression_is_bounded(tmp_path):
     chunk = making.packed("".join(f"{code:010b}" for code in [0, *range(256, 1023), *[1022] * 5000]))
     refusal(

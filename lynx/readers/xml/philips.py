@@ -76,7 +76,8 @@ def _names(waves: Element, signal: Element) -> list[str]:
 
 def _decompress(data: bytes, count: int, samples: int) -> list[np.ndarray]:
     """XLI: for each lead, LZW over the high bytes and then the low bytes of its second differences."""
-    leads, offset = [], 0
+    leads: list[np.ndarray] = []
+    offset = 0
     for _ in range(count):
         size, first = _CHUNK_HEADER.unpack_from(data, offset)
         offset += _CHUNK_HEADER.size + size
