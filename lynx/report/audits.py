@@ -7,11 +7,11 @@ from reportlab.platypus import Flowable, PageBreak, Spacer
 
 from lynx.audit.probe import REGIONS
 from lynx.audit.words import SHORT_NAMES, percent
-from lynx.exam import LABEL_NAMES, LABELS, LEADS, Exam
+from lynx.exam import LABEL_NAMES, LABELS, Exam
 from lynx.report import charts, words
 from lynx.report.margins import BODY_HEIGHT
 from lynx.report.sheets import painted
-from lynx.report.tables import all_labels, largest_random, logits, per_seed
+from lynx.report.tables import all_labels, largest_random, logits, per_seed, usable_leads
 from lynx.report.text import AMBER, SMALL, TITLE, WIDTH, bold, columns, height_of, markup, para, table, tinted
 from lynx.report.twin import Json
 
@@ -89,7 +89,7 @@ def _charts(part: Json) -> list[Flowable]:
     if controls:
         title = "Deleting a region, against random stretches as long"
         by_region.append(charts.bars(title, controls, "fall in logits", (87, 40), controls.keys() - REGIONS))
-    usable = [lead for lead in LEADS if leads["alone"][lead]]
+    usable = usable_leads(part)
     shares = {lead: leads["shapley"][lead] for lead in usable}
     alone = {lead: logits(leads["alone"][lead]) for lead in usable}
     top = [
@@ -136,9 +136,12 @@ def _attribution(attribution: Json) -> list[Flowable]:
         "Seeds are in brackets. The sheet shows the ensemble with the zero reference, "
         "on the part of each lead that fits."
     )
+    randomised = attribution["randomised"]
+    seeds = [words.signed(value, 2) for value in randomised["correlation"]["seeds"]]
+    by_seed = f" By seed: {', '.join(seeds)}." if len(seeds) > 1 else ""
     return [
         table(header, rows, [23, *[27] * 3, *[31] * 3, 30, 33]),
         Spacer(0, 1.5 * mm),
-        para(f"{attribution['zero']['caption']} {attribution['randomised']['sentence']}"),
+        para(f"{attribution['zero']['caption']} {randomised['sentence']}{by_seed}"),
         para(method, SMALL),
     ]

@@ -24,6 +24,10 @@ def per_seed(value: Json, show: Callable[[Any], str]) -> str:
     return _with_seeds(show(value["ensemble"]), [show(seed) for seed in value["seeds"]])
 
 
+def usable_leads(part: Json) -> list[str]:
+    return [lead for lead in LEADS if part["leads"]["alone"][lead]]
+
+
 def logits(score: Json) -> Json:
     return {"ensemble": score["logit"], "seeds": score["seed_logits"]}
 
@@ -137,10 +141,9 @@ def _sequences(example: Json) -> Rows:
 
 def _leads(example: Json, key: str, show: Callable[[Json], str]) -> Rows:
     def row(lead: str) -> tuple[str, Cell]:
-        usable = example["leads"]["alone"][lead] is not None
-        return lead, lambda part: show(part["leads"][key][lead]) if usable else "Lead not usable"
+        return lead, lambda part: show(part["leads"][key][lead])
 
-    return [row(lead) for lead in LEADS]
+    return [row(lead) for lead in usable_leads(example)]
 
 
 def _region_shapley(parts: list[Json]) -> Flowable:

@@ -39,6 +39,8 @@ BODY = style(8.5, spaceAfter=0.8 * mm)
 CELL = style(8)
 COLUMN_HEAD = style(7, BOLD, MUTED)
 SMALL = style(7, colour=MUTED)
+# Without a font of its own, a table would put an unembedded Helvetica into the PDF.
+CELLS = (("VALIGN", (0, 0), (-1, -1), "TOP"), ("FONTNAME", (0, 0), (-1, -1), REGULAR))
 
 
 class Markup(str):
@@ -120,7 +122,7 @@ def table(
 
     head = [cells(header, COLUMN_HEAD)] if header else []
     commands = [
-        ("VALIGN", (0, 0), (-1, -1), "TOP"),
+        *CELLS,
         ("LINEBELOW", (0, 0), (-1, -1), 0.25, RULE),
         *[(f"{side}PADDING", (0, 0), (-1, -1), padding) for side in ("TOP", "BOTTOM")],
         *[(f"{side}PADDING", (0, 0), (-1, -1), 3) for side in ("LEFT", "RIGHT")],
@@ -144,7 +146,7 @@ def columns(blocks: Sequence[Any], widths_mm: Sequence[float]) -> Table:
     return Table(
         [list(blocks)],
         [width * mm for width in widths_mm],
-        style=[*commands, ("VALIGN", (0, 0), (-1, -1), "TOP")],
+        style=[*CELLS, *commands],
         hAlign="LEFT",
     )
 

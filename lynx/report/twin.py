@@ -130,9 +130,8 @@ def exam_of(content: Json) -> Exam:
     stored = content["exam"]
     values = {field.name: stored[field.name] for field in fields(Exam) if field.name in stored}
     cart = stored["cart"] and CartMeasurements(**stored["cart"])
-    return Exam(
-        **values | {"signal": unpack(stored["signal"]), "cart": cart, "notes": tuple(stored["notes"])}
-    )
+    values.update(signal=unpack(stored["signal"]), cart=cart, notes=tuple(stored["notes"]))
+    return Exam(**values)
 
 
 def reviews_of(content: Json) -> list[Review]:
