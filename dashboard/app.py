@@ -7,12 +7,17 @@ from starlette.middleware import Middleware
 
 from dashboard.privacy import SameOriginOnly
 from dashboard.startup import lifespan
+from dashboard.text import literal
 from dashboard.viewer.routes import routes
+from lynx.errors import LynxError
 
 
-def apologise(_error: Exception) -> bool:
-    """In place of a traceback, which goes to the server's log only."""
-    st.container(key="unexpected").error("This failed unexpectedly. The server's log has the details.")
+def explain(error: Exception) -> bool:
+    """In place of a traceback, which goes to the server's log only. Fragments and callbacks end here too."""
+    if isinstance(error, LynxError):
+        st.error(literal(error))
+    else:
+        st.error("This failed unexpectedly. The server's log has the details.")
     return True
 
 
@@ -21,5 +26,5 @@ app = st.App(
     lifespan=lifespan,
     routes=routes(),
     middleware=[Middleware(SameOriginOnly)],
-    on_script_error=apologise,
+    on_script_error=explain,
 )

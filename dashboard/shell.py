@@ -13,13 +13,12 @@ HERE = Path(__file__).parent
 st.set_page_config("LYNX-ECG", str(HERE / "icon.svg"), layout="wide")
 st.html(HERE / "shell.css")
 st.logo(str(HERE / "logo.svg"), size="large")
-page = st.navigation([navigation.page(address) for address in navigation.PAGES], position="top")
+pages = [navigation.page(address) for address in navigation.PAGES]
+if access.reader_name():
+    pages.append(st.Page(lambda: st.logout(), title="Log out", url_path="logout"))
+page = st.navigation(pages, position="top")
 
 if access.admit():
-    if name := access.reader_name():
-        with st.container(key="account"), st.popover("Account", type="tertiary"):
-            st.text(name)
-            st.button("Log out", on_click=st.logout)
     if not startup.ready.is_set():
         with st.spinner("Loading the model…"):
             startup.ready.wait()

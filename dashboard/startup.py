@@ -19,27 +19,37 @@ ready = threading.Event()
 @asynccontextmanager
 async def lifespan(_app: st.App) -> AsyncIterator[None]:
     command_line().parse_args(namespace=arguments)
-    threading.Thread(target=_warm_up, name="warm-up", daemon=True).start()
+    threading.Thread(target=warm_up, name="warm-up", daemon=True).start()
     if not st.get_option("server.headless"):
         url = f"http://127.0.0.1:{st.get_option('server.port')}/{st.get_option('server.baseUrlPath')}"
         threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
     yield
+    from dashboard.views.opening_files import remove_copies
+
+    remove_copies()  # SIGTERM skips atexit, and would leave uploaded exams in the temporary folder
 
 
-def _warm_up() -> None:
+def warm_up() -> None:
     try:
         with suppress(LynxError):  # the page meets the same failure and shows it
-            _run_each_kind_of_probe()
-        gc.freeze()  # later collections skip the libraries' million objects, and so stay short
+            _rehearse()
+        gc.freeze()  # later collections skip the libraries' objects, and so stay short
     finally:
         ready.set()
 
 
-def _run_each_kind_of_probe() -> None:
+def _rehearse() -> None:
+    """Run each kind of probe once, and draw one chart: Plotly loads its parts on first use."""
+    import torch
+
+    from dashboard.viewer.inspector import figure
     from lynx import Probe, analyze
     from lynx.simulator import simulate
 
+    # A step is too small to gain from every core, and the browser and other readers need the rest.
+    torch.set_num_threads(max(1, torch.get_num_threads() // 2))
     case = analyze(simulate().exam, arguments.model)
-    case.view()
+    figure(case.view(), "II", 1, calibrated=True)
+    case.view(Probe(delete={"T"}))
     case.view(Probe(heart_rate=55, pr_ms=180, qrs_ms=100, rr_variation=0.5, delete={"T"}))
-    case.view(Probe(sequence="template"))
+    case.view(Probe(sequence="template", delete={"T"}, regions="fixed"))

@@ -209,10 +209,10 @@ def lay_out(
 
 
 def _rows(count: int, height_mm: float) -> tuple[float, list[float]]:
-    """The distance between rows and each row's baseline, centred in the height."""
+    """The distance between rows and each row's baseline. R is taller than S, so the top gets more room."""
     room_mm = height_mm - CAPTION_MM
     row_mm = max(MIN_ROW_MM, MAJOR_MM * (room_mm / count // MAJOR_MM))
-    first_mm = max(MIN_ROW_MM, MAJOR_MM * math.ceil((room_mm - (count - 1) * row_mm) / 2 / MAJOR_MM))
+    first_mm = max(MIN_ROW_MM, MAJOR_MM * math.ceil(0.55 * (room_mm - (count - 1) * row_mm) / MAJOR_MM))
     return row_mm, [first_mm + row * row_mm for row in range(count)]
 
 

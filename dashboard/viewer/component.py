@@ -16,6 +16,7 @@ from dashboard.viewer.station import Station
 from lynx import sheet
 from lynx.audit import probe as probes
 from lynx.audit.words import SHORT_NAMES
+from lynx.errors import LynxError
 from lynx.exam import LEADS, Exam
 
 STATIC = Path(__file__).with_name("static")
@@ -90,8 +91,12 @@ def viewer(
     def save() -> None:
         marks = st.session_state[key]["marks"]
         if on_change and marks and marks["exam"] == exam_id:
-            on_change(marks["calipers"], marks["pins"], marks["removed"])
-            state["saved"] = marks["revision"]
+            try:
+                on_change(marks["calipers"], marks["pins"], marks["removed"])
+            except LynxError as error:  # without an acknowledgement, the browser sends them again
+                state["unsaved"] = f"Calipers and pins are not saved yet. {error}"
+            else:
+                state.update(saved=marks["revision"], unsaved=None)
 
     def shown() -> None:
         if on_shown and (st.session_state[key]["shown"] or {}).get("token") == state["station"].token:
@@ -100,6 +105,7 @@ def viewer(
     _component()(
         key=key,
         data={
+            "key": key,
             "url": base_url(),
             "token": state["station"].token,
             "exam": exam_id,
@@ -111,6 +117,7 @@ def viewer(
             "saves": on_change is not None,
             "announces": on_shown is not None,
             "saved": state.get("saved"),
+            "unsaved": state.get("unsaved"),
             "command": state.pop("command", None),
             "options": OPTIONS,
         },

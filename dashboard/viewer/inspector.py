@@ -14,8 +14,10 @@ from lynx.exam import LABELS, LEADS
 from lynx.waves.filter import FS
 
 MS = 1000 / FS
-REGION_COLOURS = {"PR": "#e69f00", "QRS": "#0072b2", "T": "#009e73"}  # as in viewer.css
-FOR, AGAINST, GRAPH = "#d55e00", "#0072b2", "#5a49b8"
+# The colours of the sheet.
+GRAPH = "#5a49b8"
+FOR = {"color": "#d55e00"}
+AGAINST = {"color": "#0072b2", "symbol": "circle-open", "line": {"width": 2}}
 
 
 @st.dialog("Beat inspector", width="large")
@@ -45,85 +47,73 @@ def inspect_beat(case: Case, probe: Probe, lead: str, beat: int, label: str | No
 
 
 def figure(view: View, lead: str, beat: int, calibrated: bool, values: np.ndarray | None = None) -> go.Figure:
-    """Time runs from the beat's R peak; `values` has one attribution for each node of the whole graph."""
-    strip, graph, row = view.strip, view.graph, LEADS.index(lead)
-    r, unit_of = strip.r[beat], "mV" if calibrated else "uncalibrated"
+    """Time runs from the beat's QRS peak; `values` has one attribution for each node of the whole graph."""
+    strip, graph, row, peak = view.strip, view.graph, LEADS.index(lead), view.strip.r[beat]
     own = np.flatnonzero(graph.lead == row)
-    unit = own[np.abs(graph.units["r"][own] - r).argmin()]  # some models find beats lead by lead
-    nodes = np.arange(*graph.node_start[unit : unit + 2])
-    edges = graph.edges[:, np.isin(graph.edges[0], nodes)]
-    ms, mv = (graph.sample - r) * MS, graph.amplitude * strip.scale_mv
+    unit = own[np.abs(graph.units["r"][own] - peak).argmin()]  # some models find beats lead by lead
     spans = {region: view.spans[region][row, beat] for region in REGIONS}
     reach = [graph.units["start"][unit], graph.units["stop"][unit] - 1, *np.concatenate([*spans.values()])]
     samples = np.arange(max(0, int(np.nanmin(reach))), min(strip.mv.shape[1], int(np.nanmax(reach)) + 1))
 
-    plot = go.Figure()
-    gaps = np.full(edges.shape[1], np.nan)
-    x, y = (np.column_stack([*axis[edges], gaps]).ravel() for axis in (ms, mv))
-    line = {"color": GRAPH, "width": 0.8}
-    plot.add_scatter(
-        x=x, y=y, mode="lines", line=line, opacity=0.45, name=f"{len(gaps)} edges", hoverinfo="skip"
-    )
+    plot = _paper(strip.mv[row, samples], "mV" if calibrated else "uncalibrated")
     line = {"color": "#10161d", "width": 2}
-    plot.add_scatter(x=(samples - r) * MS, y=strip.mv[row, samples], line=line, name=lead, hoverinfo="skip")
-    where = np.array([*REGIONS, "between waves"])[node_regions(graph, view.spans)]
-    hover = np.array([f"{ms[k]:+.0f} ms, {mv[k]:.2f} {unit_of}<br>{where[k]}" for k in nodes])
-
-    def add_nodes(chosen: np.ndarray | slice, name: str, **marker: object) -> None:
-        picked = nodes[chosen]
-        text = (
-            hover[chosen]
-            if values is None
-            else [f"{a}<br>{b:+.4f} logits" for a, b in zip(hover[chosen], values[picked], strict=True)]
-        )
-        plot.add_scatter(
-            x=ms[picked],
-            y=mv[picked],
-            mode="markers",
-            marker=marker,
-            name=name,
-            hovertext=text,
-            hoverinfo="text",
-        )
-
-    if values is not None:
-        size = 34 * np.sqrt(np.abs(values[nodes]) / (np.abs(values[nodes]).max() or 1))
-        supports = values[nodes] > 0
-        add_nodes(supports, "for the label", size=size[supports], color=FOR)
-        add_nodes(
-            ~supports,
-            "against it",
-            size=size[~supports],
-            color=AGAINST,
-            symbol="circle-open",
-            line={"width": 2},
-        )
-    add_nodes(slice(None), f"{len(nodes)} nodes", size=6, color=GRAPH)
+    plot.add_scatter(
+        x=(samples - peak) * MS, y=strip.mv[row, samples], line=line, name=lead, hoverinfo="skip"
+    )
+    _add_graph(plot, view, unit, peak, values)
     for region, (start, end) in spans.items():
         if start < end:
-            deleted = region in view.probe.delete
-            plot.add_vrect(
-                (start - r) * MS,
-                (end - r) * MS,
-                fillcolor="#6b7785" if deleted else REGION_COLOURS[region],
-                opacity=0.15,
-                line_width=0,
-                layer="below",
-                annotation={"text": f"{region} deleted" if deleted else region},
-                annotation_position="top",
-            )
-    paper = {"gridcolor": "#eeb3b0", "showgrid": True, "zeroline": False}
+            _add_region(plot, region, (start - peak) * MS, (end - peak) * MS, region in view.probe.delete)
+    return plot
+
+
+def _paper(mv: np.ndarray, unit: str) -> go.Figure:
+    major = {"gridcolor": "#eeb3b0", "showgrid": True, "zeroline": False}
     minor = {"gridcolor": "#f9e3e1", "showgrid": True}
-    plot.update_xaxes(title="ms from the QRS peak", dtick=200, minor={"dtick": 40, **minor}, **paper)
-    plot.update_yaxes(title=unit_of, dtick=0.5, minor={"dtick": 0.1, **minor}, **paper)
-    if np.ptp(strip.mv[row, samples]) < 1:  # a small beat must not look tall
-        plot.update_yaxes(
-            range=np.mean([strip.mv[row, samples].min(), strip.mv[row, samples].max()])
-            + np.array([-0.6, 0.6])
-        )
+    middle, half = (mv.max() + mv.min()) / 2, 0.6 * max(1, np.ptp(mv))  # a small beat must not look tall
+    plot = go.Figure()
+    plot.update_xaxes(title="ms from the QRS peak", dtick=200, minor={"dtick": 40, **minor}, **major)
+    plot.update_yaxes(title=unit, dtick=0.5, minor={"dtick": 0.1, **minor}, **major)
     return plot.update_layout(
+        yaxis_range=[middle - half, middle + half],
         height=440,
         margin={"t": 50, "b": 40, "l": 10, "r": 10},
         plot_bgcolor="#fffdfc",
         legend={"orientation": "h", "y": 1.14},
+    )
+
+
+def _add_graph(plot: go.Figure, view: View, unit: int, peak: int, values: np.ndarray | None) -> None:
+    graph = view.graph
+    first, stop = graph.node_start[unit : unit + 2]
+    ms, mv = (graph.sample[first:stop] - peak) * MS, graph.amplitude[first:stop] * view.strip.scale_mv
+    edges = graph.edges[:, (graph.edges[0] >= first) & (graph.edges[0] < stop)] - first
+    breaks = np.full(edges.shape[1], np.nan)
+    x, y = (np.column_stack([*axis[edges], breaks]).ravel() for axis in (ms, mv))
+    look = {"mode": "lines", "line": {"color": GRAPH, "width": 0.8}, "opacity": 0.45, "hoverinfo": "skip"}
+    plot.add_scatter(x=x, y=y, name=f"{len(breaks)} edges", **look)
+
+    notes = np.array([*REGIONS, "between waves"])[node_regions(graph, view.spans)[first:stop]].tolist()
+    if values is not None:
+        own = values[first:stop]
+        notes = [f"{note}, {value:+.4f} logits" for note, value in zip(notes, own, strict=True)]
+        size = 34 * np.sqrt(np.abs(own) / (np.abs(own).max() or 1))
+        for name, side, marker in (("for the label", own > 0, FOR), ("against it", own < 0, AGAINST)):
+            look = {"mode": "markers", "marker": {**marker, "size": size[side]}, "hoverinfo": "skip"}
+            plot.add_scatter(x=ms[side], y=mv[side], name=name, **look)
+    look = {"mode": "markers", "marker": {"size": 6, "color": GRAPH}, "text": notes}
+    hover = "%{x:.0f} ms, %{y:.2f}<br>%{text}<extra></extra>"
+    plot.add_scatter(x=ms, y=mv, name=f"{len(ms)} nodes", hovertemplate=hover, **look)
+
+
+def _add_region(plot: go.Figure, region: str, start_ms: float, end_ms: float, deleted: bool) -> None:
+    plot.add_vrect(
+        start_ms,
+        end_ms,
+        fillcolor="#6b7785" if deleted else words.REGION_COLOURS[region],
+        opacity=0.15,
+        line_width=0,
+        layer="below",
+        annotation_text=f"{region} deleted" if deleted else region,
+        annotation_position="top",
     )

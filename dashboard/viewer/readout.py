@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from lynx.audit import words
 from lynx.audit.criteria import FLAG_NAMES, criterion, quick_flags
+from lynx.audit.probe import RANGES
 from lynx.exam import LABEL_NAMES, LABELS, Exam
 
 if TYPE_CHECKING:
@@ -103,6 +104,8 @@ def _sliders(measured: Measurements) -> dict[str, dict[str, Any]]:
     sliders = {"rr_variation": {"min": 0, "max": 2, "step": 0.05, "recorded": 1, "unit": "×"}}
     for name, (field, low, high, unit) in SLIDERS.items():
         value = getattr(measured, field)
+        if value and RANGES[name][0] <= value <= RANGES[name][1]:
+            low, high = min(low, round(value)), max(high, round(value))
         sliders[name] = {"min": low, "max": high, "step": 1, "unit": unit}
         sliders[name] |= {"recorded": value and round(value), "withheld": measured.withheld.get(field)}
     return sliders

@@ -32,7 +32,9 @@ class Example:
 
 def examples() -> list[Example]:
     """What the page shows with no data and no network."""
-    real = Example("Example: a real ECG", readers.example_exam, "Open your own exams at the top right.")
+    real = Example(
+        "Example: a real ECG from pydicom", readers.example_exam, "Open your own exams at the top right."
+    )
     return [
         real,
         *(
@@ -43,7 +45,7 @@ def examples() -> list[Example]:
 
 
 def page() -> None:
-    if "exams" not in st.session_state:
+    if not st.session_state.get("exams"):
         st.session_state["exams"] = _given_exams() or examples()
     sources: Sequence[Openable] = st.session_state["exams"]
     bar = st.container(key="exam_bar", horizontal=True, width="content", wrap=False, gap="xsmall")

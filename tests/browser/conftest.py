@@ -10,7 +10,10 @@ from tests.browser.driving import LAPTOP, PATIENCE_S, chromium, start_server
 # Streamlit's and the components' own failures show as elements, and some are gone again by the test's end.
 WATCH_FOR_EXCEPTIONS = """
 new MutationObserver(() => {
-  const shown = document.querySelector("[data-testid=stException], .st-key-unexpected");
+  for (const { textContent } of document.querySelectorAll("[data-testid=stAlert]")) {
+    if (textContent.includes("failed unexpectedly")) console.error("Exception on the page");
+  }
+  const shown = document.querySelector("[data-testid=stException]");
   if (shown) console.error("Exception on the page: " + shown.textContent);
 }).observe(document, { childList: true, subtree: true });
 """

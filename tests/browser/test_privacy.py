@@ -44,7 +44,7 @@ def test_identifiers_reach_neither_browser_nor_log_and_names_stay_text(page, ser
     (tmp_path / name).write_text("no ECG")
     page.get_by_role("button", name="Open exams").click()
     page.get_by_label("Or open a folder or a file").fill(str(tmp_path / name))
-    page.get_by_role("button", name="Open", exact=True).click()
+    page.keyboard.press("Enter")
     error = page.get_by_role("dialog").get_by_test_id("stAlert")
     expect(error).to_contain_text(name)
     assert error.locator("a, img, em, i, code").count() == 0
@@ -94,3 +94,5 @@ def test_the_login_admits_listed_readers_to_the_configured_folders(new_page, tmp
             settled(page, "ward.csv")
             page.get_by_role("link", name="Sessions").click()
             expect(page.get_by_test_id("stMain")).to_contain_text("Reader A (reader@example.org)")
+            page.get_by_role("link", name="Log out").click()
+            expect(page.get_by_role("button", name="Log in")).to_be_visible()

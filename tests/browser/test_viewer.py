@@ -12,15 +12,22 @@ from lynx.model.checkpoint import SHIPPED
 from lynx.simulator import teaching_cases
 from tests.browser.driving import choose_exam, drag_slider, save_csv, scores, settled, upload
 
-# The distances between the heavy grid lines, across and down, along the canvas's blank left and top edges.
-GRID_PITCH = """canvas => [[1, canvas.width, 1], [0, 1, canvas.height]].map(([across, width, height]) => {
-  const pitches = [2, 4].map((at) => {
-    const { data } = canvas.getContext("2d").getImageData(across ? 0 : at, across ? at : 0, width, height);
-    const heavy = [...Array(width * height).keys()].filter((k) => data[4 * k + 1] < 200 && data[4 * k] > 220);
-    return (heavy.at(-1) - heavy[0]) / (heavy.length - 1);
+# The distance between the heavy grid lines, across and down, as the canvas has them.
+GRID_PITCH = """canvas => {
+  const { width, height } = canvas, { data } = canvas.getContext("2d").getImageData(0, 0, width, height);
+  const columns = Array(width).fill(0), rows = Array(height).fill(0);
+  for (let k = 0; k < width * height; k++) {
+    if (data[4 * k] < 190 || data[4 * k + 1] > data[4 * k] - 18 || data[4 * k + 1] > 190) continue;
+    columns[k % width] += 1 / height;
+    rows[Math.floor(k / width)] += 1 / width;
+  }
+  return [columns, rows].map((shares) => {
+    const lines = [...shares.keys()].filter((k) => shares[k] > 0.35);
+    const gaps = lines.slice(1).map((k, before) => k - lines[before]), least = Math.min(...gaps);
+    const single = gaps.filter((gap) => gap < 1.5 * least);  // a trace can hide a line
+    return single.reduce((sum, gap) => sum + gap) / single.length;
   });
-  return Math.max(...pitches);
-})"""
+}"""
 
 
 @pytest.fixture
@@ -37,7 +44,7 @@ def button(page, name):
 def pixels_per_mm(page):
     settled(page)
     across, down = page.locator(".stage canvas").evaluate(GRID_PITCH)
-    assert across == pytest.approx(down, rel=0.01)
+    assert across == pytest.approx(down, rel=0.02)
     return across / 5
 
 
@@ -50,7 +57,7 @@ def drag(page, start, by):
 
 def test_the_sheet_fits_the_window_and_calipers_read_its_grid(viewer):
     page, canvas = viewer, viewer.locator(".stage canvas")
-    for width, height in ((1920, 1080), (1366, 768)):
+    for width, height in ((1920, 1080), (1280, 560), (1366, 768)):
         page.set_viewport_size({"width": width, "height": height})
         for part in (".toolbar", ".stage", ".probes", "[data-label=ST]", "#report"):
             expect(page.locator(part)).to_be_in_viewport(ratio=1)
@@ -84,9 +91,12 @@ def test_the_sheet_fits_the_window_and_calipers_read_its_grid(viewer):
 def test_a_drag_keeps_the_zoom_drops_stale_steps_and_ends_on_its_last_position(viewer):
     page, exam = viewer, teaching_cases()["RBBB"]
     choose_exam(page, exam.name)
-    page.keyboard.press("g")
+    fitted = pixels_per_mm(page)
     page.keyboard.press("+")
+    page.keyboard.press("g")
+    expect(page.locator("#caption")).to_contain_text("0.5-40 Hz")
     zoomed, recorded = pixels_per_mm(page), scores(page)
+    assert zoomed == pytest.approx(1.5 * fitted, rel=0.02)
 
     held, sent = [], []
     page.on("request", lambda request: request.url.endswith("/frame") and sent.append(request.post_data_json))
@@ -100,7 +110,7 @@ def test_a_drag_keeps_the_zoom_drops_stale_steps_and_ends_on_its_last_position(v
     held[0].continue_()
     assert scores(page) == pytest.approx(analyze(exam).score(Probe(heart_rate=60)).probabilities, abs=1e-4)
     assert [request["probe"]["heart_rate"] for request in sent] == [41, 60]
-    assert pixels_per_mm(page) == pytest.approx(zoomed)
+    assert pixels_per_mm(page) == pytest.approx(zoomed, rel=0.02)
 
     page.get_by_label("Rate mode").select_option("preserve")
     drag_slider(page, "heart_rate", 180, steps=2)

@@ -9,6 +9,7 @@ from starlette.applications import Starlette
 from starlette.testclient import TestClient
 
 from dashboard import cases
+from dashboard.viewer.inspector import figure
 from dashboard.viewer.routes import routes
 from dashboard.viewer.station import Station
 from lynx import LEADS, Exam, Probe, analyze
@@ -140,3 +141,14 @@ def test_cases_are_shared_by_content_and_bounded(exam):
     for number in range(cases.KEPT_CASES):
         cases.case_of(replace(exam, name=str(number)), model)
     assert cases.case_of(exam, model) is not first
+
+
+def test_the_inspector_shows_the_clicked_beats_own_nodes(exam):
+    view = analyze(exam).view(Probe(delete={"T"}))
+    plot = figure(view, "V2", 3, calibrated=True, values=np.ones(len(view.graph.sample)))
+    trace, _edges, supporting, opposing, nodes = plot.data
+    assert nodes.x.min() < 0 < nodes.x.max() and 0 in nodes.x
+    np.testing.assert_allclose(nodes.y, np.interp(nodes.x, trace.x, trace.y), atol=1e-5)
+    assert nodes.y[nodes.x == 0] == pytest.approx(view.strip.mv[LEADS.index("V2"), view.strip.r[3]])
+    assert (len(supporting.x), len(opposing.x)) == (len(nodes.x), 0)
+    assert [note.text for note in plot.layout.annotations] == ["PR", "QRS", "T deleted"]

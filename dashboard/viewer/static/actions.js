@@ -4,7 +4,8 @@ import { post } from "./client.js";
 import { element } from "./dom.js";
 
 const ZOOM_STEP = 1.5;
-const TYPING = "input:not([type=range], [type=checkbox], [type=radio]), textarea, [contenteditable], [role=dialog]";
+const TYPING =
+  "input:not([type=range], [type=checkbox], [type=radio]), textarea, [contenteditable], [role=dialog]";
 
 export function bindActions(viewer, signal) {
   const { stage } = viewer;
@@ -55,14 +56,33 @@ export function bindActions(viewer, signal) {
     event.stopPropagation(); // Streamlit would rerun the page on R
   };
   document.addEventListener("keydown", onKey, { capture: true, signal });
-  // After a click the keyboard stays with the page: Enter must not press the same button again.
-  viewer.root.addEventListener("click", (event) => event.detail && event.target.closest("button")?.blur());
+  releaseFocusAfterPointing(viewer.root);
+}
+
+/** After a click the keys stay with the page: Enter must not press that button, nor a letter pick an option. */
+function releaseFocusAfterPointing(root) {
+  let pointing = false;
+  root.addEventListener("pointerdown", () => (pointing = true));
+  root.addEventListener("keydown", () => (pointing = false));
+  root.addEventListener("click", ({ target }) => pointing && target.closest("button")?.blur());
+  root.addEventListener("change", ({ target }) => pointing && target.closest("select")?.blur());
 }
 
 async function download(viewer, button) {
   const text = button.textContent;
-  const { marks: { calipers, pins }, settings, data } = viewer;
-  const request = { token: data.token, kind: button.dataset.report, paper: viewer.find("#paper").value, settings, calipers, pins };
+  const {
+    marks: { calipers, pins },
+    settings,
+    data,
+  } = viewer;
+  const request = {
+    token: data.token,
+    kind: button.dataset.report,
+    paper: viewer.find("#paper").value,
+    settings,
+    calipers,
+    pins,
+  };
   Object.assign(button, { disabled: true, textContent: "Auditing…" });
   try {
     const response = await post(`${data.url}/report`, request);

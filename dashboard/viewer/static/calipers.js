@@ -20,7 +20,9 @@ export function reading(caliper, calibrated) {
 /** The panel that shows the whole caliper, preferring the kind on which it was drawn. */
 function panelOf(caliper, panels) {
   const holds = (panel, seconds) => seconds >= panel.start_s - 1e-3 && seconds <= panel.end_s + 1e-3;
-  const fitting = panels.filter((panel) => panel.name === caliper.lead && holds(panel, caliper.start_s) && holds(panel, caliper.end_s));
+  const fitting = panels.filter(
+    (panel) => panel.name === caliper.lead && holds(panel, caliper.start_s) && holds(panel, caliper.end_s),
+  );
   return fitting.find((panel) => panel.rhythm === caliper.rhythm) ?? fitting[0];
 }
 
@@ -35,7 +37,11 @@ function place(caliper, panels) {
 export function begin(panel, [x, y]) {
   const [seconds, mv] = [panel.seconds(x), panel.mv(y)];
   const caliper = { id: newId(), lead: panel.name, rhythm: panel.rhythm, march: false };
-  return { caliper: { ...caliper, start_s: seconds, end_s: seconds, start_mv: mv, end_mv: mv }, panel, part: "end" };
+  return {
+    caliper: { ...caliper, start_s: seconds, end_s: seconds, start_mv: mv, end_mv: mv },
+    panel,
+    part: "end",
+  };
 }
 
 /** What the pointer would take hold of: an end, or the bar that moves both. */
@@ -43,9 +49,11 @@ export function grip(calipers, panels, [x, y]) {
   for (const caliper of calipers.toReversed()) {
     const at = place(caliper, panels);
     if (!at) continue;
-    const near = (part) => Math.abs(x - at[part][0]) < REACH_PX && y > at.bar + REACH_PX && y < at[part][1] + LEG_PX;
+    const near = (part) =>
+      Math.abs(x - at[part][0]) < REACH_PX && y > at.bar + REACH_PX && y < at[part][1] + LEG_PX;
     const [left, right] = [at.start[0], at.end[0]].sort((a, b) => a - b);
-    const onBar = x > left - REACH_PX && x < right + REACH_PX && y > at.bar - 3 * REACH_PX && y <= at.bar + REACH_PX;
+    const onBar =
+      x > left - REACH_PX && x < right + REACH_PX && y > at.bar - 3 * REACH_PX && y <= at.bar + REACH_PX;
     const ends = ["end", "start"].filter(near);
     ends.sort((a, b) => Math.hypot(x - at[a][0], y - at[a][1]) - Math.hypot(x - at[b][0], y - at[b][1]));
     if (ends.length || onBar) return { caliper, panel: at.panel, part: ends[0] ?? "both" };

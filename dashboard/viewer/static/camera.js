@@ -4,6 +4,7 @@ import { clamp } from "./dom.js";
 
 const MAX_ZOOM = 12;
 const BORDER_MM = 2;
+const OVERHANG_MM = [0, 40]; // a tall wave in the first or last row leaves the sheet
 
 export class Camera {
   zoom = 1;
@@ -17,17 +18,21 @@ export class Camera {
   }
 
   toPixels(mm) {
-    return mm.map((value, axis) => this.canvas[axis] / 2 + (value - this.centre[axis] * this.sheet[axis]) * this.scale);
+    return mm.map(
+      (value, axis) => this.canvas[axis] / 2 + (value - this.centre[axis] * this.sheet[axis]) * this.scale,
+    );
   }
 
   toSheet(pixels) {
-    return pixels.map((value, axis) => this.centre[axis] * this.sheet[axis] + (value - this.canvas[axis] / 2) / this.scale);
+    return pixels.map(
+      (value, axis) => this.centre[axis] * this.sheet[axis] + (value - this.canvas[axis] / 2) / this.scale,
+    );
   }
 
   pan(pixels) {
     this.centre = this.centre.map((share, axis) => {
       const length = this.sheet[axis] * this.scale;
-      const half = Math.min(0.5, this.canvas[axis] / 2 / length);
+      const half = Math.min(0.5, this.canvas[axis] / 2 / length) - OVERHANG_MM[axis] / this.sheet[axis];
       return clamp(share - pixels[axis] / length, half, 1 - half);
     });
   }
@@ -37,10 +42,15 @@ export class Camera {
     const anchor = this.toSheet(pixels);
     this.zoom = clamp(this.zoom * factor, 1, MAX_ZOOM);
     this.pan(this.toPixels(anchor).map((value, axis) => pixels[axis] - value));
+    if (this.zoom === 1) this.fit();
   }
 
   fit() {
-    this.zoomBy(0);
+    Object.assign(this, { zoom: 1, centre: [0.5, 0.5] });
+  }
+
+  get fitted() {
+    return this.zoom === 1 && this.centre[1] === 0.5;
   }
 }
 

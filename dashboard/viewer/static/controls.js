@@ -7,8 +7,10 @@ export function buildToolbar(viewer, options) {
     const name = holder.dataset.setting;
     offer(holder, options.settings[name], (value) => viewer.setSetting(name, value));
   }
-  for (const button of viewer.all("[data-layer]")) button.onclick = () => viewer.toggleLayer(button.dataset.layer);
-  viewer.find("#cabrera").onclick = () => viewer.setSetting("order", viewer.settings.order === "cabrera" ? "standard" : "cabrera");
+  for (const button of viewer.all("[data-layer]"))
+    button.onclick = () => viewer.toggleLayer(button.dataset.layer);
+  viewer.find("#cabrera").onclick = () =>
+    viewer.setSetting("order", viewer.settings.order === "cabrera" ? "standard" : "cabrera");
   offer(viewer.find("#attribution-label"), options.labels, (label) => viewer.explain(label));
 }
 
@@ -27,7 +29,8 @@ export function showToolbar(viewer) {
   find("#wave-legend").hidden = !(layers.waves && frame.spans);
   find("#attribution-legend").hidden = !viewer.explained;
   find("#attribution-label").value = viewer.explained;
-  find("#attribution-note").textContent = viewer.attribution?.error ?? viewer.attribution?.note ?? "computing…";
+  find("#attribution-note").textContent =
+    viewer.attribution?.error ?? viewer.attribution?.note ?? "computing…";
   find("#attribution-legend").title = viewer.attribution?.caption ?? "";
   const { page, pages } = frame.sheet;
   find("#pager").hidden = pages < 2;
@@ -40,22 +43,39 @@ export function buildProbes(viewer, options) {
   const { find } = viewer;
   for (const holder of viewer.all("[data-slider]")) {
     const name = holder.dataset.slider;
-    const input = element("input", { type: "range", id: name, oninput: () => viewer.edit({ [name]: input.valueAsNumber }) });
-    const undo = element("button", { className: "undo", title: "As recorded", onclick: () => viewer.edit({ [name]: undefined }) }, "×");
+    const input = element("input", {
+      type: "range",
+      id: name,
+      oninput: () => viewer.edit({ [name]: input.valueAsNumber }),
+    });
+    const undo = element(
+      "button",
+      { className: "undo", title: "As recorded", onclick: () => viewer.edit({ [name]: undefined }) },
+      "×",
+    );
     holder.append(element("output"), undo, input);
   }
   offer(find("#rate-mode"), options.rate_modes, (mode) => viewer.edit({ rate_mode: mode }));
-  offer(find("#sequence"), [["", "As recorded"], ...options.sequences], (sequence) => viewer.edit({ sequence: sequence || undefined }));
+  offer(find("#sequence"), [["", "As recorded"], ...options.sequences], (sequence) =>
+    viewer.edit({ sequence: sequence || undefined }),
+  );
 
-  const toggled = (list, item) => (list.includes(item) ? list.filter((other) => other !== item) : [...list, item]);
+  const toggled = (list, item) =>
+    list.includes(item) ? list.filter((other) => other !== item) : [...list, item];
   const named = (names) => names.map((name) => [name, name]);
-  offer(find("#regions"), named(options.regions), (region) => viewer.edit({ delete: toggled(viewer.probe.delete ?? [], region) }));
+  offer(find("#regions"), named(options.regions), (region) =>
+    viewer.edit({ delete: toggled(viewer.probe.delete ?? [], region) }),
+  );
   offer(find("#leads"), named(options.leads), (lead, event) => {
     viewer.edit({ leads: event.shiftKey ? [lead] : toggled(viewer.probe.leads ?? options.leads, lead) });
   });
 
   const group = ([availability, label]) =>
-    element("optgroup", { label }, ...options.definitions.map(([regions, text]) => new Option(text, `${regions} ${availability}`)));
+    element(
+      "optgroup",
+      { label },
+      ...options.definitions.map(([regions, text]) => new Option(text, `${regions} ${availability}`)),
+    );
   find("#definition").replaceChildren(...options.availability.map(group));
   find("#definition").onchange = ({ target }) => {
     const [regions, availability] = target.value.split(" ");
@@ -71,17 +91,27 @@ export function showProbes(viewer) {
   for (const holder of viewer.all("[data-slider]")) {
     const name = holder.dataset.slider;
     const { min, max, step, recorded, unit, withheld } = frame.sliders[name];
-    const value = probe[name] ?? recorded;
-    Object.assign(holder.querySelector("input"), { min, max, step, value: value ?? min, disabled: recorded === null });
-    holder.querySelector("output").textContent = value === null ? "not measured" : `${value}${unit}`;
+    const value = frame.refusal ? null : (probe[name] ?? recorded);
+    Object.assign(holder.querySelector("input"), {
+      min,
+      max,
+      step,
+      value: value ?? min,
+      disabled: recorded === null,
+    });
+    holder.querySelector("output").textContent = value === null ? "–" : `${value}${unit}`;
     holder.classList.toggle("moved", probe[name] !== undefined);
     holder.title = withheld ?? "";
   }
   choose(find("#rate-mode"), probe.rate_mode ?? options.rate_modes[0][0]);
   choose(find("#sequence"), probe.sequence ?? "");
   find("#sequence").classList.toggle("moved", Boolean(probe.sequence));
-  choose(find("#definition"), `${probe.regions ?? options.definitions[0][0]} ${probe.availability ?? options.availability[0][0]}`);
-  for (const button of find("#regions").children) press(button, probe.delete?.includes(button.value) ?? false);
+  choose(
+    find("#definition"),
+    `${probe.regions ?? options.definitions[0][0]} ${probe.availability ?? options.availability[0][0]}`,
+  );
+  for (const button of find("#regions").children)
+    press(button, probe.delete?.includes(button.value) ?? false);
   for (const [lead, button] of [...find("#leads").children].entries()) {
     button.disabled = !frame.usable[lead];
     press(button, frame.usable[lead] && (probe.leads?.includes(button.value) ?? true));

@@ -16,7 +16,8 @@ export function offer(holder, pairs, pick) {
     holder.replaceChildren(...pairs.map(([value, text]) => new Option(text, value)));
     holder.onchange = () => pick(pairs[holder.selectedIndex][0]);
   } else {
-    const button = ([value, text]) => element("button", { value, onclick: (event) => pick(value, event) }, text);
+    const button = ([value, text]) =>
+      element("button", { value, onclick: (event) => pick(value, event) }, text);
     holder.replaceChildren(...pairs.map(button));
   }
 }

@@ -7,7 +7,7 @@ import { Latest, post, unpack } from "./client.js";
 import { buildProbes, buildToolbar, showProbes, showToolbar } from "./controls.js";
 import { newId } from "./dom.js";
 import { Marks } from "./marks.js";
-import { showPins, showReadout } from "./readout.js";
+import { fitReadout, showPins, showReadout } from "./readout.js";
 import { Stage } from "./stage.js";
 
 const PREFERENCES = "lynx-ecg sheet, version 1";
@@ -16,12 +16,12 @@ const REST_MS = 250; // attribution and audits are slow, so they wait until the 
 const RETRY_MS = 2000;
 
 const viewers = new WeakMap(); // by root element
-const keptByKey = new Map(); // outlives a visit to another page
+const keptByKey = new Map(); // the zoom and the probe outlive a remount
 
 /** Streamlit calls this after every run that changes the component's data. */
-export default function mount({ parentElement, data, key, setStateValue }) {
+export default function mount({ parentElement, data, setStateValue }) {
   const root = parentElement.querySelector(".viewer");
-  if (!viewers.has(root)) viewers.set(root, new Viewer(root, data, key));
+  if (!viewers.has(root)) viewers.set(root, new Viewer(root, data));
   viewers.get(root).update(data, setStateValue);
   return () => viewers.get(root).close();
 }
@@ -34,10 +34,10 @@ class Viewer {
   find = (selector) => this.root.querySelector(selector);
   all = (selector) => this.root.querySelectorAll(selector);
 
-  constructor(root, data, key) {
+  constructor(root, data) {
     Object.assign(this, { root, data });
-    if (!keptByKey.has(key)) keptByKey.set(key, { camera: new Camera() });
-    this.kept = keptByKey.get(key);
+    if (!keptByKey.has(data.key)) keptByKey.set(data.key, { camera: new Camera() });
+    this.kept = keptByKey.get(data.key);
     this.kept.marks &&= new Marks(data.marks); // an acknowledgement from before is no longer awaited
     const stored = JSON.parse(localStorage.getItem(PREFERENCES));
     this.settings = { ...data.options.defaults, ...stored?.settings };
@@ -73,6 +73,8 @@ class Viewer {
     if (data.exam !== kept.exam) {
       Object.assign(kept, { exam: data.exam, probe: {}, page: 0, label: null, marks: new Marks(data.marks) });
       kept.camera.fit();
+      // The list from which the exam was picked would otherwise take the keys.
+      if (document.activeElement.role === "combobox") document.activeElement.blur();
     }
     if (data.blind) kept.probe = {};
     if (kept.marks.unsaved === data.saved) kept.marks.unsaved = null;
@@ -111,8 +113,17 @@ class Viewer {
     const { data, settings, kept, layers } = this;
     const nodes = layers.graph || layers.attribution;
     kept.camera.canvas = [width, height];
-    const request = { token: data.token, settings, probe: kept.probe, page: kept.page, nodes, pins: kept.marks.pins, aspect: width / height };
-    if (JSON.stringify(request) !== this.frames.wanted || !this.frame || this.problem) this.frames.ask(request);
+    const request = {
+      token: data.token,
+      settings,
+      probe: kept.probe,
+      page: kept.page,
+      nodes,
+      pins: kept.marks.pins,
+      aspect: width / height,
+    };
+    if (JSON.stringify(request) !== this.frames.wanted || !this.frame || this.problem)
+      this.frames.ask(request);
     this.root.dataset.state = "busy";
     this.showControls();
     if (!this.frames.busy) this.redraw();
@@ -148,10 +159,12 @@ class Viewer {
 
   render() {
     const { frame, root } = this;
-    Object.assign(this.find("#problem"), { hidden: !this.problem, textContent: this.problem });
+    const problem = this.problem ?? (this.marks.unsaved && this.data.unsaved);
+    Object.assign(this.find("#problem"), { hidden: !problem, textContent: problem });
     if (frame && frame !== this.shown) {
       showReadout(this);
       showPins(this);
+      fitReadout(this);
       this.shown = frame;
     }
     if (frame) this.stage.draw();
@@ -219,17 +232,26 @@ class Viewer {
 
   /** Only ever the attribution of the very graph that is on the sheet. */
   get attribution() {
-    const current = this.frame?.node_s && this.lastAttribution?.request === JSON.stringify(this.attributionRequest);
+    const current =
+      this.frame?.node_s && this.lastAttribution?.request === JSON.stringify(this.attributionRequest);
     return current ? this.lastAttribution : null;
   }
 
   requestAttribution() {
-    if (this.explained && !this.attribution?.shares && !this.frames.busy) this.attributions.ask(this.attributionRequest);
+    if (this.explained && !this.attribution?.shares && !this.frames.busy)
+      this.attributions.ask(this.attributionRequest);
   }
 
   inspect(lead, beat) {
     const label = this.explained ?? this.kept.label ?? this.frame.leading;
-    this.setState("inspect", { id: newId(), exam: this.data.exam, probe: this.frame.probe, lead, beat, label });
+    this.setState("inspect", {
+      id: newId(),
+      exam: this.data.exam,
+      probe: this.frame.probe,
+      lead,
+      beat,
+      label,
+    });
   }
 
   get marks() {

@@ -3,7 +3,10 @@
 import { newId } from "./dom.js";
 
 const RESEND_MS = 2000;
-const IDENTITY = { calipers: (caliper) => caliper.id, pins: (pin) => JSON.stringify(pin, Object.keys(pin).sort()) };
+const IDENTITY = {
+  calipers: (caliper) => caliper.id,
+  pins: (pin) => JSON.stringify(pin, Object.keys(pin).sort()),
+};
 
 export class Marks {
   unsaved = null; // the revision that the page has yet to acknowledge
@@ -38,7 +41,8 @@ export class Marks {
     const message = { calipers: this.calipers, pins: this.pins, removed, revision: newId() };
     this.unsaved = message.revision;
     const attempt = (count) => {
-      if (this.unsaved === message.revision && send({ ...message, count })) setTimeout(attempt, RESEND_MS, count + 1);
+      if (this.unsaved === message.revision && send({ ...message, count }))
+        setTimeout(attempt, RESEND_MS, count + 1);
     };
     attempt(0);
   }

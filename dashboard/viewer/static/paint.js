@@ -6,6 +6,7 @@ const TRACE = "#10161d";
 const DIMMED = "#9a9fa6";
 const EDGE = "#5a49b8";
 const NODE = "#3b2a96";
+const REACH_MM = 160; // of a wave from its baseline: 8 mV at the highest gain
 
 export function paint(context, { frame, panels, camera, layers, attribution, style }) {
   const [width, height] = camera.canvas;
@@ -13,31 +14,39 @@ export function paint(context, { frame, panels, camera, layers, attribution, sty
   context.fillRect(0, 0, width, height);
   grid(context, camera);
   const weight = Math.min(2, 0.6 + camera.scale / 7);
-  const onScreen = (panel) => panel.right > 0 && panel.left < width && Math.abs(panel.baseline - height / 2) < height / 2 + 2 * panel.row;
+  const onScreen = (panel) =>
+    panel.right > 0 &&
+    panel.left < width &&
+    Math.abs(panel.baseline - height / 2) < height / 2 + REACH_MM * camera.scale;
   const drawn = panels.filter((panel) => !panel.missing && onScreen(panel));
   const scored = drawn.filter((panel) => !frame.lead_notes[panel.lead]);
   context.lineJoin = "round";
 
   if (layers.waves && frame.spans) for (const panel of scored) shade(context, frame, panel, style);
   if (frame.original) {
-    for (const panel of drawn) strokeTrace(context, trace(frame.original, frame.fs, panel, width), style.original, 1);
+    for (const panel of drawn)
+      strokeTrace(context, trace(frame.original, frame.fs, panel, width), style.original, 1);
   }
   if (layers.graph && frame.edges) for (const panel of scored) edges(context, frame, panel, camera);
+  lettering(context, frame, panels, camera, style, weight); // under the trace, of which no part may be hidden
   for (const panel of drawn) {
     const path = trace(frame.trace, frame.fs, panel, width);
-    if (!scored.includes(panel)) strokeTrace(context, path, frame.dropped.includes(panel.lead) ? DIMMED : TRACE, weight);
+    if (!scored.includes(panel))
+      strokeTrace(context, path, frame.dropped.includes(panel.lead) ? DIMMED : TRACE, weight);
     else strokeAroundDeletions(context, path, frame, panel, weight, height);
   }
   if (layers.graph && frame.edges) for (const panel of scored) nodes(context, frame, panel, camera);
   if (attribution) paintAttribution(context, frame, scored, attribution, camera, style);
-  lettering(context, frame, panels, camera, style, weight);
 }
 
 function grid(context, camera) {
   const pixel = 1 / devicePixelRatio; // lines on whole device pixels are sharp
   const [width, height] = camera.canvas;
   const origin = camera.toPixels([0, 0]);
-  for (const [colour, step] of [[GRID.minor, camera.scale], [GRID.major, 5 * camera.scale]]) {
+  for (const [colour, step] of [
+    [GRID.minor, camera.scale],
+    [GRID.major, 5 * camera.scale],
+  ]) {
     context.fillStyle = colour;
     if (step < 2 * pixel) continue;
     const sharp = (at) => Math.floor(at / pixel) * pixel;
@@ -52,7 +61,7 @@ function stroke(context, path, colour, weight) {
   context.stroke(path);
 }
 
-/** Without a GPU, a thick path of 3,000 points takes ten times as long as a bundle of hairlines that looks the same. */
+/** Without a GPU, a long thick path is far slower to draw than a bundle of hairlines that looks the same. */
 function strokeTrace(context, path, colour, weight) {
   const pixel = 1 / devicePixelRatio;
   if (weight > 3 * pixel) return stroke(context, path, colour, weight);
@@ -106,10 +115,13 @@ function shade(context, frame, panel, style) {
 }
 
 function strokeAroundDeletions(context, path, frame, panel, weight, height) {
-  const gaps = frame.deleted.flatMap((region) => [...stretches(frame, region, panel)]).sort((a, b) => a[0] - b[0]);
+  const gaps = frame.deleted
+    .flatMap((region) => [...stretches(frame, region, panel)])
+    .sort((a, b) => a[0] - b[0]);
   if (!gaps.length) return strokeTrace(context, path, TRACE, weight);
   context.fillStyle = "#6b778514";
-  for (const [left, right] of gaps) context.fillRect(left, panel.baseline - 0.22 * panel.row, right - left, 0.44 * panel.row);
+  for (const [left, right] of gaps)
+    context.fillRect(left, panel.baseline - 0.22 * panel.row, right - left, 0.44 * panel.row);
   strokeTrace(context, path, DIMMED, 1);
   const kept = new Path2D();
   let from = panel.left;
@@ -154,7 +166,8 @@ function nodes(context, frame, panel, camera) {
   context.fillStyle = NODE;
   for (const node of nodesIn(frame, panel)) {
     const [x, y] = [panel.x(frame.node_s[node]), panel.y(frame.node_mv[node])];
-    if (radius < 1.5) context.fillRect(x - radius, y - radius, 2 * radius, 2 * radius); // as good as round, and faster
+    if (radius < 1.5)
+      context.fillRect(x - radius, y - radius, 2 * radius, 2 * radius); // as good as round, and faster
     else context.fill(circle(x, y, radius));
   }
 }
@@ -205,6 +218,12 @@ function lettering(context, frame, panels, camera, style, weight) {
     const text = note ? `${panel.label}  ${note}` : panel.label;
     // When zoomed in, a lead's name stays in view for as long as its trace does.
     const top = panel.baseline > 0 ? Math.max(y, size + 4) : y;
-    write(context, text, [Math.max(x, 6), top], `600 ${size}px ${style.font}`, note || panel.missing ? style.muted : TRACE);
+    write(
+      context,
+      text,
+      [Math.max(x, 6), top],
+      `600 ${size}px ${style.font}`,
+      note || panel.missing ? style.muted : TRACE,
+    );
   }
 }

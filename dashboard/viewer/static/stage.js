@@ -20,7 +20,10 @@ export class Stage {
     this.context = this.canvas.getContext("2d", { alpha: false });
     const css = getComputedStyle(viewer.root);
     const names = ["PR", "QRS", "T", "for", "against", "accent", "muted", "original"];
-    this.style = { font: css.fontFamily, ...Object.fromEntries(names.map((name) => [name, css.getPropertyValue(`--${name}`)])) };
+    this.style = {
+      font: css.fontFamily,
+      ...Object.fromEntries(names.map((name) => [name, css.getPropertyValue(`--${name}`)])),
+    };
     this.canvas.onpointerdown = (event) => event.button === 0 && this.down(event);
     this.canvas.onpointermove = (event) => (this.drag ? this.move(event) : this.hover(event));
     this.canvas.onpointerup = this.canvas.onpointercancel = (event) => this.drag && this.up(event);
@@ -41,10 +44,25 @@ export class Stage {
     camera.sheet = [frame.sheet.width_mm, frame.sheet.height_mm];
     camera.pan([0, 0]);
     const panels = (this.panels = frame.sheet.panels.map((panel) => placePanel(panel, frame.sheet, camera)));
-    paint(context, { frame, panels, camera, style, layers: viewer.layers, attribution: viewer.attribution?.shares });
-    paintCalipers(context, calipers, { panels, selected, style, calibrated: frame.calibrated, width: camera.canvas[0] });
+    paint(context, {
+      frame,
+      panels,
+      camera,
+      style,
+      layers: viewer.layers,
+      attribution: viewer.attribution?.shares,
+    });
+    paintCalipers(context, calipers, {
+      panels,
+      selected,
+      style,
+      calibrated: frame.calibrated,
+      width: camera.canvas[0],
+    });
 
-    const measured = calipers.map((caliper) => `Caliper on ${caliper.lead}: ${reading(caliper, frame.calibrated)}`);
+    const measured = calipers.map(
+      (caliper) => `Caliper on ${caliper.lead}: ${reading(caliper, frame.calibrated)}`,
+    );
     canvas.ariaLabel = ["12-lead ECG", ...measured].join(". ");
     viewer.find("#caption").textContent = frame.sheet.caption;
     const chosen = calipers.find((caliper) => caliper.id === selected);
@@ -52,14 +70,17 @@ export class Stage {
     viewer.find("#caliper-tools").hidden = !chosen;
     press(viewer.find("#march"), Boolean(chosen?.march));
     press(viewer.find("#calipers"), this.measuring);
-    viewer.find("#fit").disabled = viewer.find("#zoom-out").disabled = camera.zoom === 1;
+    viewer.find("#fit").disabled = camera.fitted;
+    viewer.find("#zoom-out").disabled = camera.zoom === 1;
   }
 
   /** Replace the selected caliper with `change(it)`, or remove it if that gives nothing. */
   alter(change) {
     const { calipers } = this.viewer;
     if (!calipers.some((caliper) => caliper.id === this.selected)) return;
-    this.viewer.calipers = calipers.flatMap((caliper) => (caliper.id === this.selected ? (change(caliper) ?? []) : caliper));
+    this.viewer.calipers = calipers.flatMap((caliper) =>
+      caliper.id === this.selected ? (change(caliper) ?? []) : caliper,
+    );
     this.viewer.save();
   }
 
@@ -82,7 +103,14 @@ export class Stage {
     const point = [event.offsetX, event.offsetY];
     const held = grip(this.viewer.calipers, this.panels, point);
     const found = held || this.measuring || event.shiftKey ? null : this.beatAt(point);
-    const tool = this.measuring || event.shiftKey ? "crosshair" : this.camera.zoom > 1 ? "grab" : found ? "pointer" : "default";
+    const tool =
+      this.measuring || event.shiftKey
+        ? "crosshair"
+        : this.camera.zoom > 1
+          ? "grab"
+          : found
+            ? "pointer"
+            : "default";
     this.canvas.style.cursor = held ? (held.part === "both" ? "move" : "ew-resize") : tool;
     const box = this.viewer.find("#hover");
     box.hidden = !found;
@@ -128,12 +156,16 @@ export class Stage {
   /** The wheel zooms, unless the reader is on the way to or from what lies below the sheet. */
   turn(event) {
     if (event.timeStamp - this.wheel.at > GESTURE_MS) {
-      this.wheel.zooms = event.ctrlKey || this.camera.zoom > 1 || (event.deltaY < 0 && !this.viewer.scrolledPx());
+      this.wheel.zooms =
+        event.ctrlKey || this.camera.zoom > 1 || (event.deltaY < 0 && !this.viewer.scrolledPx());
     }
     this.wheel.at = event.timeStamp;
     if (!this.wheel.zooms) return;
     event.preventDefault();
-    this.camera.zoomBy(Math.exp(-event.deltaY * (event.ctrlKey ? 0.006 : 0.002)), [event.offsetX, event.offsetY]);
+    this.camera.zoomBy(Math.exp(-event.deltaY * (event.ctrlKey ? 0.006 : 0.002)), [
+      event.offsetX,
+      event.offsetY,
+    ]);
     this.viewer.redraw();
   }
 }
