@@ -22,6 +22,7 @@ LIMITS = {
     "wander_mv": (0, 10),
 }
 BREATH_HZ = 0.24
+END_MARGIN_S = 0.02  # a QRS that would end later is left out, so that none is cut
 P_S = 0.105
 ATRIAL_RECOVERY_S = 0.2
 QT_AT_60_S = 0.4
@@ -80,7 +81,7 @@ def simulate(
     qrs_s = qrs_ms / 1000
     onsets_s = _qrs_onsets(60 / heart_rate_bpm, qrs_s, rhythm, duration_s, rhythm_rng)
     marks_s = _marks(onsets_s, pr_ms / 1000 if rhythm == "sinus" else np.nan, qrs_s)
-    finished = marks_s[:, QRS_OFFSET] < duration_s - 0.02
+    finished = marks_s[:, QRS_OFFSET] < duration_s - END_MARGIN_S
 
     mv = _ventricular_waves(ventricles, marks_s[finished], time_s)
     mv += _p_waves(marks_s, time_s) if rhythm == "sinus" else _f_waves(time_s, atrial_rng)
@@ -108,19 +109,25 @@ def _qrs_onsets(
     beats = np.arange(int(2 * duration_s / rr_s) + 4)
     if rhythm == "AF":
         # Impulses reach the AV node at random, but it stays refractory for a while after each beat.
-        refractory_s = max(0.6 * rr_s, 0.24)
+        refractory_s = max(0.6 * rr_s, 0.24, qrs_s + 0.04)
         variation = (rr_s - refractory_s) * (rng.gamma(2.5, size=len(beats)).clip(max=6) / 2.18 - 1)
     else:
         # Respiratory sinus arrhythmia, which fades as the rate rises.
         breath = np.sin(2 * np.pi * (BREATH_HZ * rr_s * beats + rng.random()))
         variation = rr_s * min(rr_s, 1) * (0.018 * breath + 0.005 * rng.standard_normal(len(beats)))
     first_s = 0.6 * (rr_s - qrs_s)
-    intervals_s = rr_s + variation
-    for _ in range(4):  # stretching the intervals changes how many of them fit
-        inside = first_s + np.cumsum(intervals_s) + qrs_s < duration_s - 0.02
-        if inside.any():
-            intervals_s *= rr_s / np.median(intervals_s[inside])
+    intervals_s = _fit(rr_s + variation, rr_s, duration_s - END_MARGIN_S - qrs_s - first_s)
     return first_s + np.concatenate([[-rr_s, 0], np.cumsum(np.maximum(intervals_s, qrs_s + 0.04))])
+
+
+def _fit(intervals_s: np.ndarray, median_s: float, room_s: float) -> np.ndarray:
+    """Scale the intervals so that those that fit into `room_s` have exactly this median."""
+    for count in range(len(intervals_s) - 2, 0, -1):
+        scaled_s = intervals_s * median_s / np.median(intervals_s[:count])
+        if (left_s := room_s - scaled_s[:count].sum()) > 0:
+            scaled_s[count] = max(scaled_s[count], left_s + 0.001)  # one more beat would move the median
+            return scaled_s
+    return intervals_s
 
 
 def _marks(onsets_s: np.ndarray, pr_s: float, qrs_s: float) -> np.ndarray:

@@ -46,7 +46,7 @@ def test_the_truth_is_what_was_asked_for(settings):
     marks = simulation.marks_s
     assert simulation.exam.synthetic
     assert np.isfinite(simulation.exam.signal).all()
-    assert simulation.heart_rate_bpm == pytest.approx(settings["heart_rate_bpm"], rel=0.03)
+    assert simulation.heart_rate_bpm == pytest.approx(settings["heart_rate_bpm"], rel=0.01)
     np.testing.assert_allclose(marks[:, QRS_OFFSET] - marks[:, QRS_ONSET], settings["qrs_ms"] / 1000)
     assert marks[0, QRS_ONSET] > 0
     assert marks[-1, QRS_OFFSET] < simulation.exam.duration_s
@@ -113,6 +113,12 @@ def test_af_is_irregular_and_sinus_rhythm_only_breathes(seed):
     af, sinus = (np.diff(simulate(rhythm=r, heart_rate_bpm=85, seed=seed).r_s) for r in ("AF", "sinus"))
     assert af.std() / af.mean() > 0.1
     assert 0.003 < sinus.std() / sinus.mean() < 0.03
+
+
+@pytest.mark.parametrize(("rate", "seed"), [(35, 62), (30, 69), (46, 87), (65, 101)])
+def test_a_few_irregular_beats_still_have_the_rate_that_was_asked_for(rate, seed):
+    made = simulate(rhythm="AF", heart_rate_bpm=rate, qrs_ms=220, seed=seed)
+    assert made.heart_rate_bpm == pytest.approx(rate)
 
 
 def test_af_has_f_waves_in_v1():
