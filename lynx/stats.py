@@ -7,7 +7,8 @@ input is left out, and a result that is undefined is NaN. A score at or above it
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -191,24 +192,21 @@ def summarise(
     groups: ArrayLike | None = None,
 ) -> Summary:
     """Every metric of (exams, 6) scores, per label and macro. `count=0` gives no intervals."""
-    return _estimates(lambda weights: _table(truth, scores, thresholds, weights), len(truth), count, groups)
+    return _estimates(_draws(truth, scores, thresholds, count, groups))
 
 
-def difference(
+def paired(
     truth: np.ndarray,
     a: np.ndarray,
     b: np.ndarray,
     thresholds: tuple[ArrayLike, ArrayLike] = (0.5, 0.5),
     count: int = RESAMPLES,
     groups: ArrayLike | None = None,
-) -> Summary:
-    """a minus b, both (exams, 6), on the exams that both scored and with the same resamples for both."""
+) -> tuple[Summary, Summary, Summary]:
+    """a, b and a minus b, all on the exams that both scored and with the same resamples."""
     truth = np.where(np.isnan(a) | np.isnan(b), np.nan, truth)
-
-    def paired(weights: np.ndarray) -> np.ndarray:
-        return _table(truth, a, thresholds[0], weights) - _table(truth, b, thresholds[1], weights)
-
-    return _estimates(paired, len(truth), count, groups)
+    first, second = (_draws(truth, *side, count, groups) for side in ((a, thresholds[0]), (b, thresholds[1])))
+    return _estimates(first), _estimates(second), _estimates(first - second)
 
 
 def sweep(truth: ArrayLike, scores: ArrayLike) -> tuple[np.ndarray, Confusion]:
@@ -251,10 +249,15 @@ def _table(truth: np.ndarray, scores: np.ndarray, thresholds: ArrayLike, weights
     return np.concatenate([table, macro[None]])
 
 
-def _estimates(
-    table: Callable[[np.ndarray], np.ndarray], n: int, count: int, groups: ArrayLike | None
-) -> Summary:
-    values = np.concatenate([table(np.ones((1, n))), *map(table, resamples(n, count, groups=groups))], axis=2)
+def _draws(
+    truth: np.ndarray, scores: np.ndarray, thresholds: ArrayLike, count: int, groups: ArrayLike | None
+) -> np.ndarray:
+    """Like `_table`: first for the exams as they are, then for each of the seeded resamples."""
+    blocks = chain([np.ones((1, len(truth)))], resamples(len(truth), count, groups=groups))
+    return np.concatenate([_table(truth, scores, thresholds, weights) for weights in blocks], axis=2)
+
+
+def _estimates(values: np.ndarray) -> Summary:
     return {
         label: {name: Estimate(float(v[0]), *interval(v[1:])) for name, v in zip(METRICS, row, strict=True)}
         for label, row in zip((*LABELS, MACRO), values, strict=True)

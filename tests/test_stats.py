@@ -100,7 +100,7 @@ def test_pairing_finds_a_difference_that_separate_intervals_hide():
     b = a - 0.01 * truth * (a > 0.01)
     b[0] = np.nan
     first, second = (stats.summarise(truth[1:], x[1:], count=200)["macro"]["auroc"] for x in (a, b))
-    paired = stats.difference(truth, a, b, count=200)["macro"]["auroc"]
+    paired = stats.paired(truth, a, b, count=200)[2]["macro"]["auroc"]
     assert first.low < second.high and paired.low > 0
     assert paired.value == pytest.approx(first.value - second.value)
 

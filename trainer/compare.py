@@ -62,7 +62,7 @@ def compare(
     found = {name: _alone(truth, party, resamples, patients) for name, party in parties.items()}
     for (a, first), (b, second) in combinations(parties.items(), 2):
         thresholds = first.thresholds, second.thresholds
-        paired = stats.difference(truth, first.scores, second.scores, thresholds, resamples, patients)
+        *_, paired = stats.paired(truth, first.scores, second.scores, thresholds, resamples, patients)
         paired = _by_metric(paired, first, second)
         opposite = {
             metric: {label: stats.Estimate(-e.value, -e.high, -e.low) for label, e in row.items()}

@@ -5,11 +5,11 @@ from __future__ import annotations
 import shlex
 from pathlib import Path
 
-import pandas as pd
 import streamlit as st
 
 from dashboard import access
 from dashboard.text import literal
+from dashboard.views import audit_cohort
 from lynx.audit import cohort
 from lynx.errors import LynxError
 from lynx.evaluation.results import About
@@ -37,36 +37,10 @@ def show(letter: str, evaluation: Path, about: About) -> None:
     except LynxError as error:
         st.error(literal(error))
         return
-    _audit(folder, audit)
+    audit_cohort.show(audit, folder)
 
 
 def _command(evaluation: Path, about: About) -> str:
     folds = ["--folds", *map(str, about.folds)] if about.folds else []
     model = ["--model", about.model_path] if about.model_path else []
     return shlex.join(["lynx-train", "audit", about.dataset, *folds, *model, "-o", str(evaluation / "audit")])
-
-
-def _audit(folder: Path, audit: cohort.CohortAudit) -> None:
-    st.caption(literal(f"{audit.exams_name}: {audit.method}"))
-    for caution in audit.cautions:
-        st.warning(literal(caution))
-    for table in audit.tables[:1]:
-        st.subheader(literal(table.title), anchor=False)
-        _table(table)
-    for name, title in cohort.FIGURES.items():
-        if name in audit.figures:
-            st.subheader(title, anchor=False)
-            if (folder / name).is_file():
-                st.image(folder / name, width=1000)
-            else:
-                st.warning(literal(f"{name} is missing from the audit's folder."))
-    for table in audit.tables[1:]:
-        with st.expander(literal(table.title)):
-            _table(table)
-
-
-def _table(table: cohort.Table) -> None:
-    cells = [list(map(literal, row)) for row in table.texts()]
-    frame = pd.DataFrame(cells, columns=list(map(literal, table.columns)))
-    st.table(frame, border="horizontal", hide_index=True)
-    st.caption(literal(table.note))

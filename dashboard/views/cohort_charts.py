@@ -10,6 +10,8 @@ from lynx.evaluation.results import Evaluation
 from lynx.exam import FAST_BPM, LABELS, LONG_PR_MS, SLOW_BPM, WIDE_QRS_MS
 
 CONFIG = {"displaylogo": False, "modeBarButtonsToRemove": ["autoScale2d", "zoomIn2d", "zoomOut2d"]}
+# Streamlit ignores clicks on points while the box tool is on, so the tools stay in sight instead.
+SCATTER_CONFIG = CONFIG | {"displayModeBar": True}
 MEASURES = {
     "heart_rate_bpm": "Rate (beats/min)",
     "pr_ms": "PR (ms)",
@@ -50,7 +52,7 @@ def curves(kind: str, by_model_and_label: dict[tuple[str, str], dict[str, summar
             continue
         curve, colour, second = found[kind], summary.LABEL_COLOURS[label], letter == "B"
         name = short_name(label) + " (B)" * second
-        marker = {"color": colour, "symbol": "diamond-open" if second else "circle"}
+        marker: dict[str, object] = {"color": colour, "symbol": "diamond-open" if second else "circle"}
         if curve.y_interval is None:
             line = {"color": colour, "dash": "dot" if second else "solid"}
             figure.add_scatter(
@@ -131,10 +133,10 @@ def scatter(evaluation: Evaluation, cells: dict[str, np.ndarray], label: str, me
     ticks = {"tickvals": _logit(np.array(_SCORE_TICKS)), "ticktext": [f"{100 * p:g}%" for p in _SCORE_TICKS]}
     return figure.update_layout(
         height=430,
+        margin_t=64,
         xaxis={"title": f"Measured {MEASURES[measure].replace('Rate', 'rate')}", "showgrid": True},
         yaxis={"title": "Score", "zeroline": False, **ticks},
         legend={"orientation": "h", "y": 1, "yanchor": "bottom"},
-        dragmode="select",
     )
 
 

@@ -34,23 +34,24 @@ class Selection(NamedTuple):
 
 def explore(models: dict[str, Evaluation], label_set: str) -> None:
     with st.container(horizontal=True):
-        options = {"required": True, "label_visibility": "collapsed"}
         label = st.segmented_control(
             "Label",
             LABELS,
             default=LABELS[0],
-            format_func=SHORT_NAMES.get,
+            format_func=SHORT_NAMES.__getitem__,
             key="cohort_label",
             persist_state="session",
-            **options,
+            required=True,
+            label_visibility="collapsed",
         )
         measure = st.segmented_control(
             "Against",
             MEASURES,
             default=CRITERIA[label][0],
-            format_func=MEASURES.get,
+            format_func=MEASURES.__getitem__,
             key=f"cohort_{label}",
-            **options,
+            required=True,
+            label_visibility="collapsed",
         )
     context = (*models.values(), label_set, label)
     side, main = st.columns([1, 2.6])
@@ -65,7 +66,7 @@ def explore(models: dict[str, Evaluation], label_set: str) -> None:
             _chart(context, letter, model, measure)
     selection = st.session_state.get("cohort_selection")
     if not selection or selection.context != context:
-        side.caption("Click a count or a point, or drag a box on the chart, to get to the exams.")
+        side.caption("Click a count or a point to get to its exams. The chart's box and lasso select many.")
         return
     with side:
         _actions(models[selection.letter], label_set, selection)
@@ -121,7 +122,7 @@ def _chart(context: tuple, letter: str, model: Evaluation, measure: str) -> None
     if letter:
         both = np.concatenate([each.probabilities[:, LABELS.index(label)] for each in context[:2]])
         figure.update_yaxes(title=f"Score of {letter}", range=cohort_charts.score_range(both))
-    st.plotly_chart(figure, key=key, on_select=picked, config=cohort_charts.CONFIG)
+    st.plotly_chart(figure, key=key, on_select=picked, config=cohort_charts.SCATTER_CONFIG)
     if hidden := int(model.exams[measure][model.scored].isna().sum()):
         st.caption(f"Not drawn, because this could not be measured: {hidden:,} of the scored exams.")
 

@@ -21,12 +21,7 @@ _groups = lru_cache(maxsize=4)(summary.groups)
 
 
 def overall(models: dict[str, Evaluation], label_set: str) -> None:
-    metric = None
-    if len(models) > 1:
-        names = summary.METRIC_NAMES
-        metric = st.segmented_control(
-            "Metric", names, default="f1", required=True, format_func=names.get, label_visibility="collapsed"
-        )
+    metric = _choose_metric() if len(models) > 1 else None
     table = st.empty()
     _table(table, models, label_set, metric, 0)
     st.caption(" ".join(_notes(models, label_set)))
@@ -49,6 +44,18 @@ def overall(models: dict[str, Evaluation], label_set: str) -> None:
     _table(table, models, label_set, metric, stats.RESAMPLES)
 
 
+def _choose_metric() -> str:
+    names = summary.METRIC_NAMES
+    return st.segmented_control(
+        "Metric",
+        names,
+        default="f1",
+        required=True,
+        format_func=names.__getitem__,
+        label_visibility="collapsed",
+    )
+
+
 def _table(
     place: st.delta_generator.DeltaGenerator,
     models: dict[str, Evaluation],
@@ -61,11 +68,11 @@ def _table(
         found = _estimates(model, label_set, resamples)
         columns = {name: _column(found, key) for key, name in summary.METRIC_NAMES.items()}
     else:
-        model, other = _scored_by_both(*models.values())
-        name, difference = summary.METRIC_NAMES[metric], _difference(model, other, label_set, resamples)
+        model, (first, second, difference) = _paired(models["A"], models["B"], label_set, resamples)
+        name = summary.METRIC_NAMES[metric]
         columns = {
-            f"{name} of A": _column(_estimates(model, label_set, resamples), metric),
-            f"{name} of B": _column(_estimates(other, label_set, resamples), metric),
+            f"{name} of A": _column(first, metric),
+            f"{name} of B": _column(second, metric),
             "A minus B": [summary.describe(difference[row][metric], signed=True) for row in _ROWS],
             "Beyond noise": [_verdict(difference[row][metric], metric) for row in _ROWS],
         }
@@ -78,17 +85,14 @@ def _column(found: stats.Summary, metric: str) -> list[str]:
     return [summary.describe(found[row][metric]) for row in _ROWS]
 
 
-@lru_cache(maxsize=2)
-def _scored_by_both(a: Evaluation, b: Evaluation) -> tuple[Evaluation, Evaluation]:
-    return a.subset(a.scored & b.scored), b.subset(a.scored & b.scored)
-
-
 @lru_cache(maxsize=8)
-def _difference(a: Evaluation, b: Evaluation, label_set: str, resamples: int) -> stats.Summary:
-    thresholds = a.about.thresholds, b.about.thresholds
-    return stats.difference(
-        a.truth[label_set], a.probabilities, b.probabilities, thresholds, resamples, a.patients
-    )
+def _paired(
+    a: Evaluation, b: Evaluation, label_set: str, resamples: int
+) -> tuple[Evaluation, tuple[stats.Summary, ...]]:
+    """The exams that both scored, and the figures of A, of B and of their difference there."""
+    scores, thresholds = (a.probabilities, b.probabilities), (a.about.thresholds, b.about.thresholds)
+    found = stats.paired(a.truth[label_set], *scores, thresholds, resamples, a.patients)
+    return a.subset(a.scored & b.scored), found
 
 
 def _verdict(difference: stats.Estimate, metric: str) -> str:
@@ -110,10 +114,7 @@ def _notes(models: dict[str, Evaluation], label_set: str) -> list[str]:
 
 
 def subgroups(models: dict[str, Evaluation], label_set: str) -> None:
-    names = summary.METRIC_NAMES
-    metric = st.segmented_control(
-        "Metric by group", names, default="f1", required=True, format_func=names.get
-    )
+    metric = _choose_metric()
     st.caption(
         "Each cell: the figure, its 95% interval and the positive exams behind it. "
         "A group's mean covers only the labels that it has."

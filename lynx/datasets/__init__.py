@@ -24,7 +24,7 @@ def open_dataset(path: str | Path, *, fs: int | None = None) -> Dataset:
         return manifest.open_manifest(path)
     if (path / manifest.TABLE).exists():
         return manifest.open_manifest(path / manifest.TABLE)
-    if (path / code.CODE100_TABLE).exists() and (path / code.CODE100_RECORDS).exists():
+    if code.is_code100(path):
         return code.open_code100(path)
     if (path / code.CODE15_TABLE).exists():
         return code.open_code15(path)

@@ -28,9 +28,9 @@ def read_packed(archive: Path, record: str) -> Exam:
             stream, members = _index(archive, archive.stat().st_mtime_ns, os.getpid())
             if stream is None:
                 raise UnreadableFile(f"{archive.name} is damaged or incomplete.")
-            for name in (f"{record}.hea", f"{record}.dat"):
-                if name not in members:
-                    raise UnreadableFile(f"{archive.name} does not hold {name}.")
+            if f"{record}.hea" not in members:
+                raise UnreadableFile(f"{archive.name} does not hold {record}.")
+            for name in members.keys() & {f"{record}.{suffix}" for suffix in ("hea", "mat", "dat")}:
                 offset, size = members[name]
                 stream.seek(offset)
                 Path(folder, name).write_bytes(stream.read(size))

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,6 +19,7 @@ from lynx.exam import LABELS, Exam
 
 CODE100_TABLE = "annotations.csv"
 CODE100_RECORDS = "RECORDS.txt"
+CODE100_TRACES = "ecg-traces"
 CODE15_TABLE = "exams.csv"
 CODE_TEST_TRUTH = "annotations/gold_standard.csv"
 
@@ -35,7 +35,7 @@ class _Exams:
     age_years: np.ndarray
     male: np.ndarray  # 1, 0 or NaN
 
-    def entry(self, row: int, load: partial[Exam], path: Path | None) -> Entry:
+    def entry(self, row: int, load: Callable[[], Exam], path: Path | None) -> Entry:
         exam_id, patient_id = f"{self.release}:{self.exam_id[row]}", self.patient_id[row]
         return Entry(
             id=exam_id,
@@ -125,6 +125,18 @@ def _read_row(path: Path, row: int) -> Exam:
     return read_row(path, row)
 
 
+def is_code100(folder: Path) -> bool:
+    return (folder / CODE100_TABLE).exists() and bool(_record_lists(folder))
+
+
+def _record_lists(folder: Path) -> list[Path]:
+    return [
+        path
+        for path in (folder / CODE100_RECORDS, folder / CODE100_TRACES / CODE100_RECORDS)
+        if path.is_file()
+    ]
+
+
 def open_code100(folder: Path) -> Dataset:
     """Every annotated exam by increasing id, so that neighbours share an archive, packed or not."""
     wanted = {"id_exam", "id_patient", "age", "sex", *LABELS}
@@ -132,12 +144,11 @@ def open_code100(folder: Path) -> Dataset:
         folder / CODE100_TABLE, ["id_exam", "id_patient", *LABELS], usecols=wanted.__contains__
     )
     exams = _exams("code100", table, CODE100_TABLE, "id_exam", "id_patient")
-    first, folders = _first_records(folder / CODE100_RECORDS)
+    traces = folder / CODE100_TRACES if (folder / CODE100_TRACES).is_dir() else folder
+    first, groups = _first_records(_record_lists(folder)[0])
     records = first.reindex(exams.exam_id, fill_value=-1).to_numpy()
-    groups = {match[0] for path in folder.iterdir() if (match := re.match(r"S\d+", path.name))}
-    ordered = sorted(groups, key=_first_id)
-    locate = partial(_code100_entry, exams, np.argsort(exams.exam_id), records, folders, ordered, folder)
-    return Dataset("CODE100", len(table), locate)
+    entry = partial(_code100_entry, exams, np.argsort(exams.exam_id), records, groups, traces)
+    return Dataset("CODE100", len(table), entry)
 
 
 def _first_records(path: Path) -> tuple[pd.DataFrame, list[str]]:
@@ -153,33 +164,22 @@ def _first_records(path: Path) -> tuple[pd.DataFrame, list[str]]:
     return table.sort_values("number").drop_duplicates("exam_id").set_index("exam_id"), list(folders)
 
 
-def _first_id(group: str) -> int:
-    return int(group[1:])
-
-
 def _code100_entry(
-    exams: _Exams,
-    order: np.ndarray,
-    records: np.ndarray,
-    folders: list[str],
-    groups: list[str],
-    root: Path,
-    index: int,
+    exams: _Exams, order: np.ndarray, records: np.ndarray, groups: list[str], traces: Path, index: int
 ) -> Entry:
     row = order[index]
-    exam_id, (number, folder) = exams.exam_id[row], records[row]
+    exam_id, (number, listed) = exams.exam_id[row], records[row]
     if number < 0:
-        return exams.entry(row, partial(_absent, f"{CODE100_RECORDS} lists no record of this exam."), None)
-    group = folders[folder].strip("./").partition("/")[0]
-    if not group and groups:  # a bare record name: archives are named after their first id
-        group = groups[max(bisect_right(groups, exam_id, key=_first_id) - 1, 0)]
-    header = f"TNMG{exam_id}_N{number}.hea"
-    for path in (root / folders[folder] / header, root / group / header):
-        if path.exists():
-            return exams.entry(row, partial(read_file, path), path)
-    archive = root / f"{group}.tar.gz"
-    return exams.entry(row, partial(read_packed, archive, header.removesuffix(".hea")), archive)
+        return exams.entry(row, _no_record, None)
+    # An archive is named after the first of its 10,000 ids.
+    group = groups[listed].strip("./").rpartition("/")[2] or f"S{exam_id // 10_000 * 10_000:07}"
+    record = f"TNMG{exam_id}_N{number}"
+    for header in (traces / f"{group}/{record}.hea", traces / f"{record}.hea"):
+        if header.exists():
+            return exams.entry(row, partial(read_file, header), header)
+    archive = traces / f"{group}.tar.gz"
+    return exams.entry(row, partial(read_packed, archive, record), archive)
 
 
-def _absent(reason: str) -> Any:
-    raise UnreadableFile(reason)
+def _no_record() -> Exam:
+    raise UnreadableFile(f"{CODE100_RECORDS} lists no record of this exam.")

@@ -116,8 +116,11 @@ def shared(a: Evaluation, b: Evaluation) -> tuple[Evaluation, Evaluation]:
     rows = pd.Index(b.exams["id"]).get_indexer(a.exams["id"])
     if (rows < 0).all():
         raise LynxError("These two evaluations have no exam in common.")
-    a = a.subset(rows >= 0)
-    return a, replace(b.subset(rows[rows >= 0]), truth=a.truth)
+    a, b = a.subset(rows >= 0), b.subset(rows[rows >= 0])
+    # A refused exam was not measured, so only the other can have harmonised its labels.
+    only_b = (b.scored & ~a.scored)[:, None]
+    truth = {name: np.where(only_b, b.truth[name], labels) for name, labels in a.truth.items()}
+    return replace(a, truth=truth), replace(b, truth=truth)
 
 
 def with_fitted_thresholds(evaluation: Evaluation, validation: Evaluation) -> Evaluation:

@@ -85,7 +85,7 @@ def test_a_labelled_folder_is_scored_and_a_cell_leads_to_its_exams(page, site):
     expect(page.get_by_text("Exams selected on the Cohort page: 1")).to_be_visible()
 
 
-def test_two_evaluations_the_size_of_ptbxl(page, tmp_path):
+def test_an_evaluation_the_size_of_ptbxl_and_a_second_beside_it(page, tmp_path):
     table = write_ptbxl(tmp_path / "ptbxl", [{"ecg_id": number} for number in range(PTBXL_EXAMS)])
     write_record(tmp_path / "ptbxl" / table[5000]["filename_hr"], simulate().exam.signal, 500)
     good = made_up(
@@ -93,7 +93,7 @@ def test_two_evaluations_the_size_of_ptbxl(page, tmp_path):
     )
     good.exams.loc[5000, "pr_ms"], good.probabilities[5000, 0] = 300, 0.5
     results.save(good, tmp_path / "good")
-    results.save(made_up(PTBXL_EXAMS, noise=1.3, model_name="poor", model_sha256="1" * 64), tmp_path / "poor")
+    results.save(made_up(3000, noise=1.3, model_name="poor", model_sha256="1" * 64), tmp_path / "poor")
 
     visit(page, tmp_path / "good")
     expect(page.get_by_text("It has seen them.")).to_be_visible()
@@ -112,9 +112,17 @@ def test_two_evaluations_the_size_of_ptbxl(page, tmp_path):
     settled(page, "05000_hr")
 
     page.get_by_role("link", name="Cohort").click()
+    page.get_by_role("button", name="Box Select").click()
+    page.mouse.move(*point_on_chart(page, 150, 1))
+    page.mouse.down()
+    page.mouse.move(*point_on_chart(page, 160, -1), steps=2)
+    page.mouse.up()
+    expect(page.get_by_text(re.compile(r"On the chart: \d{3} exams"))).to_be_visible()
+
     page.get_by_role("radio", name="Metrics").click()
     page.get_by_role("button", name="Add a model").click()
     fill_form(page, tmp_path / "poor")
+    expect(page.get_by_text("the 3,000 exams (of 21,799) that both")).to_be_visible()
     expect(row(page, "Mean of the labels")).to_contain_text("A is better")
     page.get_by_role("radio", name="Exams").click()
     page.get_by_role("button", name="A and B disagree").click()
@@ -123,7 +131,7 @@ def test_two_evaluations_the_size_of_ptbxl(page, tmp_path):
 
 def test_an_audit_is_shown_only_beside_its_own_model(page, tmp_path):
     results.save(made_up(), tmp_path / "evaluation")
-    table = cohort.Table(title="Reasons", note="", columns=["", "Ensemble"], rows=[["QRS leads", "*97%*"]])
+    table = cohort.Table(title="Reasons", note="", columns=["", "Ensemble"], rows=[["QRS leads", "97%"]])
     for name, sha256 in {"own": "0" * 64, "other": "1" * 64}.items():
         about = {"exams_name": "Made up", "model_name": name, "model_sha256": sha256, "method": ""}
         audit = cohort.CohortAudit(**about, cautions=[], refused={}, tables=[table], figures=["rates.png"])
@@ -143,7 +151,7 @@ def test_an_audit_is_shown_only_beside_its_own_model(page, tmp_path):
     expect(page.get_by_text("That audit is of another model")).to_be_visible()
     folder.fill(str(tmp_path / "own"))
     folder.press("Enter")
-    expect(row(page, "QRS leads")).to_contain_text("*97%*")
+    expect(page.get_by_role("heading", name="Reasons")).to_be_visible()
     expect(page.get_by_test_id("stImage").locator("img")).to_be_visible()
 
 

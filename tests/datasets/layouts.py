@@ -6,13 +6,13 @@ import pandas as pd
 from lynx.exam import LABELS, LEADS
 
 
-def record_bytes(name, mv, fs, leads=LEADS, comments=(), signal_file=None):
+def record_bytes(name, mv, fs, leads=LEADS, comments=()):
     """A WFDB header and its signal file."""
     digital = np.round(np.asarray(mv) * 1000).astype("<i2")
     lines = [f"{name} {len(leads)} {fs} {digital.shape[1]}"]
     for lead, row in zip(leads, digital, strict=True):
         checksum = int(row.sum()) % 65536
-        lines.append(f"{signal_file or name + '.dat'} 16 1000(0)/mV 16 0 {row[0]} {checksum} 0 {lead}")
+        lines.append(f"{name}.dat 16 1000(0)/mV 16 0 {row[0]} {checksum} 0 {lead}")
     return "".join(f"{line}\n" for line in [*lines, *comments]).encode(), digital.T.tobytes()
 
 
@@ -22,6 +22,16 @@ def write_record(path, mv, fs, leads=LEADS, comments=()):
     path.with_suffix(".hea").write_bytes(header)
     path.with_suffix(".dat").write_bytes(signal)
     return path.with_suffix(".hea")
+
+
+def as_matlab(header):
+    """Rewrite a record in MATLAB 4 storage, as the Challenge and CODE100 ship theirs."""
+    text, signal = header.read_text(), header.with_suffix(".dat")
+    _, leads, _, samples = text.splitlines()[0].split()
+    prefix = np.array([30, int(leads), int(samples), 0, 4], "<i4").tobytes() + b"val\0"
+    header.with_suffix(".mat").write_bytes(prefix + signal.read_bytes())
+    header.write_text(text.replace(".dat 16 ", ".mat 16+24 "))
+    signal.unlink()
 
 
 def one_hot(*present):

@@ -13,7 +13,7 @@ from lynx.errors import LynxError
 from lynx.exam import LABELS
 from lynx.simulator import simulate
 from lynx.waves.measurements import Measurements
-from tests.datasets.layouts import one_hot, write_record
+from tests.datasets.layouts import as_matlab, one_hot, write_record
 
 SAMPLES = 2934
 CODE15_COLUMNS = ["1dAVb", "RBBB", "LBBB", "SB", "ST", "AF"]
@@ -128,7 +128,9 @@ def write_code100(folder, signals, packed, listed_with_folder=True):
         "S0010000/TNMG10002_N1": (signals[2], 600),  # not annotated
     }
     for name, (signal, fs) in records.items():
-        write_record(folder / name, signal[STORED_LEADS], fs, STORED_NAMES)
+        header = write_record(folder / name, signal[STORED_LEADS], fs, STORED_NAMES)
+        if fs != 300:
+            as_matlab(header)
     for group in ("S0000000", "S0010000") if packed else ():
         with tarfile.open(folder / f"{group}.tar.gz", "w:gz", compresslevel=1) as archive:
             archive.add(folder / group, group)
@@ -152,6 +154,16 @@ def test_code100_reads_each_exams_first_record(tmp_path, signals, packed, listed
     assert dataset[0].patient == dataset[3].patient and dataset[0].sex == "F"
     with pytest.raises(LynxError, match="lists no record"):
         dataset[2].read()
+
+
+@pytest.mark.parametrize("moved", ["S0*", "[SR]*"])
+def test_code100_traces_may_lie_in_their_own_folder(tmp_path, moved):
+    signals = simulated()
+    write_code100(tmp_path, signals, packed=True)
+    (tmp_path / "ecg-traces").mkdir()
+    for path in list(tmp_path.glob(moved)):
+        shutil.move(path, tmp_path / "ecg-traces")
+    assert_holds(open_dataset(tmp_path)[0], signals[0], "ST", leads=STORED_LEADS)
 
 
 def test_a_bad_code100_archive_fails_only_its_own_exams(tmp_path):

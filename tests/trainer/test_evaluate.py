@@ -25,10 +25,13 @@ from trainer.cli import main
 EXAMS = [(9, 44, "SR"), (9, 56, "SBRAD"), (9, 120, "STACH"), (9, 0, "STACH"), (9, None, "SR"), (1, 70, "SR")]
 
 
-def checkpoint(path, nodes="turning"):
+def checkpoint(path, nodes="turning", filter="tapered", **network):
     torch.manual_seed(0)
-    networks = tuple(Network(NetworkConfig(width=8, hidden=8, gate=8)) for _ in range(2))
-    save_model(Model(networks, Preprocessing(nodes=nodes), (0, 0), {"trained_folds": {"ptbxl": [1]}}), path)
+    networks = tuple(Network(NetworkConfig(width=8, hidden=8, gate=8, **network)) for _ in range(2))
+    save_model(
+        Model(networks, Preprocessing(nodes=nodes, filter=filter), (0, 0), {"trained_folds": {"ptbxl": [1]}}),
+        path,
+    )
     return path
 
 
@@ -125,6 +128,17 @@ def test_a_resnet_is_judged_on_the_same_exams_and_labels(site, folder, tmp_path)
     theirs, ours = results.load(tmp_path), results.load(folder)
     np.testing.assert_equal((theirs.scored, theirs.truth), (ours.scored, ours.truth))
     assert theirs.exams["nodes"].isna().all() and np.isfinite(theirs.probabilities[:3]).all()
+
+
+def test_a_design_comparison_has_its_own_graphs_and_the_same_truth(site, folder, tmp_path):
+    path = checkpoint(tmp_path / "chain", "uniform", "paper", topology="chain")
+    chain, ours = scoring.evaluate(scoring.plan(site, scoring.Scorer(path))), results.load(folder)
+    assert (chain.exams["edges"] < chain.exams["nodes"])[:3].all() and (
+        ours.exams["edges"] > ours.exams["nodes"]
+    )[:3].all()
+    np.testing.assert_equal(
+        (chain.truth, chain.exams["qrs_ms"].tolist()), (ours.truth, ours.exams["qrs_ms"].tolist())
+    )
 
 
 def test_workers_give_what_one_process_gives(site, folder, monkeypatch):
