@@ -187,17 +187,23 @@ def find_tipping_point(case: Case, label: str) -> TippingPoint:
         (value,) if len(ways) == 1 else tuple(search.interpolate(way, seed) for seed, way in enumerate(ways))
     )
     near = value is not None and abs(value - round(recorded)) <= axis.measuring_error
-    sentence = _sentence(label, search, way, value) + _reversal(axis, search, way, value)
+    sentence = _sentence(case, label, search, way, value) + _reversal(axis, search, way, value)
     return TippingPoint(name, axis.unit, direction, PerSeed(value, seeds), criterion, near, sentence)
 
 
-def _sentence(label: str, search: Search, way: int, value: int | None) -> str:
+def _sentence(case: Case, label: str, search: Search, way: int, value: int | None) -> str:
     name, _, criterion = DEFINING[label]
     phrase, called = AXES[name].phrase.format, search.logit(search.start) >= 0
     side = "below" if way < 0 else "above"
     if value is not None:
-        change = f"{SHORT_NAMES[label]} {'is withdrawn' if called else 'appears'} {side} {phrase(value)}"
-        return f"{change}; the criterion is {criterion}." if criterion else f"{change}."
+        where = f"{side} {phrase(value)}"
+        if way * (search.start - value) > 0:  # "below 51" would take in a recorded 50.4 itself
+            where = f"at {phrase(value + way)}, just {side} the recorded {search.start:.1f}"
+        change = f"{SHORT_NAMES[label]} {'is withdrawn' if called else 'appears'} {where}"
+        if criterion:
+            return f"{change}; the criterion is {criterion}."
+        rr_cv = case.view(AXES[name].probe(value)).measurements.rr_cv
+        return f"{change}, where RR varies by {rr_cv:.0%}."
     farthest = search.outwards(way)[-1]
     if farthest == search.start:
         return f"No value {side} {phrase(round(farthest))} could be imposed."

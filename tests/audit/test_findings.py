@@ -11,6 +11,7 @@ from lynx import LABELS, Probe, analyze
 from lynx.audit.criteria import criterion, quick_flags
 from lynx.audit.words import percent
 from lynx.model.ensemble import Scores
+from lynx.simulator import simulate
 from lynx.waves.measurements import Measurements
 from tests.audit.exams import exam_of
 from tests.audit.models import rule_model
@@ -145,3 +146,8 @@ def test_seeds_that_disagree_are_named():
     finding = ruled("slow", lambda _, __, seed: {"SB": (4, 4, -2)[seed]}).finding("SB")
     assert finding.headline == "Sinus bradycardia: called (88%)"
     assert finding.sentences[-1] == "The seeds disagree: it is called by 2 of 3 (98%, 98% and 12%)."
+
+
+def test_a_tipping_point_never_takes_in_the_recorded_value():
+    case = analyze(simulate(heart_rate_bpm=50.4).exam, rule_model(lambda bpm, *_: {"SB": 50.1 - bpm}))
+    assert "appears at 50 beats/min, just below the recorded 50." in case.tipping_point("SB").sentence
