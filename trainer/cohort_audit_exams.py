@@ -125,7 +125,7 @@ def _logits(case: Case, cohorts: set[str], audits: Collection[str]) -> Iterator[
 
     if "leads" in audits and positive:
         leads = case.lead_game()
-        for index in np.flatnonzero(leads.present):
+        for index in np.flatnonzero(leads.present).tolist():
             lead = LEADS[index]
             yield Probe(leads={lead}), leads.alone[:, index]
             yield Probe(leads=set(LEADS) - {lead}), leads.left_out[:, index]

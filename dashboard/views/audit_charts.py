@@ -47,6 +47,10 @@ def _height(score: Record | None, deep: bool) -> float | None:
 
 
 def _add_seeds(figure: go.Figure, x: Sequence, seeds: Sequence[Sequence[float | None] | None]) -> None:
+    # The markers take the place of the bars' figures.
+    figure.update_traces(
+        textposition=["none" if values else "outside" for values in seeds], selector={"type": "bar"}
+    )
     known = [(at, values) for at, values in zip(x, seeds, strict=True) if values]
     for seed, y in enumerate(zip(*(values for _, values in known), strict=True)):
         figure.add_scatter(
@@ -84,7 +88,7 @@ def scores(by_name: Mapping[str, Record | None], deep: bool, absent: str = "infe
         [CALLED if score and score["logit"] >= 0 else NOT_CALLED for score in found],
     )
     if deep:
-        _add_seeds(figure, list(by_name), [score and score["seed_logits"] for score in found])
+        _add_seeds(figure, list(by_name), [score["seed_logits"] if score else None for score in found])
     return figure
 
 

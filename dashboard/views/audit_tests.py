@@ -102,7 +102,8 @@ def regions(subject: Subject) -> None:
         (
             "Against random stretches",
             charts.control(control),
-            "Bars: one region deleted, as our delineator marks it. Rings: equally long stretches elsewhere.",
+            "Bars: one region deleted, as our delineator marks it. Rings: equally long stretches elsewhere, "
+            "which may cover another wave.",
         ),
     )
     found = [region for region in REGIONS if game["coverage"][region]]
@@ -130,7 +131,9 @@ def timing(subject: Subject) -> None:
     for title, names in sorted(groups.items(), key=lambda group: tipping.sweep not in group[1]):
         own = tipping if tipping.sweep in names else None
         figure = charts.sweep({name: sweeps[name] for name in names}, subject.intact, own, subject.deep)
-        caption = " ".join(filter(None, [own and own.sentence, *(_infeasible(n, sweeps[n]) for n in names)]))
+        caption = " ".join(
+            filter(None, [own.sentence if own else "", *(_infeasible(n, sweeps[n]) for n in names)])
+        )
         panels.append((title, figure, caption))
     _draw(*panels[:2])
     _draw(*panels[2:])

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import lru_cache
+from statistics import correlation
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -232,4 +233,4 @@ def _shuffled(model: Model) -> Network:
 def _rank_correlation(a: np.ndarray, b: np.ndarray) -> float:
     if not (np.ptp(a) and np.ptp(b)):
         return 0.0
-    return float(np.corrcoef([np.searchsorted(np.sort(values), values) for values in (a, b)])[0, 1])
+    return correlation(*(np.searchsorted(np.sort(values), values).tolist() for values in (a, b)))

@@ -175,7 +175,8 @@ def _weaknesses(case: Case, label: str) -> list[str]:
             else f"any of {len(needed)} leads"
         )
         clauses.append(f"leaving out {which} withdraws it")
-    if "shuffled" in _withdrawn_by(case, label):
+    # Shuffling joins halves of different RR intervals, and the evener rhythm may rightly be read otherwise.
+    if label in EXPECTED_REGION and "shuffled" in _withdrawn_by(case, label):
         clauses.append("shuffling the beats withdraws it")
     if case.tipping_point(label).near:
         clauses.append("its tipping point is within measuring error of the recorded value")
