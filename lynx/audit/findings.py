@@ -107,7 +107,7 @@ def _leads(case: Case, label: str, called: bool) -> str:
     elif len(strong) > 2 * MOST_LEADS_NAMED:
         sentence = f"The evidence {side} it is spread over the leads, with most in {listing(named)}."
     else:
-        sentence = f"The evidence {side} it lies mostly in lead{'s' * (len(named) > 1)} {listing(named)}."
+        sentence = f"The evidence {side} it is strongest in lead{'s' * (len(named) > 1)} {listing(named)}."
     smallest = case.lead_game().smallest_set(label).ensemble
     if smallest is None:
         return sentence
