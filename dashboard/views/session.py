@@ -7,6 +7,7 @@ import streamlit as st
 from dashboard.cases import current_model
 from dashboard.text import literal
 from dashboard.views import session_new, session_place, session_read, session_summary, session_worklist
+from dashboard.views.session_confirm import choice
 from dashboard.views.session_identity import current_reader, reader_badge
 from lynx.errors import LynxError
 from lynx.review.desk import Desk
@@ -135,15 +136,9 @@ def _confirm_deletion(store: Store, session: Session) -> None:
         f"**{literal(session.name)}** goes for good, with its stored signals and the reads of "
         "every reader, signed ones too. The original files, backups and exports are not touched."
     )
-    with st.container(horizontal=True, horizontal_alignment="right"):
-        if st.button("Keep it"):
-            st.rerun()
-        delete = st.button("Delete for good", type="primary")
-    if delete:
-        try:
-            store.delete_session(session.id)
-        except LynxError as error:
-            st.error(literal(error))
-        else:
-            session_place.go(notice="The session is deleted.")
-            st.rerun()
+
+    def delete() -> None:
+        store.delete_session(session.id)
+        session_place.go(notice="The session is deleted.")
+
+    choice("Keep it", "Delete for good", delete)

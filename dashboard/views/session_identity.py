@@ -11,9 +11,12 @@ from lynx.review.record import MAX_NAME_CHARS, Reader, Refused
 # The tab's storage outlasts a refresh. A cookie would be shared by two readers' tabs, and the
 # address would hand one reader's name to whoever is sent the link.
 _MEMORY_JS = """
-export default function ({ data, setStateValue }) {
-  if (data.name === null) setStateValue("name", sessionStorage.getItem("lynx-reader") ?? "");
-  else sessionStorage.setItem("lynx-reader", data.name);
+export default function ({ parentElement, data, setStateValue }) {
+  const name = data.name ?? sessionStorage.getItem("lynx-reader") ?? "";
+  sessionStorage.setItem("lynx-reader", name);
+  // A restarted server learns the name from this state, so it must follow every change.
+  if (data.name === null || name !== parentElement.reported) setStateValue("name", name);
+  parentElement.reported = name;
 }
 """
 _memory = st.components.v2.component("lynx_reader_memory", js=_MEMORY_JS)

@@ -10,9 +10,9 @@ import streamlit as st
 
 from dashboard.cases import current_model
 from dashboard.text import literal
+from dashboard.views.session_confirm import choice
 from lynx import report
 from lynx.audit.words import SHORT_NAMES
-from lynx.errors import LynxError
 from lynx.review import export
 from lynx.review.case_file import CaseFile
 from lynx.review.desk import Desk
@@ -181,14 +181,4 @@ def _confirm_oversight(desk: Desk, unread: int) -> None:
     )
     if unread:
         st.warning(f"You can then no longer be a reader of the exams that you have yet to read ({unread:,}).")
-    with st.container(horizontal=True, horizontal_alignment="right"):
-        if st.button("Stay a reader"):
-            st.rerun()
-        confirmed = st.button("See all readers", type="primary")
-    if confirmed:
-        try:
-            desk.oversee()
-        except LynxError as error:
-            st.error(literal(error))
-        else:
-            st.rerun()
+    choice("Stay a reader", "See all readers", desk.oversee)

@@ -16,6 +16,7 @@ from lynx.datasets.entry import digest
 from lynx.errors import LynxError, UnreadableFile
 from lynx.exam import LABELS, Exam
 from lynx.readers import Source
+from lynx.readers.details import MissingDetails
 from lynx.review.record import Refused
 from lynx.review.store import Candidate, Item, Session, Store
 from lynx.simulator import teaching_cases
@@ -37,7 +38,7 @@ def from_upload(source: Source, **options: Any) -> Candidate:
     try:
         return Candidate(source.name, exam=source.read(**options))
     except LynxError as error:
-        return Candidate(source.name, problem=str(error))
+        return Candidate(source.name, problem=_reason(error))
 
 
 def from_entry(dataset: str | Path, entry: Entry, labels: np.ndarray | None = None) -> Candidate:
@@ -79,7 +80,7 @@ def copied(store: Store, session_id: str, item: Item) -> Exam:
         try:
             exam, reference = _read(session_id, item)
         except LynxError as error:
-            store.set_problem(item.id, str(error))
+            store.set_problem(item.id, _reason(error))
             raise UnreadableFile(f"The file of exam {item.number} cannot be read.") from error
         store.put_exam(item.id, exam, reference)
     return store.exam(item.id)
@@ -108,6 +109,12 @@ def _read(session_id: str, item: Item) -> tuple[Exam, dict[str, bool]]:
     from lynx.waves.delineation import delineate  # imports torch
 
     return exam, _known(harmonise(entry, measure(delineate(prepare(exam)), exam.calibrated)))
+
+
+def _reason(error: LynxError) -> str:
+    if isinstance(error, MissingDetails):
+        return f"{error.problem}; what it lacks can be given when a session is made."
+    return str(error)
 
 
 def _known(labels: np.ndarray) -> dict[str, bool]:

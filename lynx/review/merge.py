@@ -40,4 +40,4 @@ def _note(stored: str, before: str, after: str) -> str:
     # Another tab wrote meanwhile. This tab's edit applies to its own part, and the rest stays.
     if before and stored.count(before) == 1:
         return stored.replace(before, after)
-    return "\n".join(text for text in (stored, after) if text)
+    return " / ".join(text for text in (stored, after) if text)  # the form shows one line

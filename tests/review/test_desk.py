@@ -114,7 +114,7 @@ def test_two_tabs_keep_both_their_changes(desk):
     desk.edit(1, "a", Read(), read("AF", note="from one tab", calipers=[CALIPER]))
     desk.edit(1, "b", Read(), read("RBBB", note="from the other", pins=[{"heart_rate": 45}]))
     desk.edit(1, "c", read(note="from one tab"), read(note="from one tab, continued"))
-    note = "from one tab, continued\nfrom the other"
+    note = "from one tab, continued / from the other"
     assert draft(desk, 1) == read("AF", "RBBB", note=note, calipers=[CALIPER], pins=[{"heart_rate": 45}])
 
 

@@ -74,6 +74,12 @@ def test_a_session_outlives_its_files_and_is_scored_again_by_another_model(store
     ]
 
 
+def test_a_file_that_lacks_its_rate_is_listed_and_not_guessed_at(folder):
+    candidate = intake.from_upload(*find_exams(folder / "AF.npy"))
+    assert candidate.exam is None
+    assert "sampling rate" in candidate.problem
+
+
 def test_files_that_were_away_can_be_tried_again(store, folder):
     session = session_of(store, folder)
     away = folder.rename(folder.with_name("away"))

@@ -1,0 +1,22 @@
+"""The two buttons of a dialog that asks before a step that cannot be undone."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from dashboard.text import literal
+from lynx.errors import LynxError
+
+
+def choice(decline: str, accept: str, step: Callable[[], None]) -> None:
+    """Either button closes the dialog, unless `step` fails."""
+    with st.container(horizontal=True, horizontal_alignment="right"):
+        declined, accepted = st.button(decline), st.button(accept, type="primary")
+    try:
+        if accepted:
+            step()
+    except LynxError as error:
+        st.error(literal(error))
+    else:
+        if declined or accepted:
+            st.rerun()
