@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import sys
 import threading
 import webbrowser
 from collections.abc import AsyncIterator
@@ -19,6 +20,8 @@ ready = threading.Event()
 @asynccontextmanager
 async def lifespan(_app: st.App) -> AsyncIterator[None]:
     command_line().parse_args(namespace=arguments)
+    # A step takes the interpreter's lock back hundreds of times, and an audit could keep it 5 ms each time.
+    sys.setswitchinterval(0.0002)
     threading.Thread(target=warm_up, name="warm-up", daemon=True).start()
     if not st.get_option("server.headless"):
         url = f"http://127.0.0.1:{st.get_option('server.port')}/{st.get_option('server.baseUrlPath')}"

@@ -6,7 +6,7 @@ The origin is the sheet's top left corner and y grows downwards. Baselines lie o
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,7 +48,7 @@ class Settings:
     rhythm_lead: str = "II"
 
     def __post_init__(self) -> None:
-        choices = {
+        choices: dict[str, Collection[object]] = {
             "layout": LAYOUTS,
             "order": ORDERS,
             "speed_mm_s": SPEEDS_MM_S,
@@ -187,7 +187,7 @@ def lay_out(
         caption.append("Cabrera order")
     if columns > 1 and shown_s < 0.995 * paper_s:
         caption.append("Columns overlap in time")
-    bottom_mm = MAJOR_MM * math.ceil((baselines_mm[-1] + row_mm / 2 + CAPTION_MM) / MAJOR_MM)
+    bottom_mm: float = MAJOR_MM * math.ceil((baselines_mm[-1] + row_mm / 2 + CAPTION_MM) / MAJOR_MM)
     bottom_mm = min(bottom_mm, max(MAJOR_MM * (height_mm // MAJOR_MM), baselines_mm[-1] + 2 * CAPTION_MM))
     return Sheet(
         settings=settings,

@@ -27,10 +27,8 @@ def inspect_beat(case: Case, probe: Probe, lead: str, beat: int, label: str | No
     with st.container(horizontal=True, vertical_alignment="bottom"):
         lead = st.selectbox("Lead", leads, leads.index(lead), width=110)
         beat = st.number_input("Beat", 1, len(view.strip.r), beat + 1, width=140) - 1
-        names = words.SHORT_NAMES
-        label = st.selectbox(
-            "Attribution for", LABELS, LABELS.index(label or LABELS[0]), names.get, width=280
-        )
+        names = words.SHORT_NAMES.__getitem__
+        label = st.selectbox("Attribution for", LABELS, LABELS.index(label or LABELS[0]), names, width=280)
         if not probe.is_empty:
             st.badge(f"SIMULATED: {probe.describe()}", color="violet")
     chart, note = st.empty(), st.empty()

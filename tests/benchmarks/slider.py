@@ -3,8 +3,8 @@
     python -m tests.benchmarks.slider RECORD.hea... [--readers 5] [--memory FOLDER]
 
 The stock page is looked for in the folder that LYNX_BASELINE names. Both pages are stepped by the arrow
-key from the exam's own rate upwards, so no answer is cached, and ours shows 12x1 with the graph on, so
-every edge is drawn. A step is timed in the page, from the key to the frame after the one that shows it.
+key from the exam's own rate upwards, and ours shows 12x1 with the graph on, so every edge is drawn. A
+step is timed in the page, from the key to the frame after the one that shows it.
 """
 
 import argparse
@@ -21,6 +21,7 @@ from playwright.sync_api import sync_playwright
 
 from tests.browser.driving import LAPTOP, PATIENCE_S, chromium, settled, start_server
 
+EARLY_STEPS = 5
 STOCK_START_BPM, STOCK_RANGE_BPM = 55, (40, 130)
 
 # `shown` reads the rate that the page's drawing belongs to.
@@ -32,7 +33,7 @@ window.timeStep = (shown, wanted, start) => new Promise((resolve) => {
   };
   look();
 });
-window.ourRate = () => parseInt(window.ours.querySelector("#simulated span").textContent);
+window.ourRate = () => Math.round(parseFloat(ours.querySelector("#simulated span").textContent));
 window.stockRate = () => parseInt(document.querySelector(".gtitle")?.textContent);
 window.arm = (shown, wanted) => {
   window.step = new Promise((resolve) => {
@@ -40,6 +41,14 @@ window.arm = (shown, wanted) => {
     addEventListener("keydown", start, { once: true, capture: true });
   });
 };
+"""
+# The audit has scored some whole rates already. Asking for 0.4 less leaves no answer cached.
+OFF_THE_CACHE = """
+root => {
+  window.ours = root;
+  const slider = root.querySelector("#heart_rate");
+  Object.defineProperty(slider, "valueAsNumber", { get: () => Number(slider.value) - 0.4 });
+}
 """
 # One process cannot press keys in several pages at once, so each page moves its own slider.
 KEEP_STEPPING = """
@@ -49,7 +58,7 @@ steps => { window.stepping = (async () => {
     const start = performance.now();
     slider.stepUp();
     slider.dispatchEvent(new Event("input"));
-    times.push(await timeStep(ourRate, slider.valueAsNumber, start));
+    times.push(await timeStep(ourRate, Number(slider.value), start));
   }
   return times;
 })(); }
@@ -76,8 +85,13 @@ def _our_page(browser, server):
     page.get_by_role("button", name="12×1").click()
     page.get_by_role("button", name="Graph", exact=True).click()
     settled(page)
-    page.locator(".viewer").evaluate("root => { window.ours = root; }")
+    page.locator(".viewer").evaluate(OFF_THE_CACHE)
     return page
+
+
+def _await_audit(page):
+    page.locator(".st-key-audit_test .js-plotly-plot").first.wait_for()
+    page.locator("[data-test-script-state=notRunning]").wait_for()
 
 
 def _step_through(page, slider, shown, rates):
@@ -107,15 +121,21 @@ def _stock_steps(browser, folder, record, start_bpm, steps):
 
 
 def slider_steps(records, steps=20, stock_steps=5):
-    """Median and 95th percentile over all `records` (WFDB headers), for "ours" and, if found, "stock"."""
-    times_ms = {"ours": [], "stock": []}
+    """Median and 95th percentile over all `records` (WFDB headers), for "ours" and, if found, "stock".
+
+    "ours_during_audit" has the first steps, taken while the audit below the sheet is still being made.
+    """
+    times_ms = {"ours": [], "ours_during_audit": [], "stock": []}
     with _chromium() as (browser, folder):
         for record in (Path(record).resolve() for record in records):
             with start_server(folder, record) as server, _our_page(browser, server) as page:
                 slider = page.locator("#heart_rate")
                 start_bpm, top_bpm = int(slider.input_value()), int(slider.get_attribute("max"))
-                rates = range(start_bpm + 1, top_bpm + 1)[:steps]
-                times_ms["ours"] += _step_through(page, slider, "ourRate", rates)
+                rates = range(start_bpm + 1, top_bpm + 1)
+                page.locator("[class*=st-key-audit]").first.wait_for(state="attached")
+                times_ms["ours_during_audit"] += _step_through(page, slider, "ourRate", rates[:EARLY_STEPS])
+                _await_audit(page)
+                times_ms["ours"] += _step_through(page, slider, "ourRate", rates[EARLY_STEPS:][:steps])
             if stock_steps and os.environ.get("LYNX_BASELINE"):
                 times_ms["stock"] += _stock_steps(browser, folder, record, start_bpm, stock_steps)
     return {name: _summary(times) for name, times in times_ms.items() if times}
@@ -131,6 +151,8 @@ def readers_at_once(records, steps=20):
         for index, page in enumerate(pages):
             for _ in range(index):
                 _next_exam(page)
+        for page in pages:
+            _await_audit(page)
         for page in pages:
             page.evaluate(KEEP_STEPPING, steps)
         return _summary([ms for page in pages for ms in page.evaluate("window.stepping")])

@@ -37,6 +37,7 @@ def main():
         page = playwright.chromium.launch(executable_path=chromium()).new_page(viewport=LAPTOP)
         page.set_default_timeout(1000 * PATIENCE_S)
         page.goto(server.url)
+        settled(page)
         choose_exam(page, "right bundle")
         save(page, "exam")
         page.keyboard.press("g")

@@ -74,7 +74,7 @@ class Viewer {
       Object.assign(kept, { exam: data.exam, probe: {}, page: 0, label: null, marks: new Marks(data.marks) });
       kept.camera.fit();
       // The list from which the exam was picked would otherwise take the keys.
-      if (document.activeElement.role === "combobox") document.activeElement.blur();
+      if (document.activeElement.matches("[role=combobox][aria-expanded=false]")) document.activeElement.blur();
     }
     if (data.blind) kept.probe = {};
     if (kept.marks.unsaved === data.saved) kept.marks.unsaved = null;
