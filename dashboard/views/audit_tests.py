@@ -17,8 +17,9 @@ from lynx.audit.attribution import REFERENCES
 from lynx.audit.probe import RATE_MODES, REGIONS, Probe
 from lynx.audit.record import Record
 from lynx.audit.timing import AXES
-from lynx.audit.words import IN_SENTENCE, REGION_COLOURS, listing
+from lynx.audit.words import IN_SENTENCE, REGION_COLOURS
 from lynx.case import Case
+from lynx.text import listing
 
 SEQUENCE_NAMES = {
     "shuffled": "Shuffled",

@@ -19,9 +19,10 @@ from lynx.audit.criteria import (
 from lynx.audit.probe import SEQUENCES
 from lynx.audit.regions import RANDOM_STRETCHES
 from lynx.audit.seeds import column
-from lynx.audit.words import IN_SENTENCE, REGION_NAMES, SHORT_NAMES, listing, percent
+from lynx.audit.words import IN_SENTENCE, REGION_NAMES, SHORT_NAMES, percent
 from lynx.exam import LEADS
 from lynx.model.ensemble import sigmoid
+from lynx.text import listing
 
 if TYPE_CHECKING:
     from lynx.case import Case

@@ -1,6 +1,8 @@
 """The names and phrases that the dashboard, the command line and the report share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+
+from lynx.text import listing
 
 # "ST" and "SB" never stand alone: to a reader, ST is a segment.
 IN_SENTENCE = {
@@ -25,11 +27,6 @@ def percent(probability: float) -> str:
     if not 0.01 <= probability <= 0.99:
         return "<1%" if probability < 0.5 else ">99%"
     return f"{min(probability, 0.49) if probability < 0.5 else probability:.0%}"
-
-
-def listing(items: Iterable[str], last: str = "and") -> str:
-    *others, final = items
-    return f"{', '.join(others)} {last} {final}" if others else final
 
 
 def summary(calls: Sequence[str]) -> str:

@@ -7,18 +7,10 @@ from typing import Any
 from lynx.audit.words import NOT_ASSESSED, SHORT_NAMES, percent, summary
 from lynx.cli.messages import printable
 from lynx.exam import LABEL_NAMES, LABELS
+from lynx.text import MEASUREMENTS
 
 Result = dict[str, Any]
 
-# Our field: its name, its unit, and the cart's field.
-MEASUREMENTS = {
-    "heart_rate_bpm": ("Rate", "/min", "heart_rate_bpm"),
-    "pr_ms": ("PR", " ms", "pr_ms"),
-    "qrs_ms": ("QRS", " ms", "qrs_ms"),
-    "qt_ms": ("QT", " ms", "qt_ms"),
-    "qtc_bazett_ms": ("QTc (Bazett)", " ms", "qtc_ms"),
-    "qrs_axis_deg": ("QRS axis", " deg", "qrs_axis_deg"),
-}
 IN_ROWS = ("heart_rate_bpm", "pr_ms", "qrs_ms")
 HEADINGS = {label: label for label in LABELS} | {"SB": "Brady", "ST": "Tachy"}  # to a reader, ST is a segment
 LONGEST_FILE_COLUMN = 60
@@ -35,10 +27,10 @@ def block(result: Result) -> str:
         )
     measurements = [["", "Ours", "Cart" if cart else "", ""]]
     for field, (name, unit, cart_field) in MEASUREMENTS.items():
-        theirs = _number(cart[cart_field], unit) if cart else ""
-        measurements.append(
-            [name, _number(measured[field], unit), theirs, measured["withheld"].get(field, "")]
-        )
+        if cart_field:
+            theirs = _number(cart[cart_field], unit) if cart else ""
+            why = measured["withheld"].get(field, "")
+            measurements.append([name, _number(measured[field], unit), theirs, why])
     remarks = [c["note"] for c in result["criteria"].values() if c["note"] and c["met"] is not None]
     paragraphs = [
         [
@@ -68,7 +60,7 @@ class Table:
         lines = []
         if self._scored is None:
             lines += [f"SIMULATED: {result['simulated']}"] if "simulated" in result else []
-            names = [MEASUREMENTS[field][0] for field in IN_ROWS]
+            names = [MEASUREMENTS[field].name for field in IN_ROWS]
             lines.append(self._line("File", "Window", [*HEADINGS.values(), *names], "Calls"))
         self._scored = result
         # The line before a row belongs to no other, since it names its file.
@@ -113,7 +105,7 @@ def _calls(scores: Result) -> str:
 
 
 def _number(value: float | None, unit: str = "") -> str:
-    return "-" if value is None else f"{value:z.0f}{unit}"
+    return "-" if value is None else f"{value:z.0f}{' ' * unit.isalpha()}{unit}"
 
 
 def _closing(result: Result) -> str:

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from lynx.audit.words import listing
 from lynx.errors import LynxError, UnreadableFile
 from lynx.exam import FS_RANGE_HZ
 from lynx.readers.leads import ORDERS, are_column_numbers, arrange, lead_named, limb_misfit
 from lynx.readers.recording import Recording
 from lynx.readers.units import millivolts
+from lynx.text import listing
 
 PREVIEW_SAMPLES = 5000
 ORDER_FITS = 0.2  # limb_misfit: rounding and lead-by-lead filters stay under it, swapped leads do not

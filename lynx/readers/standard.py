@@ -5,13 +5,13 @@ from numbers import Real
 
 import numpy as np
 
-from lynx.audit.words import listing
 from lynx.errors import LynxError, UnreadableFile
 from lynx.exam import LEADS, WINDOW_S, Exam
 from lynx.readers import limits, trim
 from lynx.readers.details import Details, settle
 from lynx.readers.leads import arrange, derive_limb_leads
 from lynx.readers.recording import Recording
+from lynx.text import listing
 
 WHOLE_S = 60  # a record up to this long is read whole, to find its padding; a longer one by window
 FEWEST_LEADS = 3  # one or two leads are a monitor's or a Holter's

@@ -14,11 +14,12 @@ from reportlab.platypus import BaseDocTemplate, Flowable, Frame, KeepTogether, P
 
 from lynx.audit.words import NOT_ASSESSED
 from lynx.exam import Exam
-from lynx.report import audits, front, reads, sheets, words
+from lynx.report import audits, front, reads, sheets
 from lynx.report.margins import BODY_HEIGHT, FOOTER, HEADER, CountingCanvas, draw_margins
 from lynx.report.text import HEADING, REGULAR, SMALL, TITLE, WIDTH, para, table
 from lynx.report.twin import Json, exam_of, reviews_of
 from lynx.review.record import Review
+from lynx.text import withheld
 
 PAPERS = {"A4": landscape(A4), "Letter": landscape(LETTER)}
 HOW_TO_CHECK = (
@@ -70,7 +71,7 @@ def _story(content: Json, exam: Exam, reviews: Sequence[Review]) -> list[Flowabl
     audit = content["audit"]
     above, ecg = front.front_page(content, exam, reviews, BODY_HEIGHT)
     story = [*above, ecg, PageBreak(), para("Findings", TITLE)]
-    story += map(para, [*front.warnings(content), *words.withheld(content["measurements"])])
+    story += map(para, [*front.warnings(content), *withheld(content["measurements"]["withheld"])])
     story.append(audits.findings(audit) if audit else para("Without a score, no audit could be run."))
     story += [para("Not assessed", HEADING), para(audit["not_assessed"] if audit else NOT_ASSESSED)]
     story += [*reads.reads(content, reviews), _provenance(content)]

@@ -8,7 +8,7 @@ from reportlab.lib.units import mm
 from reportlab.platypus import Flowable, Spacer
 
 from lynx.audit.criteria import BLOCKS
-from lynx.audit.words import IN_SENTENCE, listing, percent
+from lynx.audit.words import IN_SENTENCE, percent
 from lynx.exam import LABEL_NAMES, LABELS, Exam
 from lynx.report import words
 from lynx.report.ecg import HEADROOM_MM, Ecg
@@ -31,6 +31,7 @@ from lynx.report.text import (
 from lynx.report.twin import Json
 from lynx.review.record import ADJUDICATOR, UNSURE, Read, Review, differing
 from lynx.sheet import Settings
+from lynx.text import MEASUREMENTS, listing, withheld
 
 ROOMY_MM, CLOSE_MM, CLOSEST_MM = 130, 115, 95  # rows 30, 25 and 20 mm apart; the scale is the same in all
 NOTE_CHARS = 400
@@ -75,24 +76,14 @@ def warnings(content: Json) -> list[str]:
 
 def _measurements(content: Json) -> Flowable:
     ours, cart = content["measurements"], content["exam"]["cart"]
-    qtc = [words.whole(ours[f"qtc_{formula}_ms"]) for formula in ("bazett", "fridericia")]
-    rows = [
-        ("Rate", "/min", "heart_rate_bpm"),
-        ("PR", "ms", "pr_ms"),
-        ("QRS", "ms", "qrs_ms"),
-        ("QT", "ms", "qt_ms"),
-        ("QTc Baz / Frid", "ms", "qtc_ms"),
-        ("QRS axis", "deg", "qrs_axis_deg"),
-    ]
-    cells = [
-        [
-            name,
-            bold(words.whole(ours[field]) if field in ours else " / ".join(qtc)),
-            *([words.whole(cart[field])] if cart else []),
-            tinted(unit, MUTED),
-        ]
-        for name, unit, field in rows
-    ]
+    cells = []
+    for field, (name, unit, cart_field) in MEASUREMENTS.items():
+        value = words.whole(ours[field])
+        if field == "qtc_bazett_ms":  # one row for both formulas, so that the table is as tall as the calls'
+            name, value = "QTc Baz / Frid", f"{value} / {words.whole(ours['qtc_fridericia_ms'])}"
+        if cart_field:
+            theirs = [words.whole(cart[cart_field])] if cart else []
+            cells.append([name, bold(value), *theirs, tinted(unit, MUTED)])
     header = ["Measurement", "LYNX", *(["Cart"] if cart else []), ""]
     widths_mm = [22, 15, 9, 8.5] if cart else [27, 19, 8.5]
     return table(header, cells, widths_mm, numeric=range(1, len(header) - 1), padding=1.4)
@@ -174,7 +165,7 @@ def _named(labels: Sequence[str]) -> str:
 
 def _remarks(content: Json, reviews: Sequence[Review]) -> list[str]:
     """In falling order of importance: when the page is full, the last go first."""
-    facts = words.withheld(content["measurements"])
+    facts = withheld(content["measurements"]["withheld"])
     if audit := content["audit"]:
         criteria = {label: part["criterion"] for label, part in audit["labels"].items()}
         wide = any(criteria[label]["met"] for label in BLOCKS)

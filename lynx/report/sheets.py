@@ -16,12 +16,13 @@ from lynx.report.ecg import HEADROOM_MM, Ecg
 from lynx.report.text import HEADING, MUTED, TITLE, bold, notice, para, table, tinted
 from lynx.report.twin import Json, unpack
 from lynx.sheet import MODEL_FILTER, Settings, displayed, lay_out
+from lynx.text import MEASUREMENTS
 from lynx.waves.filter import FS
 
 FULL_PAGE_MM, PIN_MM = 165, 130
 MODEL_VIEW = Settings(display_filter=MODEL_FILTER)
 SMALL_GAIN = Settings(gain_mm_mv=5, display_filter="baseline")
-PIN_MEASUREMENTS = {"heart_rate_bpm": "Rate, /min", "pr_ms": "PR, ms", "qrs_ms": "QRS, ms", "qt_ms": "QT, ms"}
+PIN_MEASUREMENTS = ("heart_rate_bpm", "pr_ms", "qrs_ms", "qt_ms")
 
 
 def recorded(content: Json, exam: Exam, settings: Settings, height_mm: float, page: int = 0) -> Ecg:
@@ -88,7 +89,8 @@ def _outcome(content: Json, pin: Json) -> Flowable:
         seeds = sigmoid(np.array(pin["seed_logits"])).T
         measured.append([tinted("Its seeds", MUTED), *[""] * len(PIN_MEASUREMENTS)])
         scored.append([tinted(" ".join(map(percent, row)), MUTED) for row in seeds])
-    header = ["", *PIN_MEASUREMENTS.values(), *(SHORT_NAMES[label] for label in LABELS)]
+    names = (f"{MEASUREMENTS[field].name}, {MEASUREMENTS[field].unit}" for field in PIN_MEASUREMENTS)
+    header = ["", *names, *(SHORT_NAMES[label] for label in LABELS)]
     rows = [left + right for left, right in zip(measured, scored, strict=True)]
     return table(header, rows, [22, *[16] * 4, *[29] * 6], numeric=range(1, len(header)), shaded=[1])
 

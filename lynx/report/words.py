@@ -10,16 +10,6 @@ from lynx.review.record import ADJUDICATOR, Review, Signed
 
 NONE = "–"
 RESEARCH_ONLY = "Research use only. Not a medical device; not for diagnosis or treatment."
-MEASUREMENT_NAMES = {
-    "heart_rate_bpm": "Rate",
-    "rr_cv": "RR variation",
-    "pr_ms": "PR",
-    "qrs_ms": "QRS",
-    "qt_ms": "QT",
-    "qtc_bazett_ms": "QTc",
-    "qtc_fridericia_ms": "QTc",
-    "qrs_axis_deg": "QRS axis",
-}
 
 
 def minus(number: str) -> str:
@@ -46,15 +36,6 @@ def sentence_case(text: str) -> str:
 
 def moment(iso: str) -> str:
     return datetime.fromisoformat(iso).astimezone(UTC).strftime("%Y-%m-%d %H:%M UTC")
-
-
-def withheld(measurements: Json) -> list[str]:
-    """One sentence per reason, naming the measurements that it withholds."""
-    names: dict[str, list[str]] = {}
-    for field, name in MEASUREMENT_NAMES.items():
-        if reason := measurements["withheld"].get(field):
-            names.setdefault(reason, []).append(name)
-    return [f"{', '.join(dict.fromkeys(fields))} not measured. {reason}" for reason, fields in names.items()]
 
 
 def caliper_reading(caliper: Json, calibrated: bool) -> tuple[str, str, str]:
