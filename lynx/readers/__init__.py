@@ -5,9 +5,9 @@ from functools import cache
 
 from lynx.exam import Exam
 from lynx.readers.details import MissingDetails, SeveralExams
-from lynx.readers.sources import Source, find_exams, iter_exams, read
+from lynx.readers.sources import Source, find_exams, read
 
-__all__ = ["MissingDetails", "SeveralExams", "Source", "example_exam", "find_exams", "iter_exams", "read"]
+__all__ = ["MissingDetails", "SeveralExams", "Source", "example_exam", "find_exams", "read"]
 
 
 @cache

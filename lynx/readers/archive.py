@@ -24,15 +24,21 @@ def members(path: Path) -> dict[str, bool]:
     with _opened(path) as archive:
         folders: dict[str, list[str]] = {}
         for name in dict.fromkeys(archive.namelist()):
-            folder, slash, file = name.rpartition("/")
+            folder, file = _split(name)
             if file and "__MACOSX" not in folder.split("/"):
-                folders.setdefault(folder + slash, []).append(file)
+                folders.setdefault(folder, []).append(file)
         names = [
             folder + file
             for folder in sorted(folders, key=natural)
             for file in exam_files(folders[folder], partial(_head, archive, folder))
         ]
         return {name: _may_hold_several(name, _head(archive, "", name, formats.HEAD_BYTES)) for name in names}
+
+
+def _split(name: str) -> tuple[str, str]:
+    """The folder, with its separator, and the file. Windows PowerShell writes backslashes."""
+    at = max(map(name.rfind, "/\\")) + 1
+    return name[:at], name[at:]
 
 
 def _may_hold_several(name: str, head: bytes) -> bool:
@@ -73,9 +79,9 @@ def _unpack(path: Path, member: str, folder: Path) -> Path:
             raise UnreadableFile(f"The archive holds no file {member}.")
         file = _copy(archive, member, folder)
         if file.suffix.casefold() == ".hea" and file.stat().st_size <= limits.HEADER_BYTES:
-            beside = "".join(member.rpartition("/")[:2])
+            beside, _ = _split(member)
             for name in formats.WFDB.reader.signal_files(file.read_bytes()):
-                if "/" not in name and beside + name in names - {member}:
+                if name == plain_name(name) and beside + name in names - {member}:
                     _copy(archive, beside + name, folder)
     return file
 

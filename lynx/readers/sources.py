@@ -91,17 +91,15 @@ def read(
 
 def find_exams(paths: PathLike | Iterable[PathLike]) -> list[Source]:
     """Every exam in these files, folders and archives. A bad file is listed too, and raises when read."""
-    return list(iter_exams(paths))
-
-
-def iter_exams(paths: PathLike | Iterable[PathLike]) -> Iterator[Source]:
     given = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    exams: list[Source] = []
     for path in _each_record_once(given):
         files = [path]
         with suppress(LynxError, OSError):  # the path then stands for itself, and fails when it is read
             files = (Path(path).is_dir() and _walk(path)) or files
         for file in files:
-            yield from _expand(Source(file))
+            exams += _expand(Source(file))
+    return exams
 
 
 def _each_record_once(paths: list[str]) -> list[str]:

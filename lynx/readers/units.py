@@ -9,6 +9,7 @@ SECONDS = (
     | dict.fromkeys(("us", "μs", "usec", "microsecond", "microseconds"), 1e-6)
 )
 _PREFIX_MV = {"": 1e3, "m": 1.0, "milli": 1.0, "u": 1e-3, "μ": 1e-3, "mc": 1e-3, "micro": 1e-3, "n": 1e-6}
+_PREFIX_MV["âμ"] = 1e-3  # µ written in UTF-8 and read as Latin-1, as XML and EDF headers are
 _UNIT = re.compile(
     rf"(\d*[.,]?\d+(?:e[-+]?\d+)?)?\s*({'|'.join(_PREFIX_MV)})v(?:olts?)?(?:\s*(?:/|per)\s*lsb)?"
 )

@@ -105,6 +105,12 @@ def test_a_zipped_header_finds_signals_only_beside_itself(tmp_path):
     assert "exam.dat is missing" in outcomes([Source(str(archive), "a/exam.hea")])[0]
 
 
+def test_an_archive_from_windows_with_backslashes(tmp_path):
+    header = making.wfdb(tmp_path)
+    files = {"ecgs\\exam.hea": header, "ecgs\\exam.dat": header.with_suffix(".dat"), "ecgs\\README.txt": b"x"}
+    assert_holds(lynx.read(zipped(tmp_path / "exams.zip", files)))
+
+
 def test_one_damaged_member_does_not_hide_the_others(tmp_path):
     archive = zipped(tmp_path / "all.zip", dict.fromkeys(["a.scp", "b.scp"], making.scp(tmp_path)))
     content = bytearray(archive.read_bytes())

@@ -41,6 +41,15 @@ FORMS = {
     "CR": {"rows": ROWS, "newline": "\r"},
     "UTF-16": {"rows": ROWS, "delimiter": "\t", "encoding": "utf-16"},
     "Windows micro sign": {"rows": microvolts(str, MICRO), "encoding": "cp1252"},
+    "a title in another code page": {"rows": [["Źródło: Łódź"], *ROWS], "encoding": "cp1250"},
+    "a title in Japanese": {"rows": [["心電図、安静"], *ROWS], "encoding": "shift_jis"},
+    "whole microvolts from the tenth second": {
+        "rows": [
+            ["Time (s)", *MICRO],
+            *([f"{10 + k / FS:.3f}", *row[1:]] for k, row in enumerate(microvolts(str, MICRO)[1:])),
+        ]
+    },
+    "ISO times": {"rows": with_times("datetime", lambda s: f"2020-03-04T10:00:{s:06.3f}")},
     "grouped thousands": {"rows": microvolts("{:,}".format, MICRO), "delimiter": "\t"},
     "titles": {"rows": [["sep=,"], [f"ECG of {PATIENT}; room 3"], ["ID", "42"], ["2020"], [], *ROWS]},
     "padded titles": {"rows": [["Export", *[""] * 12], ["Age", "61", *[""] * 11], [""] * 13, *ROWS]},

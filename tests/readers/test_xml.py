@@ -9,6 +9,8 @@ from lynx.readers import limits
 from tests.readers import making
 from tests.readers.making import COUNTS, FS, MV, assert_holds, edited, refusal, written
 
+DERIVED_MV = 0.01  # MUSE stores eight leads, and the other four are computed from rounded counts
+
 
 def test_muse_gives_the_carts_measurements_not_the_edited_ones(tmp_path):
     cart = lynx.read(making.muse(tmp_path)).cart
@@ -36,6 +38,33 @@ def test_entities_are_refused(tmp_path, entity, encoding):
     uri = written(tmp_path / "private.txt", making.PATIENT).as_uri()
     text = f"<!DOCTYPE RestingECG [<!ENTITY {entity.format(uri=uri)}>]><RestingECG>&e;</RestingECG>"
     refusal(written(tmp_path / "exam.xml", text, encoding), "declares entities")
+
+
+@pytest.mark.parametrize(
+    ("declared", "used", "name"),
+    [
+        ("Shift_JIS", "shift_jis", "山田"),
+        ("GB2312", "gb2312", "王"),
+        ("UTF-8", "cp1252", "João"),
+        ("UTF-16", "utf-8", "Иванов"),
+        ("UTF-8", "utf-16", "Михаил"),
+        ("UTF-16", "utf-16-le", "Михаил"),
+        ("UTF-8", "utf-8-sig", "Łukasz"),
+    ],
+)
+def test_no_name_or_declared_encoding_hides_the_samples(tmp_path, declared, used, name):
+    text = making.muse(tmp_path).read_text().replace("ISO-8859-1", declared).replace(making.PATIENT, name)
+    assert_holds(lynx.read(written(tmp_path / "exam.xml", text, used)), tolerance_mv=DERIVED_MV)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "latin-1"])
+def test_a_micro_sign_in_the_unit(tmp_path, encoding):
+    text = making.muse(tmp_path).read_text().replace("MICROVOLTS", "µV")
+    assert_holds(lynx.read(written(tmp_path / "exam.xml", text, encoding)), tolerance_mv=DERIVED_MV)
+
+
+def test_muse_blocks_without_a_type_give_the_rhythm(tmp_path):
+    assert_holds(lynx.read(edited(making.muse(tmp_path), "WaveformType", "Other")), tolerance_mv=DERIVED_MV)
 
 
 def test_a_named_dtd_is_not_opened(tmp_path):

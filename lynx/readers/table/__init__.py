@@ -13,8 +13,13 @@ from lynx.readers.recording import Recording
 from lynx.readers.table import cells, clock, grid, header
 from lynx.readers.units import SECONDS, millivolts
 
-_TIME = r"t|(elapsed|rel|relative|sample)?[\W_]?time([\W_]?stamp)?|zeit|temps|ti?empo|tijd"
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_TIME = r"t|(date|elapsed|rel|relative|sample)?[\W_]?time([\W_]?stamp)?|zeit|temps|ti?empo|tijd"
+_ENCODINGS = [
+    "utf_8",
+    "utf_16",
+    "cp1252",
+    "latin_1",
+]  # the last fits any bytes, so no title hides the numbers
 
 
 def load(path: Path) -> Recording:

@@ -97,7 +97,12 @@ def thousands_mark(rows: list[Row]) -> str:
     text = "\n".join(" ".join(row.cells) for row in rows)
     for mark in map(re.escape, ",."):
         ungrouped = rf"{mark}(?!\d{{3}}(?!\d))|(?<!\d)0?{mark}|\d{{4}}{mark}"
-        marked = text.count(mark[-1])
-        if marked and not re.search(ungrouped, text) and marked < 0.9 * sum(len(row.cells) for row in rows):
+        if mark[-1] in text and not re.search(ungrouped, text) and _comes_and_goes(mark[-1], rows):
             return mark[-1]
     return ""
+
+
+def _comes_and_goes(mark: str, rows: list[Row]) -> bool:
+    """Only large numbers are grouped, whereas a column with three decimals has its mark in every number."""
+    columns = zip(*(row.cells for row in rows), strict=False)
+    return any(len({mark in cell for cell in column if re.search(r"\d", cell)}) > 1 for column in columns)

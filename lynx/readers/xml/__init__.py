@@ -20,9 +20,14 @@ _DIALECTS = {
 def load(path: Path) -> Recording:
     content = path.read_bytes()
     limits.check(content.count(b"<"), limits.XML_TAGS, "The number of XML tags")
+    # Only tags and numbers are read, so the declared encoding is ignored: it may be wrong, or unknown to
+    # expat, which still tells UTF-16 by itself. MUSE names a DTD, which is allowed and never fetched.
+    parser = ElementTree.XMLParser(
+        encoding="ISO-8859-1", forbid_dtd=False, forbid_entities=True, forbid_external=True
+    )
     try:
-        # MUSE names a DTD, which is allowed and never fetched.
-        root = ElementTree.fromstring(content, forbid_dtd=False, forbid_entities=True, forbid_external=True)
+        parser.feed(content)
+        root = parser.close()
     except DefusedXmlException:
         raise UnreadableFile("The XML declares entities, which are refused as unsafe.") from None
     except ElementTree.ParseError as error:

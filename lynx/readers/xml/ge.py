@@ -17,10 +17,12 @@ def muse(root: Element) -> Recording:
     rhythms = [block for block in root.iter("Waveform") if text(block, "WaveformType").casefold() != "median"]
     if not rhythms:
         raise UnreadableFile("This MUSE file holds no rhythm waveform; export it again with waveforms.")
-    base, exponent = number(text(rhythms[0], "SampleBase")), number(text(rhythms[0], "SampleExponent"))
+    # A block of no stated type may be the median beat.
+    rhythm = max(rhythms, key=lambda block: sum(len(data.text or "") for data in block.iter("WaveFormData")))
+    base, exponent = number(text(rhythm, "SampleBase")), number(text(rhythm, "SampleExponent"))
     fs = base * 10 ** (exponent or 0) if base else None
     channels = []
-    for lead in rhythms[0].iter("LeadData"):
+    for lead in rhythm.iter("LeadData"):
         if text(lead, "LeadSampleSize") not in ("", "2"):
             raise UnreadableFile("This MUSE file's samples are not the 16-bit ones that can be read.")
         counts = base64_samples(text(lead, "WaveFormData"))
