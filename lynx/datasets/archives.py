@@ -11,9 +11,9 @@ from pathlib import Path, PurePosixPath
 
 from indexed_gzip import IndexedGzipFile
 
-from lynx.datasets.entry import read_file
 from lynx.errors import UnreadableFile
 from lynx.exam import Exam
+from lynx.readers import read
 
 _LARGEST_MEMBER_BYTES = 16 << 20
 _lock = threading.Lock()  # an open archive has one read position
@@ -34,7 +34,7 @@ def read_packed(archive: Path, record: str) -> Exam:
                 offset, size = members[name]
                 stream.seek(offset)
                 Path(folder, name).write_bytes(stream.read(size))
-        return read_file(Path(folder, f"{record}.hea"))
+        return read(Path(folder, f"{record}.hea"))
 
 
 @lru_cache(maxsize=2)

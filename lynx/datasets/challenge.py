@@ -8,9 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from lynx.datasets.entry import Dataset, Entry, hashed_fold, parse_age, parse_sex, read_file
+from lynx.datasets.entry import MIXED_FOLD, Dataset, Entry, hashed_fold
 from lynx.datasets.statements import FLUTTER, stated_labels
 from lynx.exam import LABELS
+from lynx.readers import read
+from lynx.readers.facts import age_in_years, sex_letter
 
 _SOURCES = {"A": "cpsc", "Q": "cpsc-extra", "E": "georgia", "HR": "ptbxl", "JS": "chapman"}
 _LAST_CHAPMAN_RECORD = 10646  # Ningbo continues Chapman's numbering
@@ -19,11 +21,16 @@ _LAST_CHAPMAN_RECORD = 10646  # Ningbo continues Chapman's numbering
 def open_challenge(folder: Path) -> Dataset | None:
     """None if no header under `folder` has a diagnosis."""
     found = (path for path in folder.rglob("*.hea") if not path.name.startswith("."))
-    # A record unpacked twice is still one exam.
-    headers = sorted({path.stem: path for path in sorted(found)}.values(), key=lambda path: path.stem)
-    if not any("dx" in _comments(header) for header in headers):
+    records = sorted({_record(folder, path): path for path in sorted(found)}.items())
+    if not any("dx" in _comments(header) for _, header in records):
         return None
-    return Dataset(folder.name, len(headers), partial(_entry, headers))
+    return Dataset(folder.name, len(records), partial(_entry, records))
+
+
+def _record(folder: Path, header: Path) -> str:
+    """A published record that was unpacked twice is one exam, but a site's a/1 and b/1 are two."""
+    published = _source(header.stem)[1] is not None
+    return header.stem if published else header.relative_to(folder).with_suffix("").as_posix()
 
 
 def _comments(header: Path) -> dict[str, str]:
@@ -34,12 +41,12 @@ def _comments(header: Path) -> dict[str, str]:
     return {key.lower(): value for key, value in re.findall(r"(?m)^#[ \t]*(\w+):(.*)$", text)}
 
 
-def _entry(headers: list[Path], row: int) -> Entry:
-    header = headers[row]
-    record, comments = header.stem, _comments(header)
+def _entry(records: list[tuple[str, Path]], row: int) -> Entry:
+    record, header = records[row]
+    comments = _comments(header)
     codes = frozenset(re.findall(r"\d+", comments.get("dx", "")))
     source, number = _source(record)
-    # The Challenge's copy of PTB-XL keeps that data set's ids. It gets no fold, since a hash would
+    # The Challenge's copy of PTB-XL keeps that data set's ids. It is not folded, since a hash would
     # scatter PTB-XL's test exams and recurring patients over all ten.
     copied = source == "ptbxl"
     exam_id = f"ptbxl:{number}" if copied else f"challenge:{record}"
@@ -47,11 +54,11 @@ def _entry(headers: list[Path], row: int) -> Entry:
         id=exam_id,
         patient=f"challenge:{record}",
         labels=_labels(codes, source),
-        load=partial(read_file, header),
+        load=partial(read, header),
         source=source,
-        fold=None if copied else hashed_fold(record),
-        age_years=parse_age(comments.get("age")),
-        sex=parse_sex(comments.get("sex")),
+        fold=MIXED_FOLD if copied else hashed_fold(record),
+        age_years=age_in_years(comments.get("age")),
+        sex=sex_letter(comments.get("sex")),
         codes=codes,
         path=header,
     )

@@ -8,14 +8,17 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pandas as pd
 
 from lynx.datasets.archives import read_packed
-from lynx.datasets.entry import Dataset, Entry, parse_age, parse_sex, read_file
+from lynx.datasets.entry import Dataset, Entry
 from lynx.datasets.tables import label_values, read_table, require_unique
 from lynx.errors import LynxError, UnreadableFile
 from lynx.exam import LABELS, Exam
+from lynx.readers import code_hdf5, read
+from lynx.readers.facts import age_in_years, sex_letter
 
 CODE100_TABLE = "annotations.csv"
 CODE100_RECORDS = "RECORDS.txt"
@@ -44,7 +47,7 @@ class _Exams:
             labels=self.labels[row],
             load=load,
             source=self.release,
-            age_years=parse_age(self.age_years[row]),
+            age_years=age_in_years(self.age_years[row]),
             sex={1: "M", 0: "F"}.get(self.male[row]),
             path=path,
         )
@@ -56,7 +59,7 @@ def _exams(release: str, table: pd.DataFrame, name: str, exam_id: str, patient_i
     require_unique(table[exam_id], name)
     extra = table.reindex(columns=[patient_id, "age", "is_male", "sex"])
     male = extra["is_male"].fillna(
-        extra["sex"].astype("category").map(parse_sex).map({"M": 1, "F": 0}).astype(float)
+        extra["sex"].astype("category").map(sex_letter).map({"M": 1, "F": 0}).astype(float)
     )
     patients, ages, males = (
         pd.to_numeric(cells, errors="coerce").to_numpy(float)
@@ -68,13 +71,11 @@ def _exams(release: str, table: pd.DataFrame, name: str, exam_id: str, patient_i
 
 def open_code_test(folder: Path) -> Dataset:
     """Labels, attributes and tracings correspond by row, which is the exam's id."""
-    from lynx.readers.code_hdf5 import records
-
     tracings = folder / "ecg_tracings.hdf5"
     if not tracings.exists():
         raise LynxError(f"{folder} has CODE-Test's annotations but not its {tracings.name}.")
     table = read_table(folder / CODE_TEST_TRUTH, LABELS)
-    sizes = {tracings.name: len(records(tracings))}
+    sizes = {tracings.name: len(code_hdf5.records(tracings))}
     if (folder / "attributes.csv").exists():
         attributes = read_table(folder / "attributes.csv", ["age", "sex"])
         sizes["attributes.csv"] = len(attributes)
@@ -87,13 +88,11 @@ def open_code_test(folder: Path) -> Dataset:
 
 
 def _code_test_entry(exams: _Exams, tracings: Path, row: int) -> Entry:
-    return exams.entry(row, partial(_read_row, tracings, row), tracings)
+    return exams.entry(row, partial(code_hdf5.read_row, tracings, row), tracings)
 
 
 def open_code15(folder: Path) -> Dataset:
     """The labelled exams of whichever parts are present, in the order of their tracings."""
-    import h5py
-
     table = read_table(folder / CODE15_TABLE, ["exam_id", "patient_id", *LABELS])
     exams = _exams("code15", table, CODE15_TABLE, "exam_id", "patient_id")
     parts = sorted(folder.rglob("exams_part*.hdf5"))
@@ -116,13 +115,7 @@ def open_code15(folder: Path) -> Dataset:
 
 def _code15_entry(exams: _Exams, parts: list[Path], places: np.ndarray, index: int) -> Entry:
     table_row, part, row = places[index].tolist()
-    return exams.entry(table_row, partial(_read_row, parts[part], row), parts[part])
-
-
-def _read_row(path: Path, row: int) -> Exam:
-    from lynx.readers.code_hdf5 import read_row
-
-    return read_row(path, row)
+    return exams.entry(table_row, partial(code_hdf5.read_row, parts[part], row), parts[part])
 
 
 def is_code100(folder: Path) -> bool:
@@ -176,7 +169,7 @@ def _code100_entry(
     record = f"TNMG{exam_id}_N{number}"
     for header in (traces / f"{group}/{record}.hea", traces / f"{record}.hea"):
         if header.exists():
-            return exams.entry(row, partial(read_file, header), header)
+            return exams.entry(row, partial(read, header), header)
     archive = traces / f"{group}.tar.gz"
     return exams.entry(row, partial(read_packed, archive, record), archive)
 

@@ -6,14 +6,15 @@ import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, overload
+from typing import overload
 
 import numpy as np
 
 from lynx.exam import Exam
 
 FOLDS = 10
-OLDEST_YEARS = 120  # PTB-XL writes 300 for everyone over 89
+# Of the Challenge's copy of PTB-XL. No split takes it by default, since it holds exams of all ten folds.
+MIXED_FOLD = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,12 +63,6 @@ class Dataset(Sequence[Entry]):
         return self._entry(self._rows[index])
 
 
-def read_file(path: Path, **options: Any) -> Exam:
-    from lynx.readers import read  # listing a data set should not import every format's library
-
-    return read(path, **options)
-
-
 def digest(text: str) -> str:
     """The same on every machine and in every process, unlike `hash`."""
     return hashlib.sha256(text.encode()).hexdigest()[:16]
@@ -75,15 +70,3 @@ def digest(text: str) -> str:
 
 def hashed_fold(text: str) -> int:
     return int(digest(text), 16) % FOLDS + 1
-
-
-def parse_age(value: Any) -> float | None:
-    try:
-        age_years = float(value)
-    except (TypeError, ValueError):
-        return None
-    return age_years if 0 <= age_years <= OLDEST_YEARS else None
-
-
-def parse_sex(value: Any) -> str | None:
-    return {"f": "F", "female": "F", "m": "M", "male": "M"}.get(str(value).strip().lower())

@@ -9,12 +9,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lynx.datasets.entry import Dataset, Entry, digest, parse_age, parse_sex, read_file
+from lynx.datasets.entry import Dataset, Entry, digest
 from lynx.datasets.tables import label_values, read_table, require_unique
 from lynx.errors import LynxError
+from lynx.readers import read
+from lynx.readers.facts import age_in_years, sex_letter
 
 TABLE = "manifest.csv"
 _NUMBERS = ("fold", "start_s", "fs")
+_LAST_FOLD = 100  # a graph store keeps the fold in one byte
 _READ_OPTIONS = ("record", "start_s", "fs", "unit", "leads")
 
 
@@ -37,10 +40,10 @@ def open_manifest(path: Path) -> Dataset:
 
 def _numbers(cells: pd.Series, name: str, whole: bool) -> pd.Series:
     numbers = pd.to_numeric(cells, errors="coerce")
-    valid = np.isfinite(numbers) & (numbers >= 0) & ((numbers % 1 == 0) | (not whole))
+    valid = np.isfinite(numbers) & (numbers >= 0) & (numbers.isin(range(_LAST_FOLD + 1)) | (not whole))
     if len(bad := np.flatnonzero(cells.notna() & ~valid)):
-        kind = "a whole number" if whole else "a number"
-        raise LynxError(f"{name}, line {bad[0] + 2}: {cells.name} must be {kind} of 0 or more, or empty.")
+        kind = f"a whole number from 0 to {_LAST_FOLD}" if whole else "a number of 0 or more"
+        raise LynxError(f"{name}, line {bad[0] + 2}: {cells.name} must be {kind}, or empty.")
     return numbers
 
 
@@ -60,10 +63,10 @@ def _entry(name: str, folder: Path, rows: list[dict[str, Any]], labels: np.ndarr
         id=f"{name}:{row.get('id') or _window(row)}",
         patient=f"manifest:{digest(patient)}",
         labels=labels[index],
-        load=partial(read_file, path, **options),
+        load=partial(read, path, **options),
         source=name,
         fold=int(row["fold"]) if "fold" in row else None,
-        age_years=parse_age(row.get("age")),
-        sex=parse_sex(row.get("sex")),
+        age_years=age_in_years(row.get("age")),
+        sex=sex_letter(row.get("sex")),
         path=path,
     )

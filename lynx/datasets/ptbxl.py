@@ -6,10 +6,12 @@ import re
 from functools import partial
 from pathlib import Path
 
-from lynx.datasets.entry import Dataset, Entry, parse_age, read_file
+from lynx.datasets.entry import Dataset, Entry
 from lynx.datasets.statements import stated_labels
 from lynx.datasets.tables import read_table
 from lynx.errors import LynxError
+from lynx.readers import read
+from lynx.readers.facts import age_in_years
 
 TABLE = "ptbxl_database.csv"
 _COLUMNS = ["ecg_id", "patient_id", "age", "sex", "scp_codes", "strat_fold", "filename_lr", "filename_hr"]
@@ -34,10 +36,10 @@ def _entry(folder: Path, fs: int | None, rows: list[tuple], row: int) -> Entry:
         id=f"ptbxl:{ecg_id}",
         patient=f"ptbxl:{int(patient_id)}",
         labels=stated_labels(codes),
-        load=partial(read_file, path),
+        load=partial(read, path),
         source="ptbxl",
         fold=int(fold),
-        age_years=parse_age(age),
+        age_years=age_in_years(age),
         sex={0: "M", 1: "F"}.get(sex),
         codes=codes,
         path=path,

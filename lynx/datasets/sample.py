@@ -8,12 +8,12 @@ from pathlib import Path
 
 import httpx
 
-from lynx.datasets.entry import read_file
 from lynx.datasets.manifest import TABLE
 from lynx.errors import LynxError
 from lynx.exam import LABELS
 from lynx.files import replacing
 from lynx.folders import data_folder
+from lynx.readers import read
 
 BASE_URL = "https://physionet.org/files/ptb-xl/1.0.3"
 CREDIT = (
@@ -90,7 +90,7 @@ def _fetch(client: httpx.Client, url: str, header: Path) -> None:
     _save(header.with_suffix(".dat"), samples)
     _save(header, text)  # last: an exam is listed only once it is whole
     try:
-        read_file(header)
+        read(header)
     except LynxError as error:
         header.unlink()
         raise wrong from error

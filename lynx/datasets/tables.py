@@ -12,6 +12,7 @@ import pandas as pd
 from lynx.errors import LynxError
 from lynx.exam import LABELS
 
+_LABELS_IN_ANY_CASE = {label.casefold(): label for label in LABELS}
 _WORDS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 
 
@@ -24,7 +25,12 @@ def read_table(path: Path, required: Iterable[str] = (), **options: Any) -> pd.D
         raise LynxError(f"{path.name} is not a comma-separated UTF-8 table.") from error
     if not isinstance(table.index, pd.RangeIndex):  # pandas shifts the columns to make them fit
         raise LynxError(f"{path.name} has rows with more cells than its header has names.")
-    if twice := [label for label in LABELS if f"{label}.1" in table]:
+    # An absent label is unknown, so a column headed 1dAVB would otherwise be lost without a word.
+    names = [_LABELS_IN_ANY_CASE.get(name.strip().casefold(), name.strip()) for name in table.columns]
+    table.columns = names
+    if twice := [
+        name for name in names if names.count(name) > 1 or (name in LABELS and f"{name}.1" in names)
+    ]:
         raise LynxError(f"{path.name} has two columns named {twice[0]}.")
     if missing := [column for column in required if column not in table]:
         raise LynxError(f"{path.name} has no column named {', '.join(missing)}.")

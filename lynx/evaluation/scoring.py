@@ -14,6 +14,7 @@ from joblib import Parallel, delayed
 
 from lynx.case import analyze
 from lynx.datasets import Dataset, Entry, harmonise, open_dataset
+from lynx.datasets.entry import MIXED_FOLD
 from lynx.errors import CannotScore, LynxError
 from lynx.evaluation.results import DETAILS, MEASURED, About, Evaluation
 from lynx.exam import LABELS, Exam
@@ -64,7 +65,7 @@ def plan(path: Path, scorer: Scorer, folds: Collection[int] | None = None, fs: i
     rows = [row for row, (_, fold) in enumerate(places) if not folds or fold in folds]
     if not rows:
         raise LynxError(f"{dataset.name} has no exams.")
-    seen = sum(s in trained and (f is None or f in trained[s]) for s, f in (places[row] for row in rows))
+    seen = sum(_may_have_trained(*places[row], trained) for row in rows)
     caution = (
         f"{seen:,} of the {len(rows):,} exams come from a source and fold that {model.name} was trained on. "
         "On exams that it has seen, these figures overstate its accuracy."
@@ -82,6 +83,13 @@ def plan(path: Path, scorer: Scorer, folds: Collection[int] | None = None, fs: i
         cautions=[caution] if seen else [],
     )
     return Plan(about, dataset, rows, scorer)
+
+
+def _may_have_trained(source: str, fold: int | None, trained: dict[str, list[int]]) -> bool:
+    if source not in trained:
+        return False
+    mixed = source == "ptbxl" and MIXED_FOLD in (fold, *trained[source])
+    return mixed or fold is None or fold in trained[source]
 
 
 def evaluate(plan: Plan, workers: int = 1, progress: Callable[[], object] = lambda: None) -> Evaluation:

@@ -77,7 +77,13 @@ def test_the_challenges_copy_of_ptbxl_is_recognised_and_a_repeat_listed_once(tmp
     for place in ("a/HR00009", "b/HR00009"):
         write_record(tmp_path / place, SIGNAL, 500, comments=["#Dx: 426783006"])
     (entry,) = open_dataset(tmp_path)
-    assert (entry.id, entry.fold) == ("ptbxl:9", None)
+    assert (entry.id, entry.fold) == ("ptbxl:9", 0)
+
+
+def test_a_sites_records_of_one_name_are_all_kept(tmp_path):
+    for place in ("monday/1", "tuesday/1"):
+        write_record(tmp_path / place, SIGNAL, 500, comments=["#Dx: 426783006"])
+    assert [entry.name for entry in open_dataset(tmp_path)] == ["monday/1", "tuesday/1"]
 
 
 def test_real_challenge_records_open(data):
@@ -112,6 +118,11 @@ def test_a_manifest_gives_labels_by_name_and_the_details_that_a_file_lacks(tmp_p
     assert np.allclose(third.read().signal, SIGNAL)
 
 
+def test_label_columns_in_another_case_or_with_spaces_are_not_lost(tmp_path):
+    (tmp_path / "manifest.csv").write_text("file ,1dAVB,RBBB ,af\na.xml,1,0,1\n")
+    np.testing.assert_equal(open_dataset(tmp_path)[0].labels, [1, 0, NAN, NAN, 1, NAN])
+
+
 def test_manifests_share_patients_but_not_ids(tmp_path):
     for name in ("train", "test"):
         (tmp_path / f"{name}.csv").write_text("file,AF,patient\n1.xml,1,007\n2.xml,1,7\n")
@@ -136,6 +147,8 @@ def test_manifests_share_patients_but_not_ids(tmp_path):
         (b"file,AF,id\na,1,x\nb,0,x\n", "line 3: this exam is listed twice"),
         (b"file,AF,fold\na,1,test\n", "line 2: fold must be a whole number"),
         (b"file,AF,ST\na,b,1,0\n", "more cells than"),
+        (b"file,AF,fold\na,1,2019\n", "line 2: fold must be a whole number from 0 to 100"),
+        (b"file,AF,af\na,1,0\n", "two columns named AF"),
         (b"file,AF,AF\na,1,0\n", "two columns named AF"),
     ],
 )

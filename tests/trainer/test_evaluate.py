@@ -25,11 +25,13 @@ from trainer.cli import main
 EXAMS = [(9, 44, "SR"), (9, 56, "SBRAD"), (9, 120, "STACH"), (9, 0, "STACH"), (9, None, "SR"), (1, 70, "SR")]
 
 
-def checkpoint(path, nodes="turning", filter="tapered", **network):
+def checkpoint(path, nodes="turning", filter="tapered", folds=(1,), **network):
     torch.manual_seed(0)
     networks = tuple(Network(NetworkConfig(width=8, hidden=8, gate=8, **network)) for _ in range(2))
     save_model(
-        Model(networks, Preprocessing(nodes=nodes, filter=filter), (0, 0), {"trained_folds": {"ptbxl": [1]}}),
+        Model(
+            networks, Preprocessing(nodes=nodes, filter=filter), (0, 0), {"trained_folds": {"ptbxl": folds}}
+        ),
         path,
     )
     return path
@@ -151,3 +153,10 @@ def test_a_checkpoint_replaced_midway_stops_the_run(site, tmp_path):
     plan = scoring.plan(site, scoring.Scorer(checkpoint(tmp_path / "best")))
     with pytest.raises(LynxError, match="changed during"):
         scoring.evaluate(plan, progress=lambda: checkpoint(tmp_path / "best", "uniform"))
+
+
+def test_the_challenges_copy_of_ptbxl_never_passes_for_unseen(site, tmp_path):
+    write_record(tmp_path / "HR00001", np.zeros((12, 50)), 500, comments=["#Dx: 426783006"])
+    assert scoring.plan(tmp_path, scoring.Scorer(site / "model.safetensors")).about.cautions
+    trained_on_copy = scoring.Scorer(checkpoint(tmp_path / "copy.safetensors", folds=(0, 1)))
+    assert scoring.plan(site, trained_on_copy, [9]).about.cautions
