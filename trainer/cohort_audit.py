@@ -3,30 +3,22 @@
 from __future__ import annotations
 
 import argparse
-from pathlib import Path
-
-from joblib import cpu_count
 
 from lynx.audit import cohort
 from lynx.errors import LynxError
 from lynx.evaluation import scoring
 from lynx.files import replacing
 from trainer import cohort_audit_figures, cohort_audit_tables
+from trainer.arguments import add_cohort_arguments, natural
 from trainer.cohort_audit_exams import AUDITS, choose, run_exams
 from trainer.cohort_audit_verdicts import RESAMPLES
-from trainer.evaluate import natural
 from trainer.markdown import markdown_table
 
 TEXT = "audit.md"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("dataset", type=Path, help="a data set's folder, or a manifest CSV")
-    parser.add_argument("-o", "--out", type=Path, default=Path("audit"), help="default: %(default)s")
-    parser.add_argument("--model", type=Path, help="a LYNX checkpoint (default: the shipped model)")
-    parser.add_argument(
-        "--folds", type=int, nargs="+", help="default: all, less PTB-XL folds that the model was trained on"
-    )
+    add_cohort_arguments(parser, "audit", "LYNX")
     parser.add_argument(
         "--per-label",
         type=natural,
@@ -41,8 +33,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=AUDITS,
         help="default: all. The first table is always written; 'targets' alone does only what it needs",
     )
-    parser.add_argument("--workers", type=natural, default=cpu_count(), help="default: every core")
-    parser.add_argument("--overwrite", action="store_true", help="replace an audit that is in --out")
 
 
 def run(args: argparse.Namespace) -> None:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from joblib import cpu_count
 from tqdm import tqdm
 
 from lynx import stats
@@ -18,6 +17,7 @@ from lynx.files import replacing
 from lynx.waves.prepare import prepare
 from lynx.waves.quality import refusal
 from trainer import evaluate_report, resnet
+from trainer.arguments import add_cohort_arguments, natural
 
 
 @dataclass(frozen=True)
@@ -35,12 +35,7 @@ class ResNetScorer(scoring.Scorer):
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("dataset", type=Path, help="a data set's folder, or a manifest CSV")
-    parser.add_argument("-o", "--out", type=Path, default=Path("evaluation"), help="default: %(default)s")
-    parser.add_argument("--model", type=Path, help="a LYNX or ResNet checkpoint (default: the shipped model)")
-    parser.add_argument(
-        "--folds", type=int, nargs="+", help="default: all, less PTB-XL folds that the model was trained on"
-    )
+    add_cohort_arguments(parser, "evaluation", "LYNX or ResNet")
     parser.add_argument(
         "--fs", type=int, choices=(100, 500), help="PTB-XL's rate (default: 500 where present)"
     )
@@ -51,14 +46,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="fit thresholds on this evaluation of other patients by the same model (default: 0.5)",
     )
     parser.add_argument("--resamples", type=natural, default=stats.RESAMPLES, help="default: %(default)s")
-    parser.add_argument("--workers", type=natural, default=cpu_count(), help="default: every core")
-    parser.add_argument("--overwrite", action="store_true", help="replace an evaluation that is in --out")
-
-
-def natural(text: str) -> int:
-    if not text.isdecimal():
-        raise argparse.ArgumentTypeError("must be a whole number of 0 or more")
-    return int(text)
 
 
 def run(args: argparse.Namespace) -> None:
