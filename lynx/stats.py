@@ -162,13 +162,6 @@ def interval(draws: ArrayLike) -> tuple[float, float]:
     return (float(low), float(high)) if high - low > 1e-12 else (math.nan, math.nan)
 
 
-def mean_interval(values: ArrayLike, groups: ArrayLike | None = None) -> Estimate:
-    values = np.asarray(values, float)
-    counted, terms = ~np.isnan(values), np.nan_to_num(values)
-    draws = [_ratio(block @ terms, block @ counted) for block in resamples(len(values), groups=groups)]
-    return Estimate(float(_ratio(terms.sum(), counted.sum())), *interval(np.concatenate(draws)))
-
-
 def proportion(k: int, n: int) -> Estimate:
     """k of n, with Wilson's interval."""
     if not n:

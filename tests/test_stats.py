@@ -67,7 +67,6 @@ def test_undefined_results_are_nan():
     assert np.isnan(stats.mcnemar([np.nan], [1], [1]).exact_p)
     assert np.isnan(list(stats.metrics([], []).values())).all()
     assert np.isnan(stats.metrics([0, 0], [0.1, 0.2])["auroc"])
-    assert np.isnan(stats.mean_interval([])).all()
     assert np.isnan(stats.summarise(np.zeros((0, 6)), np.zeros((0, 6)), count=5)["macro"]["f1"]).all()
 
 
@@ -80,9 +79,14 @@ def test_a_perfect_small_sample_gets_no_interval_of_zero_width():
 
 def test_intervals_have_the_binomial_width_and_widen_for_repeated_patients():
     values = np.random.default_rng(0).random(400) < 0.3
-    alone = stats.mean_interval(values)
+
+    def recall(calls, groups=None):
+        table = np.tile(calls[:, None], 6).astype(float)
+        return stats.summarise(np.ones_like(table), table, count=500, groups=groups)["AF"]["recall"]
+
+    alone = recall(values)
     assert alone == pytest.approx(stats.proportion(values.sum(), 400), abs=0.008)
-    repeated = stats.mean_interval(np.tile(values, 4), groups=np.tile(np.arange(400), 4))
+    repeated = recall(np.tile(values, 4), groups=np.tile(np.arange(400), 4))
     assert repeated == pytest.approx(alone)
 
 

@@ -1,6 +1,6 @@
 """Audit reports: a JSON twin that holds everything, the PDF drawn from it, and the check of both."""
 
-from lynx.report.files import Report, build, file_stem, pdf, session_zip, write_session_zip
+from lynx.report.files import Report, build, file_stem, session_zip
 from lynx.report.verification import Verification, verify, verify_all
 
 __all__ = [
@@ -8,9 +8,7 @@ __all__ = [
     "Verification",
     "build",
     "file_stem",
-    "pdf",
     "session_zip",
     "verify",
     "verify_all",
-    "write_session_zip",
 ]

@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import lynx
@@ -91,11 +91,6 @@ def build(
     return Report({**content, "pdf_sha256": hashlib.sha256(drawn).hexdigest()}, drawn)
 
 
-def pdf(case: Case, **options: Any) -> bytes:
-    """The PDF alone. It takes the options of `build`, and cannot be verified without that call's twin."""
-    return build(case, **options).pdf
-
-
 def file_stem(name: str) -> str:
     """A name that is safe in a download and in a ZIP on any system, with its letters kept."""
     words = re.findall(r"\w[\w-]*", unicodedata.normalize("NFC", name))
@@ -103,15 +98,15 @@ def file_stem(name: str) -> str:
     return f"{stem}-report" if re.fullmatch(r"(?i)con|prn|aux|nul|(com|lpt)\d", stem) else stem
 
 
-def write_session_zip(
-    file: IO[bytes],
+def session_zip(
     name: str,
     items: Iterable[SessionItem],
     model: str | Path | Model | None = None,
     extra: Mapping[str, bytes] | None = None,
     paper: str = "A4",
-) -> None:
-    """Write each item's report, the `extra` files and an index of hashes, one exam at a time."""
+) -> bytes:
+    """Each item's report, the `extra` files and an index of hashes. Items are taken one at a time."""
+    file = io.BytesIO()
     hashes: dict[str, str] = {}
     taken: set[str] = set()
     with ZipFile(file, "w", ZIP_DEFLATED) as archive:
@@ -130,15 +125,4 @@ def write_session_zip(
             add(build(lynx.analyze(exam, model), reviews=reviews, paper=paper).files(f"reports/{stem}"))
         index = {"format": SESSION_FORMAT, "format_version": twin.FORMAT_VERSION, "issued_at": now()}
         archive.writestr(INDEX, twin.dumps({**index, "name": name, "sha256": hashes}))
-
-
-def session_zip(
-    name: str,
-    items: Iterable[SessionItem],
-    model: str | Path | Model | None = None,
-    extra: Mapping[str, bytes] | None = None,
-    paper: str = "A4",
-) -> bytes:
-    file = io.BytesIO()
-    write_session_zip(file, name, items, model, extra, paper)
     return file.getvalue()

@@ -34,8 +34,12 @@ from tests.report.helpers import (
 )
 
 
+def pdf_of(case, **options):
+    return report.build(case, **options).pdf
+
+
 def texts_of(case, **options):
-    return page_texts(report.pdf(case, **options))
+    return page_texts(pdf_of(case, **options))
 
 
 @pytest.mark.parametrize(("paper", "size_mm"), [("A4", (297, 210)), ("Letter", (279.4, 215.9))])
@@ -43,7 +47,7 @@ def test_one_second_is_25_mm_and_one_millivolt_is_10_mm(paper, size_mm):
     signal = np.full((12, 1000), np.nan)
     signal[1] = 0
     signal[1, 400:501] = 1  # lead II: 1 mV from 4 s to 5 s
-    page = first_page(report.pdf(lynx.analyze(lynx.Exam(signal, 100), tiny_model()), paper=paper))
+    page = first_page(pdf_of(lynx.analyze(lynx.Exam(signal, 100), tiny_model()), paper=paper))
     assert (page.width / PT_PER_MM, page.height / PT_PER_MM) == pytest.approx(size_mm, abs=0.05)
     assert not page.images
 
@@ -200,9 +204,7 @@ def test_long_text_overflows_to_later_pages_and_the_ecg_stays_on_the_first():
     cautions = tuple(f"Caution number {k}." for k in range(30))
     case = unscorable(name="n" * 300, notes=cautions)
     notes = ["word " * 995 + "END1", "W" * 4990 + " END2", "line\n" * 150 + "END3", "END4"]
-    pdf = report.pdf(
-        case, reviews=[signed(case, f"{k}" + "W" * 79, read(note=n)) for k, n in enumerate(notes)]
-    )
+    pdf = pdf_of(case, reviews=[signed(case, f"{k}" + "W" * 79, read(note=n)) for k, n in enumerate(notes)])
     first, *rest = page_texts(pdf)
     assert "25 mm/s" in first
     assert "Continued on page 2" in first
@@ -217,9 +219,9 @@ def test_long_text_overflows_to_later_pages_and_the_ecg_stays_on_the_first():
 def test_the_metadata_and_bookmarks_hold_no_names():
     case = unscorable(name="Kowalski.xml")
     document = pypdfium2.PdfDocument(
-        io.BytesIO(report.pdf(case, reviews=[signed(case, "Nowak", read(note="Iwanow"))]))
+        io.BytesIO(pdf_of(case, reviews=[signed(case, "Nowak", read(note="Iwanow"))]))
     )
-    assert document.get_metadata_dict() == pypdfium2.PdfDocument(report.pdf(unscorable())).get_metadata_dict()
+    assert document.get_metadata_dict() == pypdfium2.PdfDocument(pdf_of(unscorable())).get_metadata_dict()
     assert [bookmark.get_title() for bookmark in document.get_toc()] == ["Findings"]
     assert document.count_attachments() == 0
 
