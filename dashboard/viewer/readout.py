@@ -9,22 +9,23 @@ from lynx.audit import words
 from lynx.audit.criteria import FLAG_NAMES, criterion, quick_flags
 from lynx.audit.probe import RANGES
 from lynx.exam import LABEL_NAMES, LABELS, Exam
+from lynx.text import MEASUREMENTS, withheld
 
 if TYPE_CHECKING:
     from lynx.case import Case, View
     from lynx.model.ensemble import Scores
     from lynx.waves.measurements import Measurements
 
-# field: (name, what it is, format, unit, the cart's field)
-MEASUREMENTS = {
-    "heart_rate_bpm": ("Rate", "60 over the median RR interval", ".0f", "/min", "heart_rate_bpm"),
-    "pr_ms": ("PR", "Earliest P onset to earliest QRS onset", ".0f", "ms", "pr_ms"),
-    "qrs_ms": ("QRS", "Earliest onset to latest offset across the leads", ".0f", "ms", "qrs_ms"),
-    "qrs_axis_deg": ("Axis", "Frontal QRS axis", "z.0f", "°", "qrs_axis_deg"),
-    "qt_ms": ("QT", "Earliest QRS onset to latest T offset", ".0f", "ms", "qt_ms"),
-    "qtc_bazett_ms": ("QTc Bazett", "The cart's QTc may use another formula", ".0f", "ms", "qtc_ms"),
-    "qtc_fridericia_ms": ("QTc Frid.", "QT corrected by Fridericia's formula", ".0f", "ms", ""),
-    "rr_cv": ("RR variation", "Standard deviation over mean of the RR intervals", ".0%", "", ""),
+# By measurement: (what it is, format)
+SHOWN = {
+    "heart_rate_bpm": ("60 over the mean RR interval", ".0f"),
+    "pr_ms": ("Earliest P onset to earliest QRS onset", ".0f"),
+    "qrs_ms": ("Earliest onset to latest offset across the leads", ".0f"),
+    "qrs_axis_deg": ("Frontal QRS axis", "z.0f"),
+    "qt_ms": ("Earliest QRS onset to latest T offset", ".0f"),
+    "qtc_bazett_ms": ("The cart's QTc may use another formula", ".0f"),
+    "qtc_fridericia_ms": ("QT corrected by Fridericia's formula", ".0f"),
+    "rr_cv": ("Standard deviation over mean of the RR intervals", ".0%"),
 }
 # The probe's field: (the measurement that it starts from, lowest, highest, unit)
 SLIDERS = {
@@ -55,8 +56,8 @@ def readout(case: Case, view: View, withhold_scores: bool = False) -> dict[str, 
     scores = None if withhold_scores else view.scores
     intact = case.score() if shown["compared"] else None
     return shown | {
-        "measurements": [_measurement(field, case, view) for field in MEASUREMENTS],
-        "withheld": _withheld(view.measurements),
+        "measurements": [_measurement(field, case, view) for field in SHOWN],
+        "withheld": withheld(view.measurements.withheld),
         "scores": list(_scores(scores, intact, view.measurements)),
         "summary": words.summary([]) if scores and not scores.calls else "",
         "logits": [] if scores is None else _logits(scores),
@@ -71,7 +72,8 @@ def facts(exam: Exam) -> str:
 
 
 def _measurement(field: str, case: Case, view: View) -> dict[str, Any]:
-    name, title, style, unit, cart_field = MEASUREMENTS[field]
+    name, unit, cart_field = MEASUREMENTS[field]
+    title, style = SHOWN[field]
 
     def text(source: object, name: str) -> str | None:
         value = getattr(source, name, None)
@@ -91,13 +93,6 @@ def _measurement(field: str, case: Case, view: View) -> dict[str, Any]:
         "beside": beside,
         "changed": now != recorded,
     }
-
-
-def _withheld(measured: Measurements) -> list[str]:
-    names: dict[str, list[str]] = {}
-    for field, reason in measured.withheld.items():
-        names.setdefault(reason, []).append(MEASUREMENTS[field][0])
-    return [f"{', '.join(listed)} withheld. {reason}" for reason, listed in names.items()]
 
 
 def _sliders(measured: Measurements) -> dict[str, dict[str, Any]]:
