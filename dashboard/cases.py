@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 import streamlit as st
 from cachetools import LRUCache, cached
 
-import lynx
 from dashboard.launch import arguments
 from lynx.exam import Exam
 
@@ -50,4 +49,6 @@ def case_of(exam: Exam, model: Model | None = None) -> Case:
 
 @cached(LRUCache(KEPT_CASES), key=lambda exam, model: (fingerprint(exam), model), condition=Condition())
 def _case(exam: Exam, model: Model) -> Case:
-    return lynx.analyze(exam, model)
+    from dashboard.paced_case import PacedCase
+
+    return PacedCase(exam.first_window(), model)

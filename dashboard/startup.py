@@ -42,17 +42,16 @@ def warm_up() -> None:
 
 
 def _rehearse() -> None:
-    """Run each kind of probe once, and draw one chart: Plotly loads its parts on first use."""
+    """Run each kind of probe once."""
     import torch
 
-    from dashboard.viewer.inspector import figure
     from lynx import Probe, analyze
     from lynx.simulator import simulate
 
     # A step is too small to gain from every core, and the browser and other readers need the rest.
     torch.set_num_threads(max(1, torch.get_num_threads() // 2))
     case = analyze(simulate().exam, arguments.model)
-    figure(case.view(), "II", 1, calibrated=True)
+    case.view()
     case.view(Probe(delete={"T"}))
     case.view(Probe(heart_rate=55, pr_ms=180, qrs_ms=100, rr_variation=0.5, delete={"T"}))
     case.view(Probe(sequence="template", delete={"T"}, regions="fixed"))

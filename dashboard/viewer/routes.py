@@ -13,6 +13,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from dashboard import pacing
 from dashboard.viewer.component import STATIC, base_url
 from dashboard.viewer.frame import attribution_frame, sheet_frame
 from dashboard.viewer.station import Station, find
@@ -51,6 +52,7 @@ def _endpoint(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
 
 
 def _frame(station: Station, asked: dict[str, Any]) -> Response:
+    pacing.note_step()
     frame = sheet_frame(
         station,
         Settings(**asked["settings"]),
@@ -60,6 +62,7 @@ def _frame(station: Station, asked: dict[str, Any]) -> Response:
         nodes=asked["nodes"],
         pins=asked["pins"],
     )
+    pacing.note_step()  # the rest is counted from the end of a slow step too
     return Response(frame, headers=HEADERS)
 
 

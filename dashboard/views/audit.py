@@ -1,6 +1,7 @@
 """The panel under the sheet: findings in clinical words first, then the tests behind them.
 
-Only what is on show is computed, so the first findings wait for no slow audit.
+Only what is on show is computed, so the first findings wait for no slow audit. No chart is drawn
+until the reader picks a test: loading Plotly freezes the tab, and with it the sliders.
 """
 
 from __future__ import annotations
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
+from dashboard import pacing
 from dashboard.text import literal
 from lynx.audit.criteria import FLAG_NAMES
 from lynx.audit.words import NOT_ASSESSED, SHORT_NAMES, percent, summary
@@ -27,7 +29,7 @@ def panel(case: Case, key: str = "exam") -> None:
 
     scores, exam_key = case.score(), f"{key}:{case.exam.sha256[:16]}:{case.model.sha256[:16]}"
     # A new key for each exam, so that the last one's findings never stand under this one's trace.
-    with st.container(key=f"audit:{exam_key}"):
+    with pacing.auditing(), st.container(key=f"audit:{exam_key}"):
         st.subheader("Audit of the exam as recorded", anchor=False)
         st.markdown(f"**{literal(summary(scores.calls))}**")
         with st.container(key="audit_flags", gap="xsmall"):
@@ -44,7 +46,7 @@ def panel(case: Case, key: str = "exam") -> None:
         st.markdown(NOT_ASSESSED)
 
         label = st.segmented_control(
-            "Test a label",
+            "Label",
             LABELS,
             default=in_question[0],
             required=True,
@@ -54,18 +56,12 @@ def panel(case: Case, key: str = "exam") -> None:
         with st.container(key="audit_other", border=label not in carded):
             if label not in carded:
                 _finding(case, label)
-        with st.container(horizontal=True, vertical_alignment="center"):
-            test = st.segmented_control(
-                "Test",
-                list(TESTS),
-                default="Regions",
-                required=True,
-                label_visibility="collapsed",
-                key=f"audit_test:{exam_key}",
-            )
-            deep = st.toggle("Logits and seeds", key=f"audit_deep:{key}")
-        with st.container(key="audit_test"), st.spinner("Rescoring…"):
-            TESTS[test](Subject(case, label, deep, key))
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            test = st.segmented_control("Show a test of it", list(TESTS), key=f"audit_test:{exam_key}")
+            deep = st.toggle("Logits and seeds", key=f"audit_deep:{key}", disabled=not test)
+        if test:
+            with st.container(key="audit_test"), st.spinner("Rescoring…"):
+                TESTS[test](Subject(case, label, deep, key))
 
 
 def _finding(case: Case, label: str) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import streamlit as st
 
 from dashboard.cases import current_model
+from dashboard.pacing import give_way
 from dashboard.text import literal
 from dashboard.views import session_new, session_place, session_read, session_summary, session_worklist
 from dashboard.views.session_confirm import choice
@@ -112,11 +113,11 @@ def _progress(store: Store, session: Session, model_sha256: str | None) -> None:
         return
     if not progress.waiting:
         st.rerun()
-    job = keep_scoring(store, session.id, current_model())
+    job = keep_scoring(store, session.id, current_model(), pause=give_way)
     if job.error and not job.is_alive():
         st.error(f"Scoring has stopped. {literal(job.error)}")
         if st.button("Resume scoring", key=f"resume_{session.id}"):
-            keep_scoring(store, session.id, current_model(), retry=True)
+            keep_scoring(store, session.id, current_model(), retry=True, pause=give_way)
         return
     done = progress.exams - progress.waiting
     st.progress(done / progress.exams, f"Scoring: {done:,} of {progress.exams:,}. You can read meanwhile.")

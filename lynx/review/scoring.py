@@ -51,15 +51,16 @@ def steps(store: Store, session_id: str, model: Model) -> Iterator[Callable[[], 
 
 
 class Job(threading.Thread):
-    def __init__(self, work: Iterator[Callable[[], None]]) -> None:
+    def __init__(self, work: Iterator[Callable[[], None]], pause: Callable[[], None]) -> None:
         super().__init__(name="session scoring", daemon=True)
         self.error: str | None = None
-        self._work = work
+        self._work, self._pause = work, pause
         self._stopping = threading.Event()
 
     def run(self) -> None:
         try:
             for step in self._work:
+                self._pause()
                 if self._stopping.is_set():
                     return
                 self._take(step)
@@ -81,13 +82,23 @@ class Job(threading.Thread):
         self.join()
 
 
-def keep_scoring(store: Store, session_id: str, model: Model, *, retry: bool = False) -> Job:
-    """The job for this session and model, started if it is not running. A failed one waits for `retry`."""
+def keep_scoring(
+    store: Store,
+    session_id: str,
+    model: Model,
+    *,
+    retry: bool = False,
+    pause: Callable[[], None] = lambda: None,
+) -> Job:
+    """The job for this session and model, started if it is not running. A failed one waits for `retry`.
+
+    It calls `pause` before each exam, so that more urgent work can have the processor.
+    """
     key = store.path, session_id, model.sha256
     with _jobs_lock:
         job = _jobs.get(key)
         if job is None or (not job.is_alive() and (retry or job.error is None)):
-            job = _jobs[key] = Job(steps(store, session_id, model))
+            job = _jobs[key] = Job(steps(store, session_id, model), pause)
             job.start()
         return job
 

@@ -90,7 +90,7 @@ def _our_page(browser, server):
 
 
 def _await_audit(page):
-    page.locator(".st-key-audit_test .js-plotly-plot").first.wait_for()
+    page.locator("[class*=st-key-audit_test-]").wait_for()  # the last thing that it draws
     page.locator("[data-test-script-state=notRunning]").wait_for()
 
 

@@ -29,6 +29,8 @@ def expect_on_sheet(page, case, probe):
 
 
 def test_findings_come_first_and_each_test_opens(page):
+    requested = []
+    page.on("request", lambda request: requested.append(request.url))
     case = open_case(page, "LBBB")
     findings, test = page.locator(".st-key-audit_findings"), page.locator(".st-key-audit_test")
     finding = case.finding("LBBB")
@@ -36,7 +38,11 @@ def test_findings_come_first_and_each_test_opens(page):
         expect(findings).to_contain_text(sentence)
     expect(page.get_by_text(NOT_ASSESSED)).to_be_visible()
 
-    pick(page, "label", "LBBB")
+    expect(page.locator("[class*=st-key-audit_test-]")).to_be_visible()
+    assert not [url for url in requested if "Plotly" in url]  # loading it would freeze the sliders
+
+    with page.expect_request("**/Plotly*"):
+        pick(page, "test", "Regions")
     test.get_by_role("button", name="QRS deleted").click()
     expect_on_sheet(page, case, Probe(delete={"QRS"}))
 
@@ -58,6 +64,7 @@ def test_af_has_no_pr_and_the_next_exam_has_its_own_findings(page):
     case = open_case(page, "AF")
     expect(page.locator(".st-key-audit_findings")).to_contain_text(case.finding("AF").headline)
     test = page.locator(".st-key-audit_test")
+    pick(page, "test", "Regions")
     expect(test).to_contain_text("PR in 0%")
     expect(test.get_by_role("button", name="QRS deleted")).to_be_visible()
     expect(test.get_by_role("button", name="PR deleted")).to_have_count(0)
