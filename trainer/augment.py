@@ -2,7 +2,7 @@
 
 Real exams tie rate to everything else: few have a bundle-branch block at 40/min, or sit within a beat of
 a threshold. No copy has a region deleted, its beats replaced or its rhythm evened out, so those audits
-test something that was never taught.
+show the model graphs of a kind that it never saw.
 """
 
 from __future__ import annotations
@@ -44,7 +44,7 @@ def altered_copy(
         strip = edit(strip, probe)
     except InfeasibleProbe:
         probe = Probe()
-    if sinus and probe.heart_rate and (rate_bpm := strip.heart_rate_bpm):
+    if sinus and probe.heart_rate and (rate_bpm := strip.median_rate_bpm):
         changed |= {SB: rate_bpm < SLOW_BPM + ROUNDING_BPM, ST: rate_bpm > FAST_BPM - ROUNDING_BPM}
     if probe.pr_ms:
         low_ms, high_ms = DOUBTFUL_PR_MS

@@ -20,8 +20,8 @@ import torch
 from torch import Tensor, nn
 
 from lynx.exam import LABELS, LEADS, Exam
-from lynx.model.weights import read_weights, write_weights
 from lynx.waves.filter import bridge_gaps
+from lynx.weights import read_weights, write_weights
 
 FS = 400
 SAMPLES = 4096

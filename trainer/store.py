@@ -26,7 +26,7 @@ FORMAT_VERSION = 1
 METADATA_KEY = "lynx_store"
 PART_PATTERN = "part-*.h5"
 NO_FOLD = -1
-MEASURED = ("heart_rate_bpm", "pr_ms", "qrs_ms")
+MEASURED = ("median_rate_bpm", "pr_ms", "qrs_ms")
 EXAM = np.dtype(
     [
         ("exam", "<u8"),  # `key` of the exam's id; its augmented copies share it

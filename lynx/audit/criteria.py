@@ -96,7 +96,9 @@ def _sinus_rate(label: str, measurements: Measurements) -> Criterion:
     if _fibrillation(measurements).met:
         return Criterion(f"{measured}, irregular, no P waves found", rule, False)
     if (measurements.rr_cv or 0) > IRREGULAR_RR_CV:
-        return Criterion(f"{measured}, uneven", rule, None, "The median RR need not be the sinus node's.")
+        return Criterion(
+            f"{measured}, uneven", rule, None, "The ventricular rate need not be the sinus rate."
+        )
     if conducted:
         return Criterion(measured, rule, True)
     # A P wave can hide in the T wave before it, so not finding one does not rule sinus rhythm out.

@@ -47,7 +47,7 @@ def _with_rigid_ends(old: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, np.n
 def scale_cycles(strip: Strip, heart_rate_bpm: float) -> Strip:
     """The paper's uniform change: every wave is scaled with the rate."""
     old = np.r_[-1, strip.r, strip.mv.shape[1]]
-    lengths = np.diff(old) * (60 * FS / heart_rate_bpm) / np.median(np.diff(strip.r))
+    lengths = np.diff(old) * (60 * FS / heart_rate_bpm) / np.diff(strip.r).mean()
     return warp(strip, old, np.append(0, np.cumsum(np.maximum(np.round(lengths), 1))))
 
 
@@ -110,12 +110,12 @@ def _move_marks(marks: np.ndarray, old: np.ndarray, new: np.ndarray) -> np.ndarr
 def _cycles(strip: Strip, probe: Probe, shortest: np.ndarray) -> np.ndarray | None:
     """The new RR intervals, or None if too many would be shorter than their waves allow."""
     rr = np.diff(strip.r)
-    median = np.median(rr) if probe.heart_rate is None else 60 * FS / probe.heart_rate
-    wanted = median * (1 + probe.rr_variation * (rr / np.median(rr) - 1))
+    mean = rr.mean() if probe.heart_rate is None else 60 * FS / probe.heart_rate
+    wanted = mean * (1 + probe.rr_variation * (rr / rr.mean() - 1))
     if np.mean(np.round(wanted) < shortest) > MAX_CRAMPED_SHARE:
         return None
-    for _ in range(8):  # the few cramped cycles stay longer than wanted, which can move the median
-        wanted *= median / np.median(np.maximum(wanted, shortest))
+    for _ in range(8):  # the few cramped cycles stay longer than wanted, and the others make up for it
+        wanted *= mean / np.maximum(wanted, shortest).mean()
     return np.maximum(np.round(wanted).astype(int), shortest)
 
 

@@ -66,7 +66,7 @@ def _bundle_branch_block(label: str, stated: dict[str, float], entry: Entry, qrs
 
 
 def _sinus_rate(label: str, stated: dict[str, float], codes: frozenset[str], measured: Measurements) -> float:
-    rate_bpm = measured.heart_rate_bpm
+    rate_bpm = measured.median_rate_bpm
     if stated[label] != 1 and codes & said.NOT_SINUS:
         return 0
     if rate_bpm is None:

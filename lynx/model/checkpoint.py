@@ -17,7 +17,7 @@ from lynx.graph.settings import Preprocessing
 from lynx.model.config import NetworkConfig
 from lynx.model.ensemble import Model
 from lynx.model.network import Network
-from lynx.model.weights import read_weights, write_weights
+from lynx.weights import read_weights, write_weights
 
 FORMAT_VERSION = 1
 METADATA_KEY = "lynx_checkpoint"

@@ -19,7 +19,7 @@ MOST_RR_SKEW = 0.15
 LIMB_VECTORS = np.exp(1j * np.radians([0, 60, 120, -150, -30, 90])) * np.repeat([1, 0.75**0.5], 3)
 LEAST_NET_AREA = 0.12  # of the whole QRS area; below it every limb lead is about equiphasic
 FIELDS = (
-    *("heart_rate_bpm", "rr_cv", "pr_ms", "qrs_ms", "qt_ms"),
+    *("heart_rate_bpm", "median_rate_bpm", "rr_cv", "pr_ms", "qrs_ms", "qt_ms"),
     *("qtc_bazett_ms", "qtc_fridericia_ms", "qrs_axis_deg"),
 )
 
@@ -29,6 +29,7 @@ class Measurements:
     """A field is None exactly when `withheld` holds the reason under its name."""
 
     heart_rate_bpm: float | None = None
+    median_rate_bpm: float | None = None
     rr_cv: float | None = None  # standard deviation over mean of all RR intervals
     pr_ms: float | None = None
     qrs_ms: float | None = None
@@ -42,8 +43,8 @@ class Measurements:
 
 def measure(strip: Strip, calibrated: bool = True) -> Measurements:
     """Measure a delineated strip, recorded or edited. Without calibration the leads' gains give no axis."""
-    rate = strip.heart_rate_bpm
-    if rate is None or len(strip.r) < 3:
+    rate, median_rate = strip.heart_rate_bpm, strip.median_rate_bpm
+    if rate is None or median_rate is None or len(strip.r) < 3:
         return Measurements(withheld=dict.fromkeys(FIELDS, "Fewer than three beats were found."))
     marks = within_strip(global_marks(strip), strip)
     widths = marks[:, QRS_OFFSET] - marks[:, QRS_ONSET]
@@ -64,6 +65,7 @@ def measure(strip: Strip, calibrated: bool = True) -> Measurements:
         qt_ms = "The next P wave hides the end of the T wave."
     found: dict[str, float | str] = {
         "heart_rate_bpm": rate,
+        "median_rate_bpm": median_rate,
         "rr_cv": float(rr.std() / rr.mean()),
         "pr_ms": _steady(
             pr,
@@ -84,17 +86,17 @@ def measure(strip: Strip, calibrated: bool = True) -> Measurements:
     )
 
 
-def lopsided(rr: np.ndarray) -> bool:
-    """Whether the median RR interval is far from the mean, as in bigeminy, so that no one rate is fair."""
+def _lopsided(rr: np.ndarray) -> bool:
+    """Whether the median RR interval is far from the mean, as in bigeminy."""
     return bool(abs(np.log(np.median(rr) / rr.mean())) > MOST_RR_SKEW)
 
 
 def _corrected(qt_ms: float | str, rr: np.ndarray, exponent: float) -> float | str:
     if isinstance(qt_ms, str):
         return qt_ms
-    if lopsided(rr):
+    if _lopsided(rr):
         return "The RR intervals are too uneven to correct QT for rate."
-    return qt_ms / float(np.median(rr) / FS) ** exponent
+    return qt_ms / float(rr.mean() / FS) ** exponent
 
 
 def _mostly_found(intervals: np.ndarray) -> bool:

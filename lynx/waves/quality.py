@@ -10,8 +10,6 @@ from lynx.exam import LEADS, Exam
 from lynx.readers.leads import limb_misfit
 from lynx.waves import faults
 from lynx.waves.delineation import global_marks
-from lynx.waves.filter import FS
-from lynx.waves.measurements import lopsided
 from lynx.waves.prepare import dead_leads
 from lynx.waves.shapes import beat_windows, dominant_beats
 from lynx.waves.strip import Strip
@@ -70,12 +68,7 @@ def _about_the_exam(exam: Exam, strip: Strip) -> list[str]:
     if SHORTEST_S <= exam.duration_s < SHORT_S:
         cautions.append(f"Only {exam.duration_s:.1f} s were recorded, which says little about the rhythm.")
     rate = strip.heart_rate_bpm
-    if rate is not None and lopsided(rr := np.diff(strip.r)):
-        cautions.append(
-            f"The rhythm is uneven: the rate of {rate:.0f}/min comes from the median RR interval, "
-            f"and the average is {60 * FS / rr.mean():.0f}/min."
-        )
-    elif rate is not None and not RATE_RANGE_BPM[0] <= rate <= RATE_RANGE_BPM[1]:
+    if rate is not None and not RATE_RANGE_BPM[0] <= rate <= RATE_RANGE_BPM[1]:
         cautions.append(f"A rate of {rate:.0f}/min is outside the tested 30-220: check the sampling rate.")
     return cautions
 

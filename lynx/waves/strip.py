@@ -31,7 +31,12 @@ class Strip:
 
     @property
     def heart_rate_bpm(self) -> float | None:
-        """60 over the median RR interval, as in the paper."""
+        """60 over the mean RR interval: the ventricular rate that carts print."""
+        return 60 * FS / float(np.diff(self.r).mean()) if len(self.r) > 1 else None
+
+    @property
+    def median_rate_bpm(self) -> float | None:
+        """The paper's rate: the sinus rate despite a few ectopic beats, but far too high in bigeminy."""
         return 60 * FS / float(np.median(np.diff(self.r))) if len(self.r) > 1 else None
 
 

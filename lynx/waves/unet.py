@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from lynx.assets import ASSETS
-from lynx.model.weights import read_weights, write_weights
+from lynx.weights import read_weights, write_weights
 
 WEIGHTS = ASSETS / "delineator.safetensors"
 KIND, FORMAT_VERSION = "lynx_delineator", 1

@@ -149,5 +149,7 @@ def test_seeds_that_disagree_are_named():
 
 
 def test_a_tipping_point_never_takes_in_the_recorded_value():
-    case = analyze(simulate(heart_rate_bpm=50.4).exam, rule_model(lambda bpm, *_: {"SB": 50.1 - bpm}))
+    made = simulate(heart_rate_bpm=50)
+    at_50_4_bpm = replace(made.exam, fs=made.exam.fs * 50.4 / 60 * np.diff(made.r_s).mean())
+    case = analyze(at_50_4_bpm, rule_model(lambda bpm, *_: {"SB": 50.1 - bpm}))
     assert "appears at 50 beats/min, just below the recorded 50." in case.tipping_point("SB").sentence

@@ -149,7 +149,7 @@ def test_rr_variation_scales_the_spread_and_keeps_the_rate(factor):
     case = case_of("AF")
     before, after = np.diff(case.strip.r), np.diff(feasible(case, Probe(rr_variation=factor)).strip.r)
     assert after.std() == pytest.approx(factor * before.std(), rel=0.08, abs=0.5)
-    assert np.median(after) == pytest.approx(np.median(before), abs=1)
+    assert np.mean(after) == pytest.approx(np.mean(before), abs=1)
 
 
 def test_each_sequence_does_what_it_says():

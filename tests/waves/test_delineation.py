@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 
 from lynx.errors import LynxError
 from lynx.exam import LEADS
-from lynx.model.weights import write_weights
 from lynx.simulator import simulate
 from lynx.waves.boundaries import find_boundaries
 from lynx.waves.delineation import global_marks, wave_table
 from lynx.waves.filter import FS
 from lynx.waves.strip import P_ONSET, QRS_OFFSET, QRS_ONSET, T_OFFSET
 from lynx.waves.unet import FORMAT_VERSION, KIND, UNet, features, load_unet, save_unet
+from lynx.weights import write_weights
 from tests.waves.made import strip_of, with_leads
 
 

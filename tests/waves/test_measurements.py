@@ -53,6 +53,13 @@ def test_dissociated_p_waves_give_no_pr():
     assert "no fixed distance" in found.withheld["pr_ms"]
 
 
+def test_the_rate_in_bigeminy_is_the_count_of_beats():
+    exam, beats_s = bigeminy()
+    found = measured(replace(exam, signal=exam.signal[:, :4600]))
+    assert found.heart_rate_bpm == pytest.approx(60 / np.diff(beats_s[beats_s < 9.2]).mean(), abs=1)
+    assert abs(found.median_rate_bpm - found.heart_rate_bpm) > 10
+
+
 def test_qt_is_withheld_when_the_next_p_rides_on_t():
     found = measured(simulate(heart_rate_bpm=110, pr_ms=280).exam)
     assert found.pr_ms == pytest.approx(280, abs=20)

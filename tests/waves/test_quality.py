@@ -8,7 +8,7 @@ from scipy.signal import butter, sosfilt
 from lynx.exam import LEADS, Exam
 from lynx.simulator import simulate, teaching_cases
 from lynx.waves.quality import assess
-from tests.waves.made import bigeminy, lead_pattern, paced, strip_of, times_s, with_leads
+from tests.waves.made import lead_pattern, paced, strip_of, times_s, with_leads
 
 EXAM = simulate().exam
 NOISE = np.random.default_rng(0).normal(size=EXAM.signal.shape)
@@ -120,5 +120,3 @@ def test_other_cautions():
     assert not quality(replace(EXAM, age_years=18)).cautions
     assert "5.0 s" in only_caution(replace(EXAM, signal=EXAM.signal[:, :2500]))
     assert "sampling rate" in only_caution(replace(simulate(heart_rate_bpm=40).exam, fs=330))
-    coupled = bigeminy()[0]
-    assert "average" in only_caution(replace(coupled, signal=coupled.signal[:, :4600]))
