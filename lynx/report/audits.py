@@ -18,7 +18,8 @@ from lynx.report.twin import Json
 REFERENCES = {"zero": "Zero", "median": "Feature median"}
 HOW_TO_READ = (
     "Bars and dark lines are the ensemble; rings and pale lines are its seeds. A bar to the right is for the "
-    "label. A label is called at 50% or more. Curves are SIMULATED edits, grey where infeasible."
+    "label. A label is called at 50% or more. Curves are SIMULATED edits, grey where infeasible. "
+    "A random stretch may cover another region, and then shares its effect."
 )
 TABLE_LEGEND = (
     "The ensemble comes first, then its seeds in brackets. Bold scores are calls. All edits are SIMULATED."
@@ -40,7 +41,8 @@ def findings(audit: Json) -> Flowable:
 def in_depth(content: Json, exam: Exam) -> list[Flowable]:
     story: list[Flowable] = []
     parts = content["audit"]["labels"]
-    for label in (label for label in LABELS if parts[label]["attribution"]):
+    attributed = (label for label in LABELS if parts[label]["attribution"])
+    for label in sorted(attributed, key=lambda label: not parts[label]["called"]):
         part = parts[label]
         outcome = f"{'called' if part['called'] else 'not called'}, {percent(part['score']['probability'])}"
         story += [PageBreak(), para(f"{LABEL_NAMES[label]} ({outcome}): what the score rests on", TITLE)]

@@ -63,8 +63,8 @@ def _section(title: str, rows: Rows, parts: list[Json]) -> Flowable:
     return KeepTogether([para(title, HEADING), table(header, cells, [50, *[35] * 6], padding=1)])
 
 
-def _with_seeds(ensemble: str, seeds: list[str]) -> str:
-    return markup(ensemble, aside(f" ({', '.join(seeds)})")) if len(seeds) > 1 else ensemble
+def _with_seeds(ensemble: str, seeds: list[str], between: str = " ") -> str:
+    return markup(ensemble, aside(f"{between}({', '.join(seeds)})")) if len(seeds) > 1 else ensemble
 
 
 def _score(score: Json | None) -> str:
@@ -84,7 +84,7 @@ def _tipping() -> Rows:
         point = part["tipping"]
         value, seeds = point["value"]["ensemble"], point["value"]["seeds"]
         ensemble = "None found" if value is None else f"{point['direction']} {value} {point['unit']}"
-        return _with_seeds(ensemble, [words.whole(seed) for seed in seeds if any(seeds)])
+        return _with_seeds(ensemble, [words.whole(seed) for seed in seeds if any(seeds)], "\n")
 
     def quantity(part: Json) -> str:
         return part["sweeps"][part["tipping"]["sweep"]]["title"]

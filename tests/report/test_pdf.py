@@ -308,3 +308,15 @@ def test_identifiers_inside_a_file_reach_neither_the_pdf_nor_the_twin(tmp_path):
     everything = " ".join([*page_texts(made.pdf), made.json.decode()])
     assert "exam.dcm" in everything
     assert not any(text in everything for text in ("Kowalska", "ZX90417", "19510317", "1951-03-17"))
+
+
+def test_a_called_labels_pages_come_before_a_flagged_ones(full):
+    content = json.loads(full.json)
+    parts, maps = content["audit"]["labels"], content["attribution_maps"]
+    audited = next(iter(maps))
+    for label in lynx.LABELS:
+        shown = label in ("1dAVb", "AF")
+        parts[label] = {**parts[audited], "called": label == "AF"} if shown else parts[label]
+        maps[label] = maps[audited]
+    text = " ".join(page_texts(draw(content)))
+    assert text.index("Atrial fibrillation: attribution") < text.index("First-degree AV block: attribution")
