@@ -41,4 +41,4 @@ def auditing(on: bool = True) -> Iterator[None]:
 def before_rescoring() -> None:
     if _auditing.get():
         give_way()
-        st.session_state.get("anything")  # on any access, Streamlit ends a run that the reader has left behind
+        st.session_state.get("anything")  # any access ends a run that the reader has left behind

@@ -3,20 +3,41 @@
 from __future__ import annotations
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from lynx.review.desk import Desk
 
+Place = tuple[str | None, int | None]  # a session, and an exam in it
 
-def current() -> tuple[str | None, int | None]:
+
+def current() -> Place:
+    # A rerun brings the browser's address along, and one that crossed a move on its way would undo it.
+    left, reached = st.session_state.get("session_move", (None, None))
+    context = get_script_run_ctx()
+    if context and context.is_history_navigation:
+        st.session_state.pop("session_move", None)
+    elif _address() == left != reached:
+        _set_address(*reached)
+    return _address()
+
+
+def go(session_id: str | None = None, number: int | None = None, notice: str | None = None) -> None:
+    left = _address()
+    # Only an exam's screen reruns unprompted, and the header's link must still lead to the list.
+    st.session_state["session_move"] = left if left[1] else None, (session_id, number)
+    _set_address(session_id, number)
+    if notice:
+        st.session_state["session_notice"] = notice
+
+
+def _address() -> Place:
     number = st.query_params.get("exam", "")
     return st.query_params.get("session"), int(number) if number.isdecimal() and len(number) < 9 else None
 
 
-def go(session_id: str | None = None, number: int | None = None, notice: str | None = None) -> None:
+def _set_address(session_id: str | None, number: int | None) -> None:
     place = {"session": session_id, "exam": number}
     st.query_params.from_dict({key: str(value) for key, value in place.items() if value is not None})
-    if notice:
-        st.session_state["session_notice"] = notice
 
 
 def seat(desk: Desk) -> str:
