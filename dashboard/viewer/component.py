@@ -66,6 +66,7 @@ def viewer(
     exam: Exam,
     *,
     key: str = "exam",
+    place: str | None = None,
     blind: bool = False,
     reserve_px: int = 0,
     calipers: Sequence[Mark] = (),
@@ -77,14 +78,15 @@ def viewer(
 ) -> None:
     """Fill the rest of the window's height, less `reserve_px`, with the exam.
 
+    The zoom and the marks belong to `place`, or without one to the exam with its name and details.
     While `blind`, the model is neither loaded nor run. `on_change(calipers, pins, removed)` gets the
     whole lists and what this tab took out of each, perhaps more than once; pass back what was stored.
     `notes` are shown above the scores. `on_shown` is called once the exam is painted and the controls
     are at rest: the moment to start slow work.
     """
     state = st.session_state.setdefault(f"{key}:viewer", {})
-    exam_id, case = fingerprint(exam), None if blind else case_of(exam)
-    subject = exam_id, case and case.model
+    exam_id, case = place or fingerprint(exam), None if blind else case_of(exam)
+    subject = exam_id, fingerprint(exam), case and case.model
     if state.get("subject") != subject:
         state.update(subject=subject, station=Station(exam.first_window(), case))
 
@@ -127,7 +129,7 @@ def viewer(
     )
     wanted = state.pop("inspect", None)
     if case and wanted and wanted["exam"] == exam_id:
-        from dashboard.viewer.inspector import inspect_beat  # Plotly is slow to import
+        from dashboard.viewer.inspector import inspect_beat  # it imports torch
 
         inspect_beat(case, probes.Probe(**wanted["probe"]), wanted["lead"], wanted["beat"], wanted["label"])
 

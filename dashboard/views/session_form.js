@@ -46,8 +46,12 @@ class Form {
     return this.busy || (this.data.stage === "signed" && !this.amending);
   }
 
+  get marksUnsaved() {
+    return document.documentElement.hasAttribute("data-unsaved-marks");
+  }
+
   get unsaved() {
-    return this.outbox.length > 0 || !same(this.read, this.sent);
+    return this.outbox.length > 0 || this.marksUnsaved || !same(this.read, this.sent);
   }
 
   update(data, setStateValue) {
@@ -100,8 +104,10 @@ class Form {
   }
 
   transmit() {
-    this.transmitted = Date.now();
-    this.setStateValue("outbox", { seat: this.data.seat, steps: [...this.outbox], attempt: this.transmitted });
+    // A read is frozen or left only once the viewer's calipers and pins are in it; the next tick tries again.
+    const steps = this.outbox.filter((step) => step.kind === "edit" || !this.marksUnsaved);
+    this.transmitted = steps.length < this.outbox.length ? 0 : Date.now();
+    if (steps.length) this.setStateValue("outbox", { seat: this.data.seat, steps, attempt: Date.now() });
   }
 
   tick() {
@@ -213,6 +219,14 @@ class Form {
     ];
   }
 
+  failure() {
+    this.marksSince = this.marksUnsaved ? (this.marksSince ?? Date.now()) : undefined;
+    const overdue = (since) => Date.now() - since > OVERDUE_MS;
+    if (this.outbox.length && this.data.failure) return this.data.failure;
+    if (overdue(this.marksSince)) return "The calipers and pins have not been stored.";
+    return overdue(this.outbox[0]?.at) ? "The server is not answering." : "";
+  }
+
   drawFooter() {
     const { saving, remark } = this.part;
     for (const [name, action] of Object.entries(this.actions())) {
@@ -223,8 +237,7 @@ class Form {
         button.replaceChildren(`${action.label} `, action.key ? element("kbd", {}, action.key) : "");
       }
     }
-    const overdue = this.outbox.length > 0 && Date.now() - this.outbox[0].at > OVERDUE_MS;
-    const failure = this.outbox.length ? (this.data.failure ?? (overdue ? "The server is not answering." : "")) : "";
+    const failure = this.failure();
     const touched = this.data.touched || this.data.stage === "signed";
     const untouched = this.justSigned ? `Exam ${this.justSigned} signed` : "";
     saving.textContent = failure ? "Not saved" : this.unsaved ? "Saving…" : touched ? "Saved" : untouched;

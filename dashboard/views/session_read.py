@@ -10,6 +10,7 @@ from typing import Any
 import streamlit as st
 
 from dashboard.cases import case_of, current_model
+from dashboard.pacing import give_way
 from dashboard.text import literal
 from dashboard.viewer import viewer
 from dashboard.views import audit, session_form, session_place
@@ -37,7 +38,7 @@ def screen(desk: Desk, number: int) -> None:
         session_place.go(desk.session.id, notice=str(error))
         st.rerun()
     if desk.store.progress(desk.session.id, model.sha256).waiting:
-        keep_scoring(desk.store, desk.session.id, model)
+        keep_scoring(desk.store, desk.session.id, model, pause=give_way)
     queue, signed = session_place.queue(desk), desk.signed_numbers()
     review = desk.review(file)
     case = None if file.blind else case_of(exam, model)
@@ -46,6 +47,7 @@ def screen(desk: Desk, number: int) -> None:
         viewer(
             exam,
             key="session",
+            place=f"{session_place.seat(desk)}:{number}",  # the reveal gives the exam another name
             blind=file.blind,
             reserve_px=session_form.height_px(file) + 14,
             calipers=review.draft.calipers,

@@ -87,6 +87,10 @@ def settled(page, name=None):
     page.locator(".viewer[data-state=settled]:not(.stale)").wait_for()
 
 
+def marks_saved(page):
+    page.locator("html:not([data-unsaved-marks])").wait_for(state="attached")
+
+
 def scores(page):
     """The probabilities beside the trace, by label; None where a score is withheld."""
     settled(page)

@@ -80,7 +80,7 @@ def test_a_labelled_folder_is_scored_and_a_cell_leads_to_its_exams(page, site):
     page.get_by_role("button", name="1 True positive").click()
     expect(page.get_by_text("True positive: 1 exam")).to_be_visible()
     page.get_by_role("button", name="Make a review session").click()
-    page.get_by_role("textbox", name="Your name").fill("Reader 1")
+    page.get_by_role("textbox", name="Your name").fill("Reader A")
     page.get_by_role("button", name="Continue").click()
     expect(page.get_by_text("Exams selected on the Cohort page: 1")).to_be_visible()
 

@@ -3,28 +3,34 @@
 import csv
 import io
 import re
-import sqlite3
 import zipfile
 from dataclasses import replace
 
 import numpy as np
 from playwright.sync_api import expect
 
-from lynx.exam import LABELS, LEADS
+from lynx.exam import LABELS
 from lynx.model.checkpoint import load_model
+from lynx.review import database
 from lynx.review.desk import Desk
 from lynx.review.record import Reader
 from lynx.review.store import Candidate, Store
 from lynx.simulator import teaching_cases
-from tests.browser.driving import calls, free_port, settled, start_server
+from tests.browser.driving import calls, free_port, marks_saved, save_csv, settled, start_server
 from tests.review.helpers import calls as assessment
 from tests.review.helpers import complete, large_session, read
 
 KEYS = {label: str(number) for number, label in enumerate(LABELS, 1)}
+FULL_DISK = "CREATE TRIGGER fault BEFORE INSERT ON reviews BEGIN SELECT RAISE(FAIL, 'no room'); END"
 
 
 def store_of(server):
     return Store(server.data_dir / "lynx-ecg" / "reviews" / "reviews.sqlite")
+
+
+def execute(store, statement):
+    with database.transaction(store.path) as db:
+        db.execute(statement)
 
 
 def seeded(store, name, *cases):
@@ -87,7 +93,7 @@ def draw_caliper(page, x):
     page.mouse.move(box["x"] + x + 80, box["y"] + 90, steps=3)
     page.mouse.up()
     page.keyboard.up("Shift")
-    page.locator(".viewer[data-unsaved=false] #caliper-tools:visible").wait_for()
+    page.locator("#caliper-tools").wait_for()
 
 
 def fits(page):
@@ -269,6 +275,7 @@ def test_two_tabs_a_refresh_an_amendment_and_the_reports(page, server):
         press(tab, "Enter", KEYS[label])
         saved(tab)
         draw_caliper(tab, x)
+        marks_saved(tab)
     press(page, "Enter")
     expect(page.locator("#remark")).to_contain_text("another tab")
     other.close()
@@ -277,14 +284,14 @@ def test_two_tabs_a_refresh_an_amendment_and_the_reports(page, server):
     at(page, 1, "blind")
     expect(verdict(page, "SB")).to_have_text("Present")
     expect(page.get_by_label("Note")).to_have_value(re.compile("one.*two|two.*one"))
-    press(page, "Enter")
-    at(page, 1, "open")
     settled(page)
+    press(page, "+", "Enter")
+    at(page, 1, "open")
+    settled(page, "bundle")
+    expect(page.locator("#fit")).to_be_enabled()  # the zoom outlasts the reveal
     button(page.locator("#regions"), "QRS").click()
     page.locator("#simulated:visible").wait_for()
-    press(page, "p")
-    page.locator(".viewer[data-unsaved=false] #pinned:visible").wait_for()
-    press(page, "Enter")
+    press(page, "p", "Enter")
     expect(page.get_by_text("you have signed 1")).to_be_visible()
 
     page.locator("[data-testid=stDataFrame]").click(position={"x": 100, "y": 50})
@@ -325,33 +332,45 @@ def test_a_read_survives_a_dropped_connection_a_failing_disk_and_a_killed_server
         saved(page)
         assert len(lines) > 1
 
-        def refuse_saves(statement):
-            with sqlite3.connect(store.path) as db:
-                db.execute(statement)
-            db.close()
-
-        refuse_saves("CREATE TRIGGER fault BEFORE INSERT ON reviews BEGIN SELECT RAISE(FAIL, 'no room'); END")
+        execute(store, FULL_DISK)
         press(page, KEYS["AF"])
         expect(page.locator("#saving")).to_have_text("Not saved")
         expect(page.locator("#remark")).to_contain_text("no room")
-        refuse_saves("DROP TRIGGER fault")
+        execute(store, "DROP TRIGGER fault")
         saved(page)
+
+        # A step to the next exam writes nothing, but must wait for the caliper.
+        execute(store, FULL_DISK)
+        settled(page)
+        draw_caliper(page, 120)
+        press(page, "j")
+        expect(page.locator("#problem")).to_contain_text(re.compile("not saved yet.*no room"))
+        expect(page.locator("#saving")).to_have_text("Not saved")
+        execute(store, "DROP TRIGGER fault")
+        at(page, 2, "blind")
+        page.go_back()
+        at(page, 1, "blind")
+        settled(page)
+        stale = "form => { form.style.opacity = 0.3; return getComputedStyle(form).opacity; }"
+        assert page.locator(".st-key-session_form").evaluate(stale) == "1"  # or a rerun hides its header
     # The server has been killed with SIGKILL, and the reader carries on.
-    press(page, f"Shift+Digit{KEYS['RBBB']}")
+    page.get_by_role("dialog").filter(has_text="Connection error").get_by_label("Close").click()
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    draw_caliper(page, 420)
     expect(page.locator("#saving")).to_have_text("Not saved")
+    press(page, f"Shift+Digit{KEYS['RBBB']}")
+    expect(verdict(page, "RBBB")).to_have_text("Unsure")
     with start_server(tmp_path, port=port):
         page.locator("#saving", has_text=re.compile("^Saved")).wait_for()
         page.reload()
         expect(verdict(page, "AF")).to_have_text("Present")
         expect(verdict(page, "RBBB")).to_have_text("Unsure")
         expect(page.get_by_label("Note")).to_have_value("typed while cut off")
+    assert len(Desk(store, session.id, Reader("Reader A"), "").file(1).own.draft.calipers) == 2
 
 
 def test_a_session_from_uploads_without_the_blind(page, server, tmp_path):
-    exam = teaching_cases()["SB"]
-    header = "time (s)," + ",".join(f"{lead} (mV)" for lead in LEADS)
-    table = np.column_stack([np.arange(exam.signal.shape[1]) / exam.fs, exam.signal.T])
-    np.savetxt(tmp_path / "slow.csv", table, "%.4f", ",", header=header, comments="")
+    save_csv(teaching_cases()["SB"], tmp_path / "slow.csv")
     arrive(page, "Reader A")
     page.get_by_role("radio", name="Upload").click()
     page.locator("input[type=file]").set_input_files(tmp_path / "slow.csv")

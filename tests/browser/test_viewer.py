@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from lynx import Exam, Probe, analyze
 from lynx.model.checkpoint import SHIPPED
 from lynx.simulator import teaching_cases
-from tests.browser.driving import choose_exam, drag_slider, save_csv, scores, settled, upload
+from tests.browser.driving import choose_exam, drag_slider, marks_saved, save_csv, scores, settled, upload
 
 # The distance between the heavy grid lines, across and down, as the canvas has them.
 GRID_PITCH = """canvas => {
@@ -73,7 +73,7 @@ def test_the_sheet_fits_the_window_and_calipers_read_its_grid(viewer):
     assert [float(number) for number in reading.groups()] == pytest.approx([1000, 60, 1], rel=0.02)
     page.keyboard.press("m")
     expect(button(page, "March")).to_have_attribute("aria-pressed", "true")
-    expect(page.locator(".viewer")).to_have_attribute("data-unsaved", "false")
+    marks_saved(page)
 
     for name in ("6×2", "Cabrera", "50", "20"):
         button(page, name).click()
@@ -121,17 +121,18 @@ def test_a_drag_keeps_the_zoom_drops_stale_steps_and_ends_on_its_last_position(v
     expect(page.locator("#problem")).to_be_hidden()
 
     # A slow request of another kind holds nothing up, and its answer is not drawn on another graph.
-    page.route("**/viewer/attribution", lambda route: held.append(route))
+    holding = True
+    page.route("**/viewer/attribution", lambda route: held.append(route) if holding else route.continue_())
     with page.expect_request("**/viewer/attribution"):
         page.locator("[data-label=RBBB]").click()
     drag_slider(page, "qrs_ms", 100, steps=2)
     expect(page.locator("#simulated")).to_contain_text("QRS 100 ms")
-    page.wait_for_timeout(300)
     with page.expect_request("**/viewer/attribution"):
         held[1].continue_()
     expect(page.locator("#attribution-note")).to_have_text("computing…")
-    page.wait_for_timeout(50)
-    held[2].continue_()
+    holding = False
+    for route in held[2:]:
+        route.continue_()
     expect(page.locator("#attribution-note")).to_contain_text("not explained by nodes")
 
     page.mouse.click(600, 400)
@@ -156,9 +157,10 @@ def test_failures_are_said_plainly_and_leave_no_score(viewer, tmp_path):
     expect(page.locator("#logits")).to_contain_text("Model ward")
     page.keyboard.press("Escape")
 
-    page.route("**/viewer/frame", lambda route: route.abort(), times=1)
+    page.route("**/viewer/frame", lambda route: route.abort())
     page.locator("#heart_rate").press("ArrowLeft")
     expect(page.locator("#problem")).to_have_text("The server cannot be reached.")
+    page.unroute("**/viewer/frame")
     expect(page.locator("#simulated")).to_be_visible()  # asked again, unprompted
 
     noise = Exam(np.random.default_rng(0).normal(0, 0.2, (12, 2500)), 250)

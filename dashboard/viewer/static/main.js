@@ -38,7 +38,6 @@ class Viewer {
     Object.assign(this, { root, data });
     if (!keptByKey.has(data.key)) keptByKey.set(data.key, { camera: new Camera() });
     this.kept = keptByKey.get(data.key);
-    this.kept.marks &&= new Marks(data.marks); // an acknowledgement from before is no longer awaited
     const stored = JSON.parse(localStorage.getItem(PREFERENCES));
     this.settings = { ...data.options.defaults, ...stored?.settings };
     this.layers = { waves: true, graph: false, ...stored?.layers, attribution: false };
@@ -68,6 +67,7 @@ class Viewer {
 
   update(data, setState) {
     const { kept } = this;
+    const mounted = !this.setState;
     if (data.token !== this.data.token) this.frame = this.problem = this.stage.drag = null;
     Object.assign(this, { data, setState });
     if (data.exam !== kept.exam) {
@@ -79,6 +79,8 @@ class Viewer {
     if (data.blind) kept.probe = {};
     if (kept.marks.unsaved === data.saved) kept.marks.unsaved = null;
     if (data.saves && !kept.marks.unsaved && !this.stage.drag) kept.marks.adopt(data.marks);
+    if (mounted && kept.marks.unsaved) this.save(); // the viewer that was sending them is gone
+    this.showSaving();
     if (data.command && data.command.id !== kept.command) this.obey(data.command);
     this.root.classList.toggle("blind", data.blind);
     this.root.classList.toggle("stale", !this.frame);
@@ -171,7 +173,11 @@ class Viewer {
     this.showControls();
     root.classList.toggle("stale", !frame);
     root.dataset.state = this.frames.busy ? "busy" : "settled";
-    root.dataset.unsaved = Boolean(this.marks.unsaved);
+  }
+
+  /** The read form counts these marks as part of its read, and cannot see into this component. */
+  showSaving() {
+    document.documentElement.toggleAttribute("data-unsaved-marks", Boolean(this.marks.unsaved));
   }
 
   showControls() {
@@ -282,5 +288,6 @@ class Viewer {
       if (open) this.setState("marks", { ...message, exam });
       return open;
     });
+    this.showSaving();
   }
 }
