@@ -21,6 +21,7 @@ from lynx.errors import LynxError
 from lynx.evaluation import summary
 from lynx.evaluation.results import About, Evaluation
 from lynx.exam import LABELS
+from lynx.review.export import inert
 
 _ON_CHART = "On the chart"
 
@@ -174,7 +175,8 @@ def _offer_model(about: About) -> None:
 def _listing(models: dict[str, Evaluation], label_set: str, label: str, rows: np.ndarray) -> pd.DataFrame:
     first, column = next(iter(models.values())), LABELS.index(label)
     exams = first.exams.iloc[rows]
-    table = pd.DataFrame({"Exam": exams["id"].str.partition(":")[2]})
+    names = exams["id"].str.partition(":")[2].map(inert)  # the grid offers itself as CSV
+    table = pd.DataFrame({"Exam": names})
     table["Label"] = [
         {1: "present", 0: "absent"}.get(x, "unknown") for x in first.truth[label_set][rows, column]
     ]
