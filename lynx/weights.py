@@ -1,4 +1,4 @@
-"""Weights files: safetensors, so nothing is unpickled, with versioned settings and a checksum in the metadata."""
+"""Weights files: safetensors, so nothing is unpickled, with versioned settings and a checksum."""
 
 from __future__ import annotations
 

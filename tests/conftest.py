@@ -1,6 +1,7 @@
 """Fixtures for the tests that need real recordings or the stock baseline, which are not in the repository."""
 
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,12 @@ from tests.benchmarks.stock import load_stock
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def keep_main_module(monkeypatch):
+    """Streamlit's AppTest leaves its script as `__main__`, which a spawned worker would then run."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
 
 
 def folder_from(variable, content):

@@ -6,7 +6,7 @@ from lynx.waves.measurements import FIELDS
 
 
 def test_every_measurement_of_ours_and_the_carts_has_a_name():
-    assert set(MEASUREMENTS) == set(FIELDS)
+    assert set(MEASUREMENTS) == set(FIELDS) - {"median_rate_bpm"}  # for labels and the JSON; not printed
     paired = {quantity.cart_field for quantity in MEASUREMENTS.values()} - {""}
     assert paired == {field.name for field in fields(CartMeasurements)}
 

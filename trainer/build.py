@@ -6,14 +6,13 @@ import argparse
 import csv
 import hashlib
 import json
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import Parallel, cpu_count, delayed
 from tqdm import tqdm
 
 from lynx.datasets import Entry, harmonise, open_dataset
@@ -29,6 +28,7 @@ from trainer.augment import AF, AV_BLOCK, LBBB, RBBB, altered_copy
 from trainer.auxiliary import statement_bits
 
 REJECTED = "rejected.csv"
+MOST_SURPRISES = 2  # in one part; more are a fault of the machine or the code, not of the exams
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--fs", type=int, choices=(100, 500), help="which of PTB-XL's files to read")
     parser.add_argument("--shard", default="1/1", metavar="K/N", help="build the K-th of N shares")
     parser.add_argument("--part-size", type=int, default=1024, help="exams per file")
-    parser.add_argument("--workers", type=int, default=os.cpu_count())
+    parser.add_argument("--workers", type=int, default=cpu_count())
 
 
 def run(args: argparse.Namespace) -> None:
@@ -90,12 +90,16 @@ def run(args: argparse.Namespace) -> None:
 
 
 def build_part(path: Path, entries: dict[int, Entry], settings: Settings, metadata: dict[str, Any]) -> int:
-    records, rejected = [], {}
+    records, rejected, surprises = [], {}, 0
     for position, entry in entries.items():
         try:
             records += list(_records(entry, position, settings))
         except LynxError as error:
             rejected[entry.id] = str(error)
+        except Exception as error:  # one odd exam among millions must not stop every resumed build
+            if (surprises := surprises + 1) > MOST_SURPRISES:
+                raise
+            rejected[entry.id] = f"Unexpected {type(error).__name__}; please report it."
     sources = sorted({entry.source for entry in entries.values()})
     summary = {"exams": len(entries) - len(rejected), "rejected": rejected, "sources": sources}
     store.write_part(path, records, metadata | summary)

@@ -75,14 +75,10 @@ def run(args: argparse.Namespace) -> None:
         "validation_exams": len(split.validation),
         "data_sha256": hashlib.sha256(used.tobytes()).hexdigest(),
     }
+    if processes.rank() == 0:  # before the others join, so that a refusal leaves none of them waiting
+        _claim_folder(args.output, identity)
+        print(f"{identity['train_exams']:,} exams train and {len(split.validation):,} validate")
     with processes.join(args.device, args.bf16, args.loaders, args.rendezvous) as team:
-        if team.leads:
-            _claim_folder(args.output, identity)
-            print(
-                "{train_exams:,} exams and {train_copies:,} copies train; {validation_exams:,} validate".format(
-                    **identity
-                )
-            )
         seeds = enumerate(dict.fromkeys(args.seeds))
         runs = [_train(index, seed, recipe, start, store, split, team, args) for index, seed in seeds]
         if team.leads:
@@ -154,7 +150,8 @@ def _train(
 
 
 def _save(runs: list[Training], summary: dict[str, Any], path: Path) -> None:
-    feeder, networks = runs[0].feeder, tuple(run.learner.network.cpu().eval() for run in runs)
+    feeder = runs[0].feeder
+    networks: tuple[Any, ...] = tuple(run.learner.network.cpu().eval() for run in runs)
     if not isinstance(feeder, GraphFeeder):
         save_resnet(networks, summary, path)
         return

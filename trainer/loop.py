@@ -55,9 +55,12 @@ class Steps(Dataset):
     def __len__(self) -> int:
         return len(self.batches)
 
-    def __getitem__(self, index: int) -> Examples:
+    def __getitem__(self, index: int) -> Examples | LynxError:
         rows, seed = self.batches[index]
-        return self.feeder.examples(rows, None if seed is None else np.random.default_rng(seed))
+        try:
+            return self.feeder.examples(rows, None if seed is None else np.random.default_rng(seed))
+        except LynxError as error:  # raised in a loader process, it would come back as a traceback
+            return error
 
 
 class Training:
@@ -137,7 +140,8 @@ class Training:
             loss = module(inputs, targets)
         module.zero_grad()
         loss.backward()
-        nn.utils.clip_grad_norm_(module.parameters(), self.recipe.clip_norm, foreach=True)
+        if not nn.utils.clip_grad_norm_(module.parameters(), self.recipe.clip_norm, foreach=True).isfinite():
+            raise LynxError("Training has diverged; start a new run with a lower learning_rate.")
         for optimizer in self.optimizers:
             optimizer.param_groups[0]["lr"] = rate
             optimizer.step()
@@ -146,8 +150,6 @@ class Training:
     def _close_epoch(self, curves: SummaryWriter | None) -> None:
         progress, recipe = self.progress, self.recipe
         logits, labels = self.validate()
-        if not np.isfinite(logits).all():
-            raise LynxError("Training has diverged; start a new run with a lower learning_rate.")
         macro = stats.summarise(labels, sigmoid(logits), count=0)[stats.MACRO]
         loss = label_loss(torch.from_numpy(logits), torch.from_numpy(labels)).item()
         metrics = {"loss": loss} | {name: float(np.nan_to_num(macro[name].value)) for name in ("f1", "auroc")}
@@ -171,9 +173,10 @@ class Training:
     def _load(self, batches: list[tuple[np.ndarray, list[int] | None]]) -> Iterator[Examples]:
         device = self.team.device
         steps = Steps(self.feeder, batches)
-        for inputs, targets in DataLoader(
-            steps, None, num_workers=self.team.loaders, pin_memory=device.type == "cuda"
-        ):
+        for step in DataLoader(steps, None, num_workers=self.team.loaders, pin_memory=device.type == "cuda"):
+            if isinstance(step, LynxError):
+                raise step
+            inputs, targets = step
             yield inputs.to(device), {name: target.to(device) for name, target in targets.items()}
 
     def _save(self) -> None:

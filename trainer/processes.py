@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
+from joblib import cpu_count
 from torch import distributed
 
 from lynx.errors import LynxError
@@ -41,6 +42,10 @@ class Team:
         return self.gather(value if self.leads else None)[0]
 
 
+def rank() -> int:
+    return int(os.environ.get("RANK", 0))
+
+
 @contextmanager
 def join(
     device_name: str | None, bfloat16: bool | None, loaders: int | None, rendezvous: str
@@ -54,13 +59,11 @@ def join(
         device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
         torch.cuda.set_device(device)
     if loaders is None:
-        cores = (os.cpu_count() or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+        cores = cpu_count() // int(os.environ.get("LOCAL_WORLD_SIZE", 1))
         loaders = min(max(cores - 1, 0), 12) if on_gpu else 0
     if bfloat16 is None:
         bfloat16 = on_gpu and torch.cuda.is_bf16_supported()
-    team = Team(
-        device, int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1)), loaders, bfloat16
-    )
+    team = Team(device, rank(), int(os.environ.get("WORLD_SIZE", 1)), loaders, bfloat16)
     if team.size == 1:
         yield team
         return

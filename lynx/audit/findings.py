@@ -61,8 +61,9 @@ def find(case: Case, label: str) -> Finding:
 def _criterion(case: Case, label: str) -> str:
     found = criterion(label, case.measurements)
     state = {True: "is met", False: "is not met", None: "cannot be checked"}[found.met]
-    morphology = "Morphology is for the reader." if found.met and EXPECTED_REGION.get(label) == "QRS" else ""
-    return f"{found.measured}: the criterion ({found.rule}) {state}. {found.note or morphology}".strip()
+    if found.met and EXPECTED_REGION.get(label) == "QRS":
+        return f"{found.measured} fits either block ({found.rule}). Morphology is for the reader."
+    return f"{found.measured}: the criterion ({found.rule}) {state}. {found.note}".strip()
 
 
 def _region_for(case: Case, label: str) -> str:

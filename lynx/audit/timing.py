@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
@@ -36,7 +37,7 @@ class Axis:
 
 def _rate_axis(mode: str) -> Axis:
     return Axis(
-        f"Heart rate, {RATE_MODES[mode]}",
+        f"Heart rate ({RATE_MODES[mode]})",
         "beats/min",
         "{} beats/min",
         (*range(30, 131, 10), 150),
@@ -152,12 +153,12 @@ class Search:
         return None
 
     def interpolate(self, way: int, seed: int) -> int | None:
-        """A seed's tipping point, between the two values scored on either side of it."""
+        """A seed's tipping point, between the values scored on either side, rounded as in `bisect`."""
         if not (bracket := self.bracket(way, seed)):
             return None
         kept, changed = bracket
         before, after = self.logit(kept, seed), self.logit(changed, seed)
-        return round(kept + (changed - kept) * before / (before - after))
+        return way * math.floor(way * (kept + (changed - kept) * before / (before - after)))
 
 
 def find_tipping_point(case: Case, label: str) -> TippingPoint:

@@ -64,7 +64,7 @@ def prepare_strip(exam: Exam, settings: Preprocessing) -> Strip:
 
 
 def find_nodes(strip: Strip, settings: Preprocessing) -> Nodes:
-    """Each unit keeps its ends, its R peak and its extrema, with support nodes so that no gap exceeds 80 ms."""
+    """Each unit keeps its ends, R peak and extrema, with support nodes so that no gap exceeds 80 ms."""
     leads = strip.mv / strip.scale_mv
     units = _shared_units(strip) if settings.beats == "shared" else _per_lead_units(leads, strip.usable)
     if settings.nodes == "turning":

@@ -39,6 +39,7 @@ def encode(batch: Batch, config: NetworkConfig) -> Features:
 
 def _squash(x: Tensor) -> Tensor:
     """Linear near zero and logarithmic beyond, so that P waves and QRS complexes share a scale."""
+    x = x.clamp(-500, 500)  # further down, as after an electrode pop, the sum below would round to zero
     return torch.log(x + torch.sqrt(x * x + 1))  # asinh, which torch does not vectorise
 
 

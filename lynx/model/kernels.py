@@ -61,7 +61,7 @@ class _AddAndNorm(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, h: Tensor, update: Tensor, weight: Tensor, bias: Tensor, eps: float) -> Tensor:
         out, moments = torch.empty_like(h), h.new_empty(len(h), 2)
-        _normalise(*_arrays(out, moments, h, update, weight, bias), np.float32(eps))
+        _normalise(np.float32(eps), *_arrays(out, moments, h, update, weight, bias))
         ctx.save_for_backward(moments, h, update, weight)
         return out
 
@@ -122,13 +122,13 @@ def _add_message_gradients(
 
 @kernel
 def _normalise(
+    eps: np.float32,
     out: np.ndarray,
     moments: np.ndarray,
     h: np.ndarray,
     update: np.ndarray,
     weight: np.ndarray,
     bias: np.ndarray,
-    eps: np.float32,
 ) -> None:
     share = np.float32(1 / h.shape[1])
     for i in range(len(h)):

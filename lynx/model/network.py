@@ -5,6 +5,8 @@ Leads stay independent until `Network.pool`, so every subset of leads is scored 
 
 from __future__ import annotations
 
+from typing import cast
+
 import torch
 from torch import Tensor, nn
 from torch_geometric.nn import GATv2Conv, GINEConv, global_max_pool, global_mean_pool
@@ -98,14 +100,14 @@ class Network(nn.Module):
         conv: GINEConv
         for conv, norm in zip(self.gine, self.gine_norms, strict=True):
             update = conv.nn(kernels.gine_sum(h, features.edges, features.edge, conv.lin, conv.eps))
-            h = kernels.add_and_norm(h, self.dropout(update), norm)
+            h = kernels.add_and_norm(h, self.dropout(update), cast(nn.LayerNorm, norm))
         return h, kernels.mean_and_max(h, batch.node_start)
 
     def pool(self, leads: Tensor, present: Tensor) -> Tensor:
-        """Attention over (..., 12, channels) where (..., 12) is present. No lead gives zeros, as in the paper."""
+        """Attention over (..., 12, channels) where (..., 12) is present. No lead gives zeros."""
         gate = self.lead_gate(leads[..., : self.config.width]).squeeze(-1).float()
         weights = torch.where(present, gate, -1e9).softmax(-1) * present
-        return (weights.unsqueeze(-2) @ leads.float()).squeeze(-2)
+        return (weights.unsqueeze(-2) @ leads).squeeze(-2)
 
     def decide(self, pooled: Tensor) -> Tensor:
         """Logits from a pooled embedding, or from one lead's."""

@@ -63,7 +63,7 @@ def _gains(size: int) -> np.ndarray:
     (low, high), (centre, width) = QRS_BAND_HZ, SPIKE_BAND_HZ
     hz = fft.rfftfreq(size, 1 / HZ)
     qrs, spike = hz**4 / (hz**4 + low**4) / (1 + (hz / high) ** 6), np.exp(-(((hz - centre) / width) ** 2))
-    return np.float32([qrs, spike])[:, None]
+    return np.array([qrs, spike], np.float32)[:, None]
 
 
 def typical_peak(values: np.ndarray, fs: float = HZ) -> np.ndarray:

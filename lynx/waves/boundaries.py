@@ -60,7 +60,7 @@ def _wave(probability: np.ndarray, low: float, high: float) -> tuple[float, floa
             best, left, right = total, start, at
     if right - left < SHORTEST_WAVE:
         return np.nan, np.nan
-    top = left + np.argmax(probability[left : right + 1])
+    top = left + int(np.argmax(probability[left : right + 1]))
     onset, offset = _edge(probability, top, left, first, -1), _edge(probability, top, right, last, 1)
     return low if onset < first else onset, high if offset > last else offset
 

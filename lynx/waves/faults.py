@@ -76,7 +76,8 @@ def reversed_electrodes(strip: Strip, dominant: np.ndarray, marks: np.ndarray) -
     lateral = mean[[lead for lead in (V5, V6) if strip.usable[lead]]].sum(axis=0)
     likeness = mean @ lateral / (np.linalg.norm(mean, axis=1) * np.linalg.norm(lateral) + 1e-30)
     p = marks[dominant][:, [P_ONSET, P_OFFSET]]
-    p = strip.mv[:, np.linspace(*p[~np.isnan(p).any(axis=1)].T, 9, axis=1).round().astype(int)]
+    onsets, offsets = p[~np.isnan(p).any(axis=1)].T
+    p = strip.mv[:, np.linspace(onsets, offsets, 9, axis=1).round().astype(int)]
     p_height = np.median(p.mean(axis=2) - p[..., [0, -1]].mean(axis=2), axis=1) if p.shape[1] > 2 else None
     if p_height is None:  # aVR must then be inverted too, which an axis deviation seldom does
         inverted = (likeness < OPPOSED_ALONE) & (likeness[LEADS.index("aVR")] > 0.3)

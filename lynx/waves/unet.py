@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import torch
@@ -102,8 +103,9 @@ class UNet(nn.Module):
         copy = UNet().eval().requires_grad_(False)
         copy.load_state_dict(self.state_dict())
         for layer in [module for module in copy.modules() if isinstance(module, Conv)]:
-            layer[0], layer[1] = nn.utils.fuse_conv_bn_eval(layer[0], layer[1]), nn.Identity()
-        return copy.to(memory_format=torch.channels_last)
+            conv, norm = cast(nn.Conv2d, layer[0]), cast(nn.BatchNorm2d, layer[1])
+            layer[0], layer[1] = nn.utils.fuse_conv_bn_eval(conv, norm), nn.Identity()
+        return copy.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     @torch.inference_mode()
     def probabilities(self, scaled: np.ndarray) -> np.ndarray:

@@ -28,7 +28,8 @@ class RuleModel(Model):
     rule: object = None  # (rate in beats/min, {lead: whether kept}, seed) -> {label: logit}
 
     def embed_leads(self, batch):
-        return torch.full((len(self.networks), 1, len(LEADS), 1), 60 / batch.rr_s[0, 2].item())
+        rr_s = batch.rr_s[batch.slot == batch.slot[0], 1][:-1]
+        return torch.full((len(self.networks), 1, len(LEADS), 1), 60 / rr_s.mean().item())
 
     def logits(self, leads, present):
         kept = dict(zip(LEADS, np.asarray(present).T, strict=True))

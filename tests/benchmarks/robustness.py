@@ -63,9 +63,7 @@ def main(args):
         print(f"{name}: the same calls in {np.mean(agreed):.1%} of {len(agreed)}")
     for leads, scores in probabilities.items():
         macro = stats.summarise(np.array(labels), np.array(scores), count=0)[stats.MACRO]
-        print(
-            f"{' '.join(leads)}: macro ECE {macro['ece'].value:.4f}, F1 {macro['f1'].value:.3f} on {len(labels)}"
-        )
+        print(*leads, f": macro ECE {macro['ece'].value:.4f}, F1 {macro['f1'].value:.3f} on {len(labels)}")
 
 
 if __name__ == "__main__":

@@ -38,12 +38,13 @@ def scale(source, exams):
         before_mb, start = psutil.Process().memory_info().rss / 1e6, time.perf_counter()
         store = Store([Path(folder)])
         opened = time.perf_counter()
+        used_mb = psutil.Process().memory_info().rss / 1e6 - before_mb
         for row in np.random.default_rng(0).integers(len(store), size=READS):
             connect(store.nodes(row))
         print(
             f"{len(store):,} exams in {len(store.parts)} parts, "
             f"{sum(part.stat().st_size for part in store.parts) / len(store) / 1e3:.1f} kB each: "
-            f"opened in {opened - start:.2f} s and {psutil.Process().memory_info().rss / 1e6 - before_mb:.0f} MB; "
+            f"opened in {opened - start:.2f} s and {used_mb:.0f} MB; "
             f"{READS / (time.perf_counter() - opened):,.0f} random exams/s with their edges"
         )
 

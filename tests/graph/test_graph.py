@@ -71,7 +71,7 @@ def test_beats_keep_their_ends_r_and_extrema_with_no_gap_over_80_ms(rate, noise_
         slope = np.diff(strip.mv[unit["lead"], unit["start"] : unit["stop"]] / strip.scale_mv)
         extrema = unit["start"] + 1 + np.flatnonzero(slope[1:] * slope[:-1] < 0)
         assert {unit["start"], unit["r"], unit["stop"] - 1, *extrema} <= set(sample)
-        assert 0 < np.diff(sample).min() and np.diff(sample).max() <= MAX_GAP
+        assert np.diff(sample).min() > 0 and np.diff(sample).max() <= MAX_GAP
 
 
 def test_uniform_and_all_points_nodes():

@@ -74,3 +74,10 @@ def test_with_the_same_weights_the_papers_network_equals_the_baselines(baseline)
     unit = torch.repeat_interleave(batch.node_start.diff())
     expected = theirs(batch.x, batch.edges, batch.edge_attr, unit, batch.slot)
     torch.testing.assert_close(ours(batch), expected, atol=1e-5, rtol=0)
+
+
+def test_an_electrode_pop_gives_finite_logits():
+    config = NETWORKS["compact"]
+    graph = graph_of(config)
+    graph.amplitude[50:52] = -60_000, 60_000
+    assert network_of(config)(collate([graph], config.node_time)).isfinite().all()

@@ -25,7 +25,7 @@ def fit(network: UNet, records: list[Record], steps: int, rate: float, seed: int
     )
     odds /= odds.sum()
     donors = np.flatnonzero(~borrowed)
-    network.train().to(memory_format=torch.channels_last)
+    network.train().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=steps, pct_start=0.05)
     fast_bf16 = torch.cpu._is_avx512_bf16_supported()  # elsewhere it is emulated, and slower than float32
