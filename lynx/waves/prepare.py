@@ -34,7 +34,7 @@ def prepare(exam: Exam, band_pass: Callable[[np.ndarray, float], np.ndarray] = f
 
 
 def dead_leads(exam: Exam, mv: np.ndarray) -> dict[str, str]:
-    """The leads that are "missing", "incomplete" or "flat", given the exam's band-passed signal."""
+    """The leads that hold no ECG, and why, given the exam's band-passed signal."""
     absent = np.isnan(exam.signal)
     recorded = (~absent).sum(axis=1)
     incomplete = recorded < (1 - MOST_LOST) * np.sum(~absent.all(axis=0))
@@ -45,8 +45,17 @@ def dead_leads(exam: Exam, mv: np.ndarray) -> dict[str, str]:
     raw = np.where(absent, 0, exam.signal)
     steps = np.abs(np.diff(raw, prepend=raw[:, :1]))
     flat |= (typical_peak(steps, exam.fs) == 0) | (size < FLAT_SHARE * steps.mean(axis=1))
-    faults = np.select([recorded == 0, incomplete, flat], ["missing", "incomplete", "flat"], "")
+    signs = {"missing": recorded == 0, "incomplete": incomplete, "flat": flat, "test pulses": _square(raw)}
+    faults = np.select(list(signs.values()), list(signs), "")
     return {lead: str(fault) for lead, fault in zip(LEADS, faults, strict=True) if fault}
+
+
+def _square(signal: np.ndarray) -> np.ndarray:
+    """(12,) whether a lead only jumps between two levels: calibration pulses repeat like beats."""
+    coarse = signal[:, :: max(1, signal.shape[1] // 500)]
+    low, high = coarse.min(axis=1, keepdims=True), coarse.max(axis=1, keepdims=True)
+    at_low, at_high = ((np.abs(coarse - level) <= 0.1 * (high - low)).mean(axis=1) for level in (low, high))
+    return (at_low + at_high >= 0.93) & (np.minimum(at_low, at_high) >= 0.05)
 
 
 def _beats_and_their_leads(mv: np.ndarray, alive: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

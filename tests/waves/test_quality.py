@@ -40,6 +40,7 @@ def test_a_clean_exam_raises_nothing(name):
         (np.sin(2 * np.pi * 50 * times_s(EXAM) + NOISE[:, :1]), "flat"),
         (np.sin(2 * np.pi * 60 * times_s(EXAM)) + 0.02 * NOISE, "flat|noise"),
         (EXAM.signal * (times_s(EXAM) < 2), "flat"),
+        ((times_s(EXAM) % 1 < 0.2) + 0.01 * NOISE, "test pulses"),
         (EXAM.signal[:, :1000], "lasts 2 s"),
         (EXAM.signal[:, :1], "lasts 0 s"),
         (np.where(np.arange(12)[:, None] < 5, EXAM.signal, np.nan), "has 5: aVF, V1, .* are missing"),
