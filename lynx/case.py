@@ -34,6 +34,10 @@ from lynx.waves.measurements import Measurements, measure
 from lynx.waves.quality import Quality, assess, refusal
 from lynx.waves.strip import Strip
 
+# Once glibc has freed a block this large it keeps smaller ones for reuse: M_MMAP_THRESHOLD in mallopt(3).
+# Otherwise each rescoring hands its tensors back to the system and spends a third of its time on page faults.
+np.empty(30_000_000, np.uint8)
+
 INTACT = Probe()
 T = TypeVar("T")
 

@@ -90,4 +90,6 @@ def limb_misfit(signal: np.ndarray) -> float | None:
     if present.sum() < 3 or not slopes.any():
         return None
     axes = LIMB_AXES[present]
-    return float(np.linalg.norm(slopes - axes @ np.linalg.pinv(axes) @ slopes) / np.linalg.norm(slopes))
+    # Not `@` and `norm`: at this size they wake BLAS's threads, which then compete with torch's.
+    misfit = slopes - np.einsum("ab,bt->at", axes @ np.linalg.pinv(axes), slopes)
+    return float(np.sqrt(np.square(misfit).sum() / np.square(slopes).sum()))

@@ -37,13 +37,14 @@ def find_beats(energies: np.ndarray, lead_weights: np.ndarray) -> np.ndarray:
     level = np.maximum(typical_peak(envelope), 1.01 * floor + 1e-12)
     weights = lead_weights * (1 - floor / level) ** 2
     weights = weights / weights.sum()
-    in_qrs_band, in_spike_band = (weights / level**2) @ smooth
+    in_qrs_band, in_spike_band = _over_leads(weights / level**2, smooth)
     sharpness = maximum_filter1d(np.sqrt(in_spike_band / (in_qrs_band + 0.02)), 7)
     unspiked = np.interp(sharpness, SPIKE_SHARPNESS, (1, 0.25))
     # Capping and the square root give each lead a vote: an artefact in a few cannot outshout the rest.
     votes = np.sqrt(np.clip((envelope - floor[:, None]) / (level - floor)[:, None], 0, 1.3))
-    peaks = _pick((weights @ votes) ** 2 * unspiked, maximum_filter1d(in_spike_band, 9))
-    centres = _centres(weights @ np.minimum(energies[0] / level[:, None] ** 2, 4) * unspiked**2, peaks)
+    peaks = _pick(_over_leads(weights, votes) ** 2 * unspiked, maximum_filter1d(in_spike_band, 9))
+    capped = np.minimum(energies[0] / level[:, None] ** 2, 4)
+    centres = _centres(_over_leads(weights, capped) * unspiked**2, peaks)
     r = np.round(centres * STEP).astype(np.int64)
     return r[(r >= EDGE_S * FS) & (r < samples * STEP - EDGE_S * FS)]
 
@@ -115,3 +116,8 @@ def _centres(energy: np.ndarray, peaks: np.ndarray) -> np.ndarray:
         weight = mass * np.maximum(1 - np.square(np.square((near - centres[:, None]) / reach)), 0)
         centres = (weight * near).sum(axis=1) / weight.sum(axis=1)
     return centres[np.diff(centres, prepend=-np.inf) > 0.75 * REFRACTORY_S * HZ]
+
+
+def _over_leads(weights: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """`weights @ values` without BLAS, whose threads would go on spinning and halve the network's speed."""
+    return np.einsum("l,...lt->...t", weights, values)

@@ -46,6 +46,7 @@ def run_api(records, _data):
         rows.append([work, *(f"{x:.1f}" for x in [*medians, *stock / ours]), str(api.TARGETS.get(work, ""))])
     print(markdown_table(["Work", "Ours, ms", "Stock, ms", "Ratio", *results, "Goal"], rows))
     every = [exam for own in exams.values() for exam in own]
+    print("Graphs by design, ms:", api.build_times_ms(every))
     print(f"Largest difference from plain PyG: {api.largest_difference_from_pyg(every):.1e} logits")
 
 

@@ -4,6 +4,7 @@ import itertools
 import time
 import warnings
 from collections import defaultdict
+from functools import partial
 
 import numpy as np
 import torch
@@ -12,7 +13,7 @@ import lynx
 from lynx.graph.batch import collate
 from lynx.graph.edges import connect
 from lynx.graph.nodes import find_nodes, prepare_strip
-from lynx.graph.settings import PREPROCESSING
+from lynx.graph.settings import PREPROCESSING, Preprocessing
 from lynx.model.config import NETWORKS
 from lynx.model.network import Network
 from trainer.learner import label_loss
@@ -34,12 +35,12 @@ def opened(exam):
     return case
 
 
-def our_graph(exam, preset="compact"):
-    return connect(find_nodes(prepare_strip(exam, PREPROCESSING[preset]), PREPROCESSING[preset]))
+def our_graph(exam, settings=PREPROCESSING["compact"], topology="visibility"):
+    return connect(find_nodes(prepare_strip(exam, settings), settings), topology)
 
 
 def our_work(exam, network):
-    case, batch = opened(exam), collate([our_graph(exam, "paper")], "normalised")
+    case, batch = opened(exam), collate([our_graph(exam, PREPROCESSING["paper"])], "normalised")
     label = max(lynx.LABELS, key=case.score().logits.get)
     return {
         "open": lambda: opened(exam),
@@ -71,7 +72,7 @@ def stock_work(exam, model, stock):
     }
 
 
-def compare(exams, stock, skip=()):
+def compare(exams, stock):
     """Median ms by work: {"ours": ..., "stock": ...}. The first exam also warms up, untimed."""
     warnings.simplefilter("ignore")
     network, model = Network(NETWORKS["paper"]).eval(), stock.Lynx().eval()
@@ -79,9 +80,18 @@ def compare(exams, stock, skip=()):
     for exam in [exams[0], *exams]:
         for side, works in (("ours", our_work(exam, network)), ("stock", stock_work(exam, model, stock))):
             for name, work in works.items():
-                if name not in skip:
-                    times_ms[name][side].append(elapsed_ms(work))
+                times_ms[name][side].append(elapsed_ms(work))
     return {name: {side: np.median(ms[1:]) for side, ms in sides.items()} for name, sides in times_ms.items()}
+
+
+def build_times_ms(exams):
+    """From the signal to nodes and edges, for each of the design comparisons."""
+    designs = {kind: (Preprocessing(nodes=kind), "visibility") for kind in ("turning", "uniform", "all")}
+    designs |= {"chain": (Preprocessing(), "chain"), "paper": (PREPROCESSING["paper"], "visibility")}
+    return {
+        name: round(np.median([elapsed_ms(partial(our_graph, exam, *design)) for exam in exams]).item(), 1)
+        for name, design in designs.items()
+    }
 
 
 def largest_difference_from_pyg(exams):
