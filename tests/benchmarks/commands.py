@@ -1,24 +1,29 @@
 """The commands as a user runs them, start-up included."""
 
-import os
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 
 def run(program, *arguments):
     """Seconds, and the peak resident MB of the largest of its processes."""
     start = time.perf_counter()
     command = [Path(sys.executable).with_name(program), *map(str, arguments)]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    process, peak_mb = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL), 0.0
+    while process.poll() is None:
+        with suppress(psutil.NoSuchProcess):
+            peak_mb = max(peak_mb, *(p.memory_info().rss / 1e6 for p in (process, *process.children())))
+        with suppress(psutil.TimeoutExpired):
+            process.wait(0.2)
+    if process.returncode:
         raise RuntimeError(f"{program} {arguments[0]} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 1e3
+    return time.perf_counter() - start, peak_mb
 
 
 def time_commands(record, many_records):

@@ -26,7 +26,8 @@ STOCK_START_BPM, STOCK_RANGE_BPM = 55, (40, 130)
 
 # `shown` reads the rate that the page's drawing belongs to.
 TIMER = """
-window.timeStep = (shown, wanted, start) => new Promise((resolve) => {
+window.timeStep = (shown, wanted, start) => new Promise((resolve, reject) => {
+  setTimeout(() => reject(new Error(`waited for ${wanted}, and the page shows ${shown()}`)), 20000);
   const look = () => {
     if (shown() !== wanted) requestAnimationFrame(look);
     else requestAnimationFrame(() => resolve(performance.now() - start));
