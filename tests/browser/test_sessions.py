@@ -366,6 +366,7 @@ def test_a_read_survives_a_dropped_connection_a_failing_disk_and_a_killed_server
         expect(verdict(page, "AF")).to_have_text("Present")
         expect(verdict(page, "RBBB")).to_have_text("Unsure")
         expect(page.get_by_label("Note")).to_have_value("typed while cut off")
+        settled(page)  # or the server is killed while the page still fetches the viewer
     assert len(Desk(store, session.id, Reader("Reader A"), "").file(1).own.draft.calipers) == 2
 
 
