@@ -31,6 +31,15 @@ def store(tmp_path_factory):
     return folder / "store"
 
 
+@pytest.fixture(autouse=True)
+def one_thread():
+    """As in the processes that `start` makes: another thread count would sum in another order."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(threads)
+
+
 def fit_arguments(store, run, *options):
     return ["fit", str(store), "-o", str(run), *options]
 
@@ -65,7 +74,7 @@ def test_a_killed_run_resumes_to_the_same_weights(store, tmp_path):
     process.wait()
     assert not (tmp_path / "killed/model.safetensors").exists()
     resumed, whole = (fit(store, tmp_path / name, *options) for name in ("killed", "whole"))
-    torch.testing.assert_close(weights(resumed), weights(whole), atol=1e-3, rtol=0)
+    torch.testing.assert_close(weights(resumed), weights(whole), atol=0, rtol=0)
 
 
 def test_two_processes_train_as_one_does(store, tmp_path):
