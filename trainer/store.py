@@ -5,7 +5,6 @@ A node takes three bytes. Edges are not stored, since finding them again is quic
 
 from __future__ import annotations
 
-import hashlib
 import json
 import zlib
 from collections.abc import Sequence
@@ -16,6 +15,7 @@ from typing import Any
 import h5py
 import numpy as np
 
+from lynx.datasets.entry import digest
 from lynx.errors import LynxError
 from lynx.exam import LABELS
 from lynx.files import replacing
@@ -67,7 +67,7 @@ class Record:
 
 
 def key(text: str) -> int:
-    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8])
+    return int(digest(text), 16)
 
 
 def write_part(path: Path, records: Sequence[Record], metadata: dict[str, Any]) -> None:
