@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import copy
 import hashlib
 import json
 from dataclasses import asdict, replace
@@ -137,10 +136,8 @@ def _train(
     if recipe.network is None:
         learner, feeder = Learner(ResNet()), SignalFeeder(store, recipe)
     else:
-        network = (
-            copy.deepcopy(start.networks[index % len(start.networks)]) if start else Network(recipe.network)
-        )
-        learner = GraphLearner(network.requires_grad_(), recipe)
+        network = start.networks[index % len(start.networks)] if start else Network(recipe.network)
+        learner = GraphLearner(network.on("cpu" if team.device.type == "cpu" else "pyg"), recipe)
         feeder = GraphFeeder(store, recipe, recipe.network)
     training = Training(learner, feeder, split, team, seed, args.output / f"seed{seed}")
     training.run(args.save_every)

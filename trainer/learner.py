@@ -16,7 +16,8 @@ from lynx.graph.edges import connect
 from lynx.model.config import NetworkConfig
 from lynx.model.evidence import CONDUCTION_LABELS, strongest
 from lynx.model.features import encode
-from lynx.model.network import Network, mlp
+from lynx.model.mlp import mlp
+from lynx.model.network import Network
 from trainer import auxiliary
 from trainer.recipes import Recipe
 from trainer.sampling import crop

@@ -7,7 +7,6 @@ strongest votes, and a logit cannot rise above its evidence.
 
 import torch
 from torch import Tensor, nn
-from torch_geometric.utils import scatter
 
 from lynx.graph.batch import Batch
 
@@ -29,7 +28,10 @@ class Evidence(nn.Module):
     def forward(self, nodes: Tensor, batch: Batch) -> Tensor:
         """(exams x 12, 3): the mean over each lead's beats."""
         beats = strongest(self.vote(nodes), batch.node_start)
-        return scatter(beats, batch.slot, dim_size=batch.present.numel(), reduce="mean")
+        leads = beats.new_zeros(batch.present.numel(), CONDUCTION_LABELS)
+        return leads.scatter_reduce(
+            0, batch.slot[:, None].expand_as(beats), beats, "mean", include_self=False
+        )
 
     def limit(self, logits: Tensor, evidence: Tensor) -> Tensor:
         """A soft minimum of the two, for the conduction labels."""

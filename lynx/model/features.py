@@ -24,6 +24,7 @@ class Features(NamedTuple):
     edges: Tensor
     edge: Tensor
     beat: Tensor | None
+    has_neighbour: Tensor  # (2, units): whether the unit before, and the one after, is of the same lead
 
 
 def encode(batch: Batch, config: NetworkConfig) -> Features:
@@ -34,7 +35,9 @@ def encode(batch: Batch, config: NetworkConfig) -> Features:
         node, beat = batch.x, None
     else:
         node, edge, beat = _node(batch), _edge(edge), _beat(batch.rr_s)
-    return Features(node, edges, edge if config.edge_attributes else torch.zeros_like(edge), beat)
+    edge = edge if config.edge_attributes else torch.zeros_like(edge)
+    same_lead = torch.nn.functional.pad(batch.slot[:-1] == batch.slot[1:], (1, 1))
+    return Features(node, edges, edge, beat, torch.stack([same_lead[:-1], same_lead[1:]]))
 
 
 def _squash(x: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""CPU stand-ins for the memory-bound steps of the beat encoder. Tests hold them equal to PyG.
+"""The loops of `cpu_layers`, for the memory-bound steps of the beat encoder.
 
 PyG builds an edges x width tensor three times per layer; these loops never build it. Torch's layer norm
 spends most of its time on set-up when rows are as short as ours.
@@ -43,18 +43,15 @@ class _GineSum(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, *inputs: Tensor) -> Tensor:
         ctx.save_for_backward(*inputs)
-        h, edges, edge, weight, eps = inputs
-        out = h * (1 + eps)
-        _add_messages(*_arrays(out, h, edges, edge, weight))
-        return out
+        return torch.from_numpy(_sum_messages(*_arrays(*inputs)))
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         h, edges, edge, weight, eps = ctx.saved_tensors
-        grad = grad.contiguous()
+        grad, learning = grad.contiguous(), any(ctx.needs_input_grad[3:])  # attribution is not
         grad_h, grad_weight = grad * (1 + eps), torch.zeros_like(weight)
-        _add_message_gradients(*_arrays(grad_h, grad_weight, grad, h, edges, edge, weight))
-        return grad_h, None, None, grad_weight, grad.flatten().dot(h.flatten())[None]
+        _add_message_gradients(learning, *_arrays(grad_h, grad_weight, grad, h, edges, edge, weight))
+        return grad_h, None, None, grad_weight, grad.flatten().dot(h.flatten())[None] if learning else None
 
 
 class _AddAndNorm(torch.autograd.Function):
@@ -85,18 +82,23 @@ class _MeanAndMax(torch.autograd.Function):
 
 
 @kernel
-def _add_messages(out: np.ndarray, h: np.ndarray, edges: np.ndarray, edge: np.ndarray, w: np.ndarray) -> None:
+def _sum_messages(
+    h: np.ndarray, edges: np.ndarray, edge: np.ndarray, w: np.ndarray, eps: np.ndarray
+) -> np.ndarray:
     zero = np.float32(0)
+    out = (h.ravel() * (np.float32(1) + eps[0])).reshape(h.shape)
     for e in range(edges.shape[1]):
         i, j = np.uint64(edges[0, e]), np.uint64(edges[1, e])  # unsigned: no check for negative indices
         a, b, c = edge[e, 0], edge[e, 1], edge[e, 2]
         for k in range(h.shape[1]):
             message = h[i, k] + a * w[0, k] + b * w[1, k] + c * w[2, k] + w[3, k]
             out[j, k] += message if message > zero else zero
+    return out
 
 
 @kernel
 def _add_message_gradients(
+    learning: bool,
     grad_h: np.ndarray,
     grad_w: np.ndarray,
     grad: np.ndarray,
@@ -112,8 +114,8 @@ def _add_message_gradients(
         for k in range(h.shape[1]):
             message = h[i, k] + a * w[0, k] + b * w[1, k] + c * w[2, k] + w[3, k]
             passed[k] = grad[j, k] * np.float32(message > 0)
-        for k in range(h.shape[1]):
             grad_h[i, k] += passed[k]
+        for k in range(h.shape[1] if learning else 0):
             grad_w[0, k] += a * passed[k]
             grad_w[1, k] += b * passed[k]
             grad_w[2, k] += c * passed[k]
@@ -187,7 +189,7 @@ def _pool(h: np.ndarray, node_start: np.ndarray) -> np.ndarray:
 @kernel
 def _pool_gradient(grad: np.ndarray, h: np.ndarray, node_start: np.ndarray, pooled: np.ndarray) -> np.ndarray:
     width = h.shape[1]
-    out = np.empty_like(h)
+    out = np.zeros_like(h)  # rows past the last beat get no gradient
     for unit in range(len(grad)):
         own = slice(node_start[unit], node_start[unit + 1])
         nodes, grad_nodes, peak = h[own], out[own], pooled[unit, width:]

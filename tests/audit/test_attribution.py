@@ -16,7 +16,7 @@ def test_it_equals_captum_on_the_plain_network(reference, monkeypatch):
     monkeypatch.setattr(attribution, "TOLERANCE", np.inf)  # the same points as Captum, and no more
     ours = case.attribution("RBBB", reference, steps=9)
     (network,), batch = case.model.networks, case.model.batch([case.graph()])
-    monkeypatch.setattr(network, "use_kernels", False)
+    network = network.on("pyg")
     start = torch.tensor(case.model.node_medians) * (reference == "median")
     method = captum.IntegratedGradients(lambda x: network(batch._replace(x=x[0])))
     ends = batch.x[None], start.expand_as(batch.x)[None]

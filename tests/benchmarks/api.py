@@ -4,6 +4,7 @@ import itertools
 import time
 import warnings
 from collections import defaultdict
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -14,6 +15,7 @@ from lynx.graph.batch import collate
 from lynx.graph.edges import connect
 from lynx.graph.nodes import find_nodes, prepare_strip
 from lynx.graph.settings import PREPROCESSING, Preprocessing
+from lynx.model.checkpoint import load_model
 from lynx.model.config import NETWORKS
 from lynx.model.network import Network
 from trainer.learner import label_loss
@@ -95,10 +97,8 @@ def build_times_ms(exams):
 
 
 def largest_difference_from_pyg(exams):
-    """In logits, between the shipped model's kernels and plain PyG."""
-    networks, logits = lynx.analyze(exams[0]).model.networks, []
-    for use_kernels in (False, True):
-        for network in networks:
-            network.use_kernels = use_kernels
-        logits.append([lynx.analyze(exam).score().seed_logits for exam in exams])
+    """In logits, between the shipped model's CPU layers and plain PyG."""
+    shipped = load_model()
+    plain = replace(shipped, networks=tuple(network.on("pyg") for network in shipped.networks))
+    logits = [[lynx.analyze(exam, model).score().seed_logits for exam in exams] for model in (shipped, plain)]
     return np.abs(np.subtract(*logits)).max()

@@ -39,14 +39,16 @@ def test_the_papers_network_has_the_papers_parameters_less_its_unused_rows():
 
 
 @pytest.mark.parametrize("config", CONFIGS.values(), ids=CONFIGS)
-def test_kernels_give_the_logits_and_gradients_of_plain_pyg(config):
-    network, results = network_of(config), []
-    for network.use_kernels in (True, False):
-        batch = collate([graph_of(config), graph_of(config, rhythm="AF")], config.node_time)
+def test_the_cpu_layers_give_the_logits_and_gradients_of_plain_pyg(config):
+    sparse = graph_of(config, rhythm="AF")
+    sparse = connect(sparse.select(np.isin(np.arange(len(sparse.units)), [0, 20, 21, 22])), config.topology)
+    results = []
+    for backend in ("cpu", "pyg"):
+        network = network_of(config).on(backend)
+        batch = collate([graph_of(config), sparse], config.node_time)  # absent leads, and a lone beat
         logits = network(batch._replace(x=batch.x.requires_grad_()))
-        results.append(
-            [logits, *torch.autograd.grad(logits.square().sum(), [batch.x, *network.parameters()])]
-        )
+        weights = network.parameters()  # in one order, so that a run's optimizer resumes on either
+        results.append([logits, *torch.autograd.grad(logits.square().sum(), [batch.x, *weights])])
     torch.testing.assert_close(results[0][0], results[1][0], atol=1e-5, rtol=0)
     for fused, plain in zip(*results, strict=True):
         assert (fused - plain).norm() <= 3e-3 * plain.norm() + 1e-6
