@@ -9,8 +9,8 @@ from joblib import cpu_count
 def add_cohort_arguments(parser: argparse.ArgumentParser, result: str, checkpoints: str) -> None:
     """`result` is what the command writes, and the name of its default folder."""
     parser.add_argument("dataset", type=Path, help="a data set's folder, or a manifest CSV")
-    parser.add_argument("-o", "--out", type=Path, default=Path(result), help="default: %(default)s")
-    parser.add_argument("--overwrite", action="store_true", help=f"replace the {result} that is in --out")
+    parser.add_argument("-o", "--output", type=Path, default=Path(result), help="default: %(default)s")
+    parser.add_argument("--overwrite", action="store_true", help=f"replace the {result} that is in --output")
     parser.add_argument("--model", type=Path, help=f"a {checkpoints} checkpoint (default: the shipped model)")
     parser.add_argument(
         "--folds", type=int, nargs="+", help="default: all, less PTB-XL folds that the model was trained on"

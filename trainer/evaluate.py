@@ -59,7 +59,7 @@ def run(args: argparse.Namespace) -> None:
     if validation is not None:
         patients = {plan.dataset[row].patient for row in plan.rows}
         summary.require_apart(plan.about.model_sha256, patients, validation)
-    _require_free(args.out, args.overwrite)
+    _require_free(args.output, args.overwrite)
 
     with tqdm(total=len(plan.rows), desc=plan.about.exams_name, unit="exam", disable=None) as bar:
         evaluation = scoring.evaluate(plan, args.workers, bar.update)
@@ -67,9 +67,9 @@ def run(args: argparse.Namespace) -> None:
         raise LynxError(f"No exam could be scored. The first: {evaluation.exams['refusal'][0]}")
     if validation is not None:
         evaluation = summary.with_fitted_thresholds(evaluation, validation)
-    results.save(evaluation, args.out)
-    print(evaluate_report.write(evaluation, args.out, args.resamples))
-    print(f"Subgroups, plots and every exam's scores are in {args.out}.")
+    results.save(evaluation, args.output)
+    print(evaluate_report.write(evaluation, args.output, args.resamples))
+    print(f"Subgroups, plots and every exam's scores are in {args.output}.")
 
 
 def _require_free(folder: Path, overwrite: bool) -> None:
@@ -77,10 +77,10 @@ def _require_free(folder: Path, overwrite: bool) -> None:
     if (folder / results.ABOUT).exists():
         if not overwrite:
             raise LynxError(
-                f"{folder} already holds an evaluation; choose another --out, or add --overwrite."
+                f"{folder} already holds an evaluation; choose another --output, or add --overwrite."
             )
     elif any((folder / name).exists() for name in (results.PREDICTIONS, "measurements.csv", "metrics.json")):
-        raise LynxError(f"{folder} holds other results that would be replaced; choose another --out.")
+        raise LynxError(f"{folder} holds other results that would be replaced; choose another --output.")
     with replacing(folder / ".writable") as draft:
         draft.touch()
     (folder / ".writable").unlink()
