@@ -1,8 +1,9 @@
 """From the network's wave probabilities to ordered boundaries, one set for each lead and beat."""
 
 import numpy as np
-from numba import njit
 
+
+from lynx.compiled import compiled
 from lynx.waves.filter import FS
 from lynx.waves.strip import MARKS, P_OFFSET, P_ONSET, QRS_OFFSET, QRS_ONSET, T_OFFSET, T_ONSET
 
@@ -16,7 +17,7 @@ LIKELY = 0.3
 EDGE_BAND = 0.1  # a boundary is the mean position of a rise from this share of the peak to its complement
 
 
-@njit(nogil=True, cache=True)
+@compiled
 def find_boundaries(probabilities: np.ndarray, r: np.ndarray) -> np.ndarray:
     """(leads, samples, 3) -> (leads, beats, marks) in samples; NaN if absent. T may overlap the next P."""
     leads, samples, _ = probabilities.shape
@@ -47,7 +48,7 @@ def find_boundaries(probabilities: np.ndarray, r: np.ndarray) -> np.ndarray:
     return marks
 
 
-@njit(nogil=True, cache=True)
+@compiled
 def _wave(probability: np.ndarray, low: float, high: float) -> tuple[float, float]:
     """The onset and offset of the likeliest wave between two positions, or NaN."""
     first, last = int(np.ceil(low)), int(high)
@@ -65,7 +66,7 @@ def _wave(probability: np.ndarray, low: float, high: float) -> tuple[float, floa
     return low if onset < first else onset, high if offset > last else offset
 
 
-@njit(nogil=True, cache=True)
+@compiled
 def _edge(probability: np.ndarray, top: int, end: int, limit: int, step: int) -> float:
     """Where the wave whose likeliest sample is `top` ends: the area under its flank, made monotonic."""
     area, height = 0.5, 0.0
@@ -79,6 +80,6 @@ def _edge(probability: np.ndarray, top: int, end: int, limit: int, step: int) ->
     return top + step * area
 
 
-@njit(nogil=True, cache=True)
+@compiled
 def _share(of_peak: float) -> float:
     return min(max((of_peak - EDGE_BAND) / (1 - 2 * EDGE_BAND), 0.0), 1.0)
