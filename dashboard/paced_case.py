@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-import numpy as np
-from torch import Tensor
-
 from dashboard import pacing
 from lynx.audit.probe import Probe
 from lynx.case import Case
-from lynx.graph.edges import Graph
 from lynx.model.ensemble import Scores
 
 
@@ -19,6 +15,5 @@ class PacedCase(Case):
         with pacing.auditing(False):  # a slider that asks for this very probe would wait out a pause
             return super().score(probe)
 
-    def embed(self, graph: Graph) -> tuple[Tensor, np.ndarray]:
+    def pause(self) -> None:
         pacing.before_rescoring()
-        return super().embed(graph)

@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from threading import Condition
-from typing import TypeVar
 
 import numpy as np
-from cachetools import LRUCache, cached
 from torch import Tensor
 
 from lynx.audit.attribution import FEWEST_STEPS, REFERENCES, Attribution, Randomisation, attribute, randomise
@@ -27,6 +24,7 @@ from lynx.errors import CannotScore, InfeasibleProbe, LynxError
 from lynx.exam import LABELS, LEADS, Exam
 from lynx.graph.edges import Graph, connect, delete
 from lynx.graph.nodes import find_nodes, prepare_strip
+from lynx.memo import Memo
 from lynx.model.checkpoint import load_model
 from lynx.model.ensemble import Model, Scores
 from lynx.waves.delineation import BeatWaves, delineate, wave_table
@@ -39,7 +37,7 @@ from lynx.waves.strip import Strip
 np.empty(30_000_000, np.uint8)
 
 INTACT = Probe()
-T = TypeVar("T")
+Embedding = tuple[Tensor, np.ndarray]  # (seeds, 12, width), and the (12,) mask of the leads to score
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,17 +50,6 @@ class View:
     graph: Graph  # after deletion; dropped leads are still in it
     measurements: Measurements
     scores: Scores | None  # None when the exam cannot be scored
-
-
-class Memo:
-    """Computes each key once. A thread waits only for its own key, so an audit never holds up a slider."""
-
-    def __init__(self, size: int) -> None:
-        remember = cached(LRUCache(size), key=lambda key, _: key, condition=Condition())
-        self._get = remember(lambda _, compute: compute())
-
-    def __call__(self, key: Hashable, compute: Callable[[], T]) -> T:
-        return self._get(key, compute)
 
 
 def analyze(exam: Exam, model: str | Path | Model | None = None) -> Case:
@@ -137,31 +124,30 @@ class Case:
             return self._kept("graph", lambda: self._build(self._undelineated))
         return self._large(("graph", part), lambda: self._edited_graph(part))
 
-    def lead_embeddings(self, probe: Probe = INTACT) -> tuple[Tensor, np.ndarray]:
-        """(seeds, 12, width), and the (12,) mask of the leads that the probe leaves to score."""
+    def lead_embeddings(self, probe: Probe = INTACT) -> Embedding:
         self._require_scorable()
         part = probe.graph_part()
         memo = self._kept if part.is_empty else self._small
-        leads, present = memo(("leads", part), lambda: self.embed(self.graph(part)))
+        leads, present = memo(("leads", part), lambda: self._embed(self.graph(part)))
         if probe.leads is not None:
             present = present & [lead in probe.leads for lead in LEADS]
         if not present.any():
             raise InfeasibleProbe("No usable lead is left to score.")
         return leads, present
 
-    def embed(self, graph: Graph) -> tuple[Tensor, np.ndarray]:
-        """Like `lead_embeddings`, for any graph. Looked up by content: many probes give the same one."""
-        if not len(graph.units):
-            raise InfeasibleProbe("After this edit no lead passes the model's rules for beats.")
-
-        def run() -> tuple[Tensor, np.ndarray]:
-            batch = self.model.batch([graph])
-            return self.model.embed_leads(batch)[:, 0], batch.present[0].numpy()
-
-        nodes = b"".join(part.tobytes() for part in (graph.units, graph.sample, graph.amplitude))
-        return self._small((hashlib.sha256(nodes).digest(), graph.edges.shape), run)
+    def score_graphs(self, graphs: Sequence[Graph]) -> list[Scores]:
+        """Any graphs, with all their leads. Eight together take two thirds of the time of eight alone."""
+        self.score()  # alone, so that not even its last digits depend on what was asked first
+        self.pause()
+        fresh = {key: graph for graph in graphs if (key := _content(graph)) not in self._small}
+        for key, embedding in zip(fresh, self._run(list(fresh.values())) if fresh else (), strict=True):
+            self._small.put(key, embedding)
+        return [Scores(self.model.logits(*self._embed(graph))) for graph in graphs]
 
     # Audits. Each holds the ensemble's result and every seed's.
+
+    def pause(self) -> None:
+        """Called between the steps of slow work. A subclass may wait here, or raise to abandon it."""
 
     def region_shapley(
         self, label: str, regions: str = "lynx", availability: str = "any", seed: int | None = None
@@ -256,9 +242,24 @@ class Case:
         whole = self.graph(probe.signal_part())
         return delete(whole, in_regions(whole, self.spans(probe), probe.delete))
 
+    def _embed(self, graph: Graph) -> Embedding:
+        """Looked up by content: many probes give the same graph, and must then give the same score."""
+        return self._small(_content(graph), lambda: self._run([graph])[0])
+
+    def _run(self, graphs: Sequence[Graph]) -> list[Embedding]:
+        if not all(len(graph.units) for graph in graphs):
+            raise InfeasibleProbe("After this edit no lead passes the model's rules for beats.")
+        batch = self.model.batch(graphs)
+        return list(zip(self.model.embed_leads(batch).unbind(1), batch.present.numpy(), strict=True))
+
     def _require_scorable(self) -> None:
         if self.refusal:
             raise CannotScore(self.refusal)
+
+
+def _content(graph: Graph) -> Hashable:
+    nodes = b"".join(part.tobytes() for part in (graph.units, graph.sample, graph.amplitude))
+    return hashlib.sha256(nodes).digest(), graph.edges.shape
 
 
 def _probe(probe: Probe | None) -> Probe:

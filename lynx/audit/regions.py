@@ -62,7 +62,8 @@ def play_regions(case: Case, definition: Probe) -> RegionGame:
         Probe(delete=gone, regions=definition.regions, availability=definition.availability)
         for gone in DELETED
     )
-    logits = np.stack([case.score(probe).seed_logits for probe in probes], axis=1)
+    states = case.score_graphs([case.graph(probe) for probe in probes])
+    logits = np.stack([scores.seed_logits for scores in states], axis=1)
     coverage = {
         region: float(np.isfinite(span[case.strip.usable, :, 0]).mean())
         for region, span in case.spans(definition).items()
@@ -76,11 +77,9 @@ def run_control(case: Case, region: str) -> Control | None:
     if np.isnan(spans[region]).all():
         return None
     nowhere = dict.fromkeys(REGIONS, np.full_like(spans[region], np.nan))
-    effects = []
-    for phase in PHASES:
-        moved = nowhere | {region: displace(spans[region], case.strip, phase)}
-        leads, present = case.embed(delete(graph, in_regions(graph, moved, {region})))
-        effects.append(intact - case.model.logits(leads, present))
+    stretches = (nowhere | {region: displace(spans[region], case.strip, phase)} for phase in PHASES)
+    graphs = [delete(graph, in_regions(graph, stretch, {region})) for stretch in stretches]
+    effects = [intact - scores.seed_logits for scores in case.score_graphs(graphs)]
     return Control(intact - case.score(Probe(delete={region})).seed_logits, np.stack(effects, axis=1))
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from numba import njit
 
+from lynx.compiled import compiled
 from lynx.graph.nodes import Nodes
 
 Topology = Literal["visibility", "chain"]
@@ -39,7 +39,7 @@ def delete(graph: Graph, doomed: np.ndarray) -> Graph:
     return Graph(graph.units, node_start, graph.sample[keep], graph.amplitude[keep], edges)
 
 
-@njit(nogil=True, cache=True)
+@compiled
 def _visible_pairs(amplitude: np.ndarray, node_start: np.ndarray, reach: int) -> np.ndarray:
     sizes = node_start[1:] - node_start[:-1]
     # Room for every pair; the pages that stay unwritten are never really allocated.
@@ -58,7 +58,7 @@ def _visible_pairs(amplitude: np.ndarray, node_start: np.ndarray, reach: int) ->
     return np.ascontiguousarray(pairs[:count].T).astype(np.int64)
 
 
-@njit(nogil=True, cache=True)
+@compiled
 def _surviving_pairs(
     edges: np.ndarray, keep: np.ndarray, rank: np.ndarray, node_start: np.ndarray
 ) -> np.ndarray:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
+from lynx.compiled import compiled
 from lynx.exam import Exam
 from lynx.graph.settings import Preprocessing
 from lynx.waves.filter import BAND_HZ, FS, band_pass, paper_band_pass
@@ -134,7 +134,7 @@ def _smooth_each(leads: np.ndarray, units: np.ndarray) -> np.ndarray:
     return out
 
 
-@njit(nogil=True, cache=True)
+@compiled
 def _turning_points(
     guide: np.ndarray, lead: np.ndarray, start: np.ndarray, stop: np.ndarray, r: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

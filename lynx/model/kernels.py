@@ -4,15 +4,17 @@ PyG builds an edges x width tensor three times per layer; these loops never buil
 spends most of its time on set-up when rows are as short as ours.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
-from numba import njit
 from torch import Tensor
 
+from lynx.compiled import compiled
+
 # Reordered sums let the loops vectorise; NaN and infinity keep their meaning.
-kernel = njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+kernel = partial(compiled, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
 EDGE_FEATURES = 3  # the loops are unrolled for this many; fewer are padded with zeros
 
 

@@ -28,8 +28,9 @@ class RuleModel(Model):
     rule: object = None  # (rate in beats/min, {lead: whether kept}, seed) -> {label: logit}
 
     def embed_leads(self, batch):
-        rr_s = batch.rr_s[batch.slot == batch.slot[0], 1][:-1]
-        return torch.full((len(self.networks), 1, len(LEADS), 1), 60 / rr_s.mean().item())
+        first_leads = [batch.slot[batch.slot >= len(LEADS) * exam][0] for exam in range(len(batch.present))]
+        rates_bpm = torch.tensor([60 / batch.rr_s[batch.slot == slot, 1][:-1].mean() for slot in first_leads])
+        return rates_bpm[:, None, None].expand(len(self.networks), -1, len(LEADS), 1)
 
     def logits(self, leads, present):
         kept = dict(zip(LEADS, np.asarray(present).T, strict=True))

@@ -10,7 +10,7 @@ import pytest
 
 from lynx import LABELS, CannotScore, Exam, LynxError, Probe, analyze
 from lynx.audit.words import NOT_ASSESSED
-from lynx.case import Memo
+from lynx.memo import Memo
 from lynx.model.ensemble import Model
 from lynx.simulator import simulate
 from tests.audit.exams import MISSING, case_of, exam_of
@@ -118,3 +118,13 @@ def test_findings_do_not_wait_for_neurokit():
         "sys.exit('neurokit2' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_graphs_scored_together_equal_those_scored_alone_and_leave_the_intact_score_as_it_is():
+    probes = [Probe(delete=gone) for gone in ((), ("T",), ("PR", "QRS"), ("T",))] + [Probe(heart_rate=48)]
+    together, alone = analyze(exam_of("sinus")), analyze(exam_of("sinus"))
+    scores = together.score_graphs([together.graph(probe) for probe in probes])
+    for probe, found in zip(probes, scores, strict=True):
+        assert found.logits == pytest.approx(alone.score(probe).logits, abs=1e-4)
+        assert found.logits == together.score(probe).logits
+    assert together.score().logits == alone.score().logits

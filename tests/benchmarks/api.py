@@ -37,6 +37,17 @@ def opened(exam):
     return case
 
 
+def unscored(exam):
+    """Like the baseline's beats before its eight states: delineated, with the intact graph."""
+    case = lynx.analyze(exam)
+    case.strip, case.graph()
+    return case
+
+
+def score_states(case):
+    return [case.score(lynx.Probe(delete=state)) for state in STATES]
+
+
 def our_graph(exam, settings=PREPROCESSING["compact"], topology="visibility"):
     return connect(find_nodes(prepare_strip(exam, settings), settings), topology)
 
@@ -47,7 +58,8 @@ def our_work(exam, network):
     return {
         "open": lambda: opened(exam),
         "rate": lambda: case.score(lynx.Probe(heart_rate=RATE_BPM)),
-        "deletion": lambda: [case.score(lynx.Probe(delete=state)) for state in STATES],
+        "deletion": partial(unscored(exam).region_shapley, label),
+        "deletion, one by one": partial(score_states, unscored(exam)),
         "gradients": lambda: case.attribution(label),
         "graphs": lambda: our_graph(exam),
         "train step": lambda: label_loss(network(batch), torch.zeros(1, 6)).backward(),
@@ -67,6 +79,7 @@ def stock_work(exam, model, stock):
         "open": lambda: stock.rescore(model, stock.delineate(*graphs())),
         "rate": lambda: stock.rate_change(model, beats, RATE_BPM),
         "deletion": lambda: stock.deletion_states(model, beats),
+        "deletion, one by one": lambda: stock.deletion_states(model, beats),
         "gradients": lambda: stock.integrated_gradients(model, beats),
         "graphs": graphs,
         "train step": lambda: stock.train_step(model, batch),
