@@ -8,16 +8,15 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import lru_cache
 from statistics import correlation
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
-from torch import Tensor
 
+from lynx.audit.integral import MOST_STEPS, Integral, Path
 from lynx.audit.probe import REGIONS, Probe
 from lynx.audit.seeds import PerSeed, column, per_seed
 from lynx.audit.spans import node_regions, region_spans
-from lynx.graph.batch import Batch
 from lynx.model.ensemble import Model
 from lynx.model.network import Network
 
@@ -26,7 +25,7 @@ if TYPE_CHECKING:
 
 REFERENCES = {"zero": "zero", "median": "the training median"}
 TOLERANCE = 0.05
-FEWEST_STEPS, MOST_STEPS = 17, 65
+FEWEST_STEPS = 13  # with fewer, the sum can be right by luck while the map is not
 UNRELATED = 0.5  # rank correlation
 
 
@@ -86,9 +85,7 @@ class Randomisation:
     """Rank correlations over nodes with the attribution of a network whose weights were shuffled."""
 
     correlation: PerSeed[float]
-    size_correlation: PerSeed[
-        float
-    ]  # of absolute values; large nodes get large attributions from any network
+    size_correlation: PerSeed[float]  # of absolute values: any network gives large nodes large ones
 
     @property
     def sentence(self) -> str:
@@ -104,82 +101,38 @@ class Randomisation:
         )
 
 
-class Point(NamedTuple):
-    share: float  # of the way from the reference to the exam
-    logit: float
-    slope: float  # of the logit along the path
-    slopes: np.ndarray  # each node's part in that
-
-
-class Integral:
-    """One network's gradients along the straight path, summed by trapezoids.
-
-    Each step also gives the logit, so every trapezoid's own error is known and the worst can be halved.
-    The integrand is too rough for Gauss-Legendre's points to do better than even ones.
-    """
-
-    def __init__(self, network: Network, batch: Batch, start: Tensor, output: int, steps: int) -> None:
-        self.network, self.batch, self.start, self.output = network, batch, start, output
-        self.points = [self._point(share) for share in np.linspace(0, 1, steps).tolist()]
-
-    @property
-    def values(self) -> np.ndarray:
-        return np.trapezoid([p.slopes for p in self.points], [p.share for p in self.points], axis=0)
-
-    @property
-    def change(self) -> float:
-        return self.points[-1].logit - self.points[0].logit
-
-    @property
-    def misses(self) -> np.ndarray:
-        """Each trapezoid less the true change in the logit across it."""
-        share, logit, slope = np.array([(p.share, p.logit, p.slope) for p in self.points]).T
-        return np.diff(share) * (slope[:-1] + slope[1:]) / 2 - np.diff(logit)
-
-    def halve(self, trapezoid: int) -> None:
-        before, after = self.points[trapezoid : trapezoid + 2]
-        self.points.insert(trapezoid + 1, self._point((before.share + after.share) / 2))
-
-    def _point(self, share: float) -> Point:
-        x = torch.lerp(self.start, self.batch.x, share).requires_grad_()
-        logit = self.network(self.batch._replace(x=x))[0, self.output]
-        (gradient,) = torch.autograd.grad(logit, x)
-        slopes = (gradient * (self.batch.x - self.start)).sum(1).double().numpy()
-        return Point(share, logit.item(), slopes.sum(), slopes)
-
-
 def _relative_error(miss: float, change: float) -> float:
     return float(abs(miss) / max(abs(change), 1e-6))
 
 
 def _refine(integrals: list[Integral]) -> None:
     """Add steps until the mean of the integrals is complete to within the tolerance."""
-    change = sum(each.change for each in integrals)
+    change = sum(each.end_logit - each.start_logit for each in integrals)
     while _relative_error(miss := sum(each.misses.sum() for each in integrals), change) >= TOLERANCE:
-        blame = {each: np.sign(miss) * each.misses for each in integrals if len(each.points) < MOST_STEPS}
+        blame = {each: np.sign(miss) * each.misses for each in integrals if each.steps < MOST_STEPS}
         if not blame:
             return
         worst = max(blame, key=lambda each: blame[each].max())
         worst.halve(int(blame[worst].argmax()))
 
 
-def _path(case: Case, reference: str, probe: Probe) -> tuple[Batch, Tensor]:
+def _path(case: Case, reference: str, probe: Probe) -> Path:
     _, present = case.lead_embeddings(probe)
     batch = case.model.batch([case.graph(probe)])._replace(present=torch.tensor(present[None]))
     start = case.model.node_medians if reference == "median" else (0, 0)
-    return batch, batch.x.new_tensor(start).repeat(len(batch.x), 1)
+    return Path(batch, start, case.model.config, case.pause)
 
 
 @torch.inference_mode(False)  # which also turns gradients on, whatever the caller's mode
 def attribute(case: Case, label: str, reference: str, probe: Probe, steps: int) -> Attribution:
-    batch, start = _path(case, reference, probe)
-    integrals = [Integral(network, batch, start, column(label), steps) for network in case.model.networks]
+    path = _path(case, reference, probe)
+    integrals = [Integral(path, network, column(label), steps) for network in case.model.networks]
     for each in integrals:
         _refine([each])
     _refine(integrals)  # seeds that move the logit opposite ways leave the ensemble a smaller tolerance
     values = np.stack([each.values for each in integrals])
     graph = case.graph(probe)
-    scored = batch.present[0].numpy()[graph.node_lead]
+    scored = path.batch.present[0].numpy()[graph.node_lead]
     own, fixed = (
         _lifts(values[:, scored], node_regions(graph, spans)[scored])
         for spans in (case.spans(probe), region_spans(case.edited(probe), "fixed"))
@@ -187,9 +140,9 @@ def attribute(case: Case, label: str, reference: str, probe: Probe, steps: int) 
     return Attribution(
         reference,
         values,
-        np.array([each.points[-1].logit for each in integrals]),
-        np.array([each.points[0].logit for each in integrals]),
-        tuple(len(each.points) for each in integrals),
+        np.array([each.end_logit for each in integrals]),
+        np.array([each.start_logit for each in integrals]),
+        tuple(each.steps for each in integrals),
         own,
         fixed,
     )
@@ -210,9 +163,7 @@ def _lifts(values: np.ndarray, region_of_node: np.ndarray) -> dict[str, PerSeed[
 @torch.inference_mode(False)
 def randomise(case: Case, label: str) -> Randomisation:
     trained = case.attribution(label).seed_values
-    random = Integral(
-        _shuffled(case.model), *_path(case, "zero", Probe()), column(label), FEWEST_STEPS
-    ).values
+    random = Integral(_path(case, "zero", Probe()), _shuffled(case.model), column(label), FEWEST_STEPS).values
     return Randomisation(
         per_seed(lambda values: _rank_correlation(values, random), trained),
         per_seed(lambda values: _rank_correlation(np.abs(values), np.abs(random)), trained),

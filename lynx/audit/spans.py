@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection
 
 import numpy as np
-from numba import njit
 
 from lynx.audit.probe import REGIONS
+from lynx.compiled import compiled
 from lynx.graph.nodes import Nodes
 from lynx.waves.filter import FS
 from lynx.waves.strip import P_ONSET, QRS_OFFSET, QRS_ONSET, T_OFFSET, T_ONSET, Strip
@@ -61,7 +61,7 @@ def in_regions(nodes: Nodes, spans: Spans, regions: Collection[str]) -> np.ndarr
     return np.array([region in regions for region in REGIONS] + [False])[node_regions(nodes, spans)]
 
 
-@njit(nogil=True, cache=True)
+@compiled
 def _paint(painted: np.ndarray, spans: np.ndarray, value: int) -> None:
     for lead in range(len(spans)):
         for start, end in spans[lead]:

@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 import torch
@@ -5,26 +7,29 @@ import torch
 from lynx import LABELS, LEADS, Probe, analyze
 from lynx.audit import attribution
 from lynx.audit.spans import in_regions
+from lynx.simulator import simulate
 from tests.audit.exams import case_of, exam_of
 from tests.audit.models import random_model
 
 
+# Without encodings the two rules are the same sum; with them, they converge on the same integral.
+@pytest.mark.parametrize(("recipe", "steps", "error"), [("paper", 9, 1e-3), ("compact", 129, 0.05)])
 @pytest.mark.parametrize("reference", ["zero", "median"])
-def test_it_equals_captum_on_the_plain_network(reference, monkeypatch):
+def test_it_equals_captum_on_the_plain_network(reference, recipe, steps, error, monkeypatch):
     captum = pytest.importorskip("captum.attr")
-    case = analyze(exam_of("slow"), random_model(seeds=1))
+    case = analyze(simulate(duration_s=5).exam, random_model(1, recipe))
     monkeypatch.setattr(attribution, "TOLERANCE", np.inf)  # the same points as Captum, and no more
-    ours = case.attribution("RBBB", reference, steps=9)
+    ours = case.attribution("RBBB", reference, steps=steps)
     (network,), batch = case.model.networks, case.model.batch([case.graph()])
     network = network.on("pyg")
     start = torch.tensor(case.model.node_medians) * (reference == "median")
     method = captum.IntegratedGradients(lambda x: network(batch._replace(x=x[0])))
     ends = batch.x[None], start.expand_as(batch.x)[None]
     theirs = method.attribute(
-        *ends, LABELS.index("RBBB"), n_steps=9, method="riemann_trapezoid", internal_batch_size=1
+        *ends, LABELS.index("RBBB"), n_steps=steps, method="riemann_trapezoid", internal_batch_size=1
     )
-    theirs = theirs[0].sum(1).numpy() * 9 / 8  # Captum gives each of the 8 trapezoids a width of 1/9
-    assert np.abs(ours.values - theirs).sum() < 1e-3 * np.abs(theirs).sum()
+    theirs = theirs[0].sum(1).numpy() * steps / (steps - 1)  # Captum's trapezoids are 1 / steps wide
+    assert np.abs(ours.values - theirs).sum() < error * np.abs(theirs).sum()
 
 
 @pytest.mark.parametrize(("kind", "label"), [("sinus", "1dAVb"), ("LBBB", "LBBB")])
@@ -53,3 +58,12 @@ def test_steps_are_added_only_until_the_error_is_under_five_per_cent():
     found = analyze(exam_of("LBBB")).attribution("LBBB", steps=2)
     assert found.steps > 2 and max(found.completeness_errors.seeds) < 0.05
     assert found.steps < attribution.MOST_STEPS and f"{found.steps} steps" in found.caption
+
+
+def test_it_gives_way_before_every_step_and_an_abandoned_one_is_not_kept():
+    case = analyze(exam_of("slow"), random_model())
+    case.pause = Mock(side_effect=[None, None, TimeoutError])
+    with pytest.raises(TimeoutError):
+        case.attribution("SB")
+    case.pause = Mock()
+    assert sum(case.attribution("SB").seed_steps) == case.pause.call_count
