@@ -11,8 +11,8 @@ from lynx.model.checkpoint import save_model
 from tests.audit.models import random_model
 from tests.trainer.made_up import write_dataset
 from trainer.cli import main
-from trainer.cohort_audit_tables import tabulate
-from trainer.cohort_audit_verdicts import LABEL_FREE, WINDOWS_BPM, Verdicts
+from trainer.cohort_audit.tables import tabulate
+from trainer.cohort_audit.verdicts import LABEL_FREE, WINDOWS_BPM, Verdicts
 
 
 def verdicts_of(cohort_name, results, patients=None):

@@ -14,7 +14,7 @@ from lynx.audit.probe import RATE_MODES, REGIONS, SEQUENCES, Probe
 from lynx.audit.record import DEFINITIONS, describe_definition
 from lynx.audit.words import SHORT_NAMES
 from lynx.exam import LABELS, LEADS
-from trainer.cohort_audit_verdicts import LABEL_FREE, Verdicts, negative, only
+from trainer.cohort_audit.verdicts import LABEL_FREE, Verdicts, negative, only
 
 CONDUCTION = tuple(EXPECTED_REGION)
 COVERAGE_FLOORS = (0, 0.5, 0.6, 0.7, 0.8)

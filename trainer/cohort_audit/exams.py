@@ -19,7 +19,7 @@ from lynx.datasets import Entry
 from lynx.errors import InfeasibleProbe, LynxError
 from lynx.evaluation.scoring import Plan, Scorer
 from lynx.exam import LABELS, LEADS
-from trainer.cohort_audit_verdicts import LABEL_FREE, RATES_BPM, WINDOWS_BPM, Key, Verdicts, negative
+from trainer.cohort_audit.verdicts import LABEL_FREE, RATES_BPM, WINDOWS_BPM, Key, Verdicts, negative
 
 AUDITS = ("targets", "regions", "definitions", "attribution", "sequence", "rate", "leads")
 EXAMS_PER_WORKER = 20  # starting a worker costs about as much as auditing these

@@ -8,10 +8,11 @@ from lynx.audit import cohort
 from lynx.errors import LynxError
 from lynx.evaluation import scoring
 from lynx.files import replacing
-from trainer import cohort_audit_figures, cohort_audit_tables
 from trainer.arguments import add_cohort_arguments, natural
-from trainer.cohort_audit_exams import AUDITS, choose, run_exams
-from trainer.cohort_audit_verdicts import RESAMPLES
+from trainer.cohort_audit.exams import AUDITS, choose, run_exams
+from trainer.cohort_audit.figures import draw
+from trainer.cohort_audit.tables import tabulate
+from trainer.cohort_audit.verdicts import RESAMPLES
 from trainer.markdown import markdown_table
 
 TEXT = "audit.md"
@@ -38,13 +39,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     plan = scoring.plan(args.dataset, scoring.Scorer(args.model), args.folds)
     if not args.overwrite and any(
-        (args.out / name).exists() for name in (cohort.FILE, TEXT, *cohort.FIGURES)
+        (args.output / name).exists() for name in (cohort.FILE, TEXT, *cohort.FIGURES)
     ):
-        raise LynxError(f"{args.out} already holds an audit; choose another --out, or add --overwrite.")
-    args.out.mkdir(parents=True, exist_ok=True)  # before the work, which can take an hour
+        raise LynxError(f"{args.output} already holds an audit; choose another --output, or add --overwrite.")
+    args.output.mkdir(parents=True, exist_ok=True)  # before the work, which can take an hour
 
     verdicts, refused = run_exams(plan, choose(plan, args.per_label), args.audits, args.workers)
-    figures = cohort_audit_figures.draw(verdicts, args.audits)
+    drawn = draw(verdicts, args.audits)
     cap = f"at most {args.per_label} in each cohort" if args.per_label else "all of each cohort"
     audit = cohort.CohortAudit(
         exams_name=plan.about.exams_name,
@@ -58,22 +59,22 @@ def run(args: argparse.Namespace) -> None:
         ),
         cautions=plan.about.cautions,
         refused=refused,
-        tables=cohort_audit_tables.tabulate(verdicts, args.audits),
-        figures=list(figures),
+        tables=tabulate(verdicts, args.audits),
+        figures=list(drawn),
     )
     for name in cohort.FIGURES if args.overwrite else ():  # or an earlier model's figure could stay
-        (args.out / name).unlink(missing_ok=True)
-    for name, figure in figures.items():
-        with replacing(args.out / name) as draft:
+        (args.output / name).unlink(missing_ok=True)
+    for name, figure in drawn.items():
+        with replacing(args.output / name) as draft:
             figure.savefig(draft, format="png", dpi=130)
-    images = [f"![{cohort.FIGURES[name]}]({name})" for name in figures]
+    images = [f"![{cohort.FIGURES[name]}]({name})" for name in drawn]
     head, *rest = map(_markdown, audit.tables)
     preamble = [f"# Audits of {audit.model_name} on {audit.exams_name}", *audit.cautions, audit.method, head]
     texts = {TEXT: "\n\n".join(preamble + images + rest), cohort.FILE: audit.model_dump_json(indent=1)}
     for name, text in texts.items():
-        with replacing(args.out / name) as draft:
+        with replacing(args.output / name) as draft:
             draft.write_text(text + "\n", "utf-8")
-    print(*preamble, f"Every table and figure is in {args.out}.", sep="\n\n")
+    print(*preamble, f"Every table and figure is in {args.output}.", sep="\n\n")
 
 
 def _markdown(table: cohort.Table) -> str:

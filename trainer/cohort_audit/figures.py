@@ -17,7 +17,7 @@ from lynx.audit.probe import RATE_MODES, REGIONS, Probe
 from lynx.audit.words import REGION_COLOURS, SHORT_NAMES
 from lynx.evaluation.summary import LABEL_COLOURS
 from lynx.exam import FAST_BPM, LABELS, LEADS, SLOW_BPM
-from trainer.cohort_audit_verdicts import LABEL_FREE, RATES_BPM, WINDOWS_BPM, Verdicts, only
+from trainer.cohort_audit.verdicts import LABEL_FREE, RATES_BPM, WINDOWS_BPM, Verdicts, only
 
 LEAST_FEASIBLE = 0.25  # of a cohort, for its point to be drawn: the paper's rule
 MODE_LINES = {"preserve": "-", "adaptive": ":", "uniform": "--"}
