@@ -6,7 +6,7 @@ login and an allow-list, both set in Streamlit's secrets (see docs/serving.md).
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Any
@@ -62,6 +62,13 @@ def allowed_folder(path: str | Path) -> Path:
         roots = ", ".join(_listed("roots")) or "none is configured"
         raise LynxError(f"This server opens files only under its exam folders ({roots}).")
     return resolved
+
+
+def require_allowed(paths: Iterable[Path | None]) -> None:
+    """A manifest's rows, or links in a folder, can point outside the folders that a server opens."""
+    if served():
+        for path in set(filter(None, paths)):
+            allowed_folder(path)
 
 
 def is_listed(claims: Mapping[str, Any], allowed: list[str]) -> bool:
