@@ -92,13 +92,15 @@ def test_a_bad_argument_is_an_expected_failure(ask):
 def test_threads_share_the_work_and_leads_need_none(monkeypatch):
     alone = {label: case_of("LBBB").region_shapley(label) for label in LABELS}
     passes, embed = [], Model.embed_leads
-    monkeypatch.setattr(Model, "embed_leads", lambda *args: passes.append(1) or embed(*args))
+    monkeypatch.setattr(
+        Model, "embed_leads", lambda model, batch: passes.append(batch) or embed(model, batch)
+    )
     case = analyze(exam_of("LBBB"), random_model())
     with ThreadPoolExecutor(6) as pool:
         assert dict(zip(LABELS, pool.map(case.region_shapley, LABELS), strict=True)) == alone
     case.lead_shapley("LBBB")
     case.score(Probe(leads={"I"}, delete={"T"}))
-    assert len(passes) == 8
+    assert [len(batch.present) for batch in passes] == [1, 7]
 
 
 def test_slow_work_holds_up_no_other_and_a_failure_is_not_kept():
