@@ -8,13 +8,16 @@ import numpy as np
 from scipy import fft
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
-from lynx.waves.filter import FS
+from lynx.waves.filter import FS, median
 
 STEP = 3  # the band-passed signal loses nothing at a third of its rate
 HZ = FS // STEP
 QRS_BAND_HZ = (7.0, 22.0)  # above P and T, below most muscle noise
 SPIKE_BAND_HZ = (34.0, 9.0)  # centre and half-width; a pacing spike is as strong here as in the QRS band
 SPIKE_SHARPNESS = (0.5, 0.7)  # the ratio of the two bands: a narrow QRS stays below, a spike lies above
+# A giant atrial spike that the recorder blunted is still this sharp, and this much sharper than its QRS.
+LEADING_SHARPNESS, LEADING_RATIO = 0.38, 1.45
+LONGEST_AV_DELAY_S, SHORTEST_ESCAPE_S = 0.33, 0.4
 REFRACTORY_S = 0.2
 LONGEST_RR_S = 2.0
 HALF_QRS_S = 0.12
@@ -43,6 +46,7 @@ def find_beats(energies: np.ndarray, lead_weights: np.ndarray) -> np.ndarray:
     # Capping and the square root give each lead a vote: an artefact in a few cannot outshout the rest.
     votes = np.sqrt(np.clip((envelope - floor[:, None]) / (level - floor)[:, None], 0, 1.3))
     peaks = _pick(_over_leads(weights, votes) ** 2 * unspiked, maximum_filter1d(in_spike_band, 9))
+    peaks = peaks[~_atrial_spikes(peaks, sharpness[peaks])]
     capped = np.minimum(energies[0] / level[:, None] ** 2, 4)
     centres = _centres(_over_leads(weights, capped) * unspiked**2, peaks)
     r = np.round(centres * STEP).astype(np.int64)
@@ -77,7 +81,7 @@ def typical_peak(values: np.ndarray, fs: float = HZ) -> np.ndarray:
 
 def beat_contrast(energy: np.ndarray, r: np.ndarray) -> np.ndarray:
     """(leads,) the energy at a typical beat over that between beats: about 5 in noise, 2,000 in an ECG."""
-    return np.median(energy[:, r // STEP], axis=1) / (_floor(energy) + 1e-20)
+    return median(energy[:, r // STEP]) / (_floor(energy) + 1e-20)
 
 
 def _floor(values: np.ndarray) -> np.ndarray:
@@ -86,7 +90,8 @@ def _floor(values: np.ndarray) -> np.ndarray:
 
 def _pick(strength: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """The peaks that are neither faint nor a neighbour's P or T. `edges` is the energy of steep edges."""
-    tall = strength > FAINTEST * typical_peak(strength)
+    typical = typical_peak(strength)
+    tall = strength > FAINTEST * typical
     candidates = np.flatnonzero(tall & (strength == maximum_filter1d(strength, 11)))
     if not len(candidates):
         return candidates
@@ -98,12 +103,19 @@ def _pick(strength: np.ndarray, edges: np.ndarray) -> np.ndarray:
     blunt = edges[candidates] < BLUNT_SHARE**2 * edges[candidates, None]
     hides |= blunt & (after_s > 0) & (after_s < LATEST_PEAKED_T_S)
     # The strip may start with the T wave of a beat that it does not show.
-    lesser = heights < 0.65 * typical_peak(strength)
+    lesser = heights < 0.65 * typical
     kept = ~(lesser & (candidates < LATEST_PEAKED_T_S * HZ) & (blunt[~lesser].mean(axis=0) > 0.7))
     for k in range(len(candidates)):
         if kept[k]:
             kept[k + 1 :] &= ~hides[k, k + 1 :]
     return np.sort(candidates[kept])
+
+
+def _atrial_spikes(peaks: np.ndarray, sharpness: np.ndarray) -> np.ndarray:
+    """Which peaks come after a pause, and one AV delay before a far blunter peak."""
+    before_s, after_s = (np.diff(peaks, prepend=-np.inf) / HZ, np.diff(peaks, append=np.inf) / HZ)
+    sharp = sharpness > np.maximum(LEADING_SHARPNESS, LEADING_RATIO * np.roll(sharpness, -1))
+    return sharp & (after_s < LONGEST_AV_DELAY_S) & (before_s > SHORTEST_ESCAPE_S)
 
 
 def _centres(energy: np.ndarray, peaks: np.ndarray) -> np.ndarray:

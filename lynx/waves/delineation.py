@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lynx.exam import LEADS
-from lynx.waves.boundaries import SHORTEST_WAVE, find_boundaries
-from lynx.waves.filter import FS
-from lynx.waves.strip import MARKS, P_OFFSET, P_ONSET, QRS_ONSET, T_OFFSET, T_ONSET, Strip
+from lynx.waves.boundaries import SHORTEST_WAVE, P, find_boundaries
+from lynx.waves.filter import FS, median
+from lynx.waves.strip import MARKS, P_OFFSET, P_ONSET, QRS_OFFSET, QRS_ONSET, T_OFFSET, T_ONSET, Strip
 
 if TYPE_CHECKING:
     from lynx.waves.unet import UNet
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 P_WAVE, T_WAVE = slice(P_ONSET, P_OFFSET + 1), slice(T_ONSET, T_OFFSET + 1)
 LEAST_LEADS_WITH_P = 0.5
 LEAST_BEATS_WITH_P = 0.3
+# At such rates, a P wave of which the network is unsure is a flutter wave or a part of T.
+SURE_P_FROM_BPM, SURE_P = 100, 0.75
 # The share of leads passed over as possible strays when taking the earliest onset or latest offset.
 STRAY_LEADS = np.array([0.15, 0.15, 0.3, 0.3, 0.25, 0.15])
 
@@ -45,6 +47,8 @@ def delineate(strip: Strip, network: UNet | None = None) -> Strip:
         probabilities = (network or shipped_unet()).probabilities(strip.mv[strip.usable] / strip.scale_mv)
         found = find_boundaries(probabilities, strip.r)
         _drop_lone_p_waves(found)
+        if (strip.heart_rate_bpm or 0) > SURE_P_FROM_BPM:
+            _drop_unsure_p_waves(found, probabilities[..., P])
         _end_t_at_next_p(found)
         marks[strip.usable] = found
     return replace(strip, marks=marks)
@@ -54,6 +58,14 @@ def _drop_lone_p_waves(marks: np.ndarray) -> None:
     """A bump seen in few leads, or before few beats, is a fibrillatory wave or noise."""
     has_p = (~np.isnan(marks[..., P_ONSET])).mean(axis=0) >= LEAST_LEADS_WITH_P
     marks[:, ~has_p | (has_p.mean() < LEAST_BEATS_WITH_P), P_WAVE] = np.nan
+
+
+def _drop_unsure_p_waves(marks: np.ndarray, probability: np.ndarray) -> None:
+    """All of them, unless the typical one's probability (leads, samples) reaches `SURE_P` at its middle."""
+    middles = marks[..., P_WAVE].mean(axis=2)
+    lead, beat = np.nonzero(~np.isnan(middles))
+    if len(lead) and median(probability[lead, middles[lead, beat].round().astype(int)]) < SURE_P:
+        marks[..., P_WAVE] = np.nan
 
 
 def _end_t_at_next_p(marks: np.ndarray) -> None:
@@ -66,14 +78,14 @@ def _end_t_at_next_p(marks: np.ndarray) -> None:
 
 def global_marks(strip: Strip) -> np.ndarray:
     """(beats, marks): each wave's earliest onset and latest offset across leads, in order; NaN if absent."""
-    outward = np.tile([1, -1], len(MARKS) // 2)
+    outward = np.array([1, -1] * (len(MARKS) // 2))
     ranked = np.sort(strip.marks * outward, axis=0)  # NaN sorts last
     place = STRAY_LEADS * np.maximum((~np.isnan(ranked)).sum(axis=0) - 1, 0)
-    below, above = (np.take_along_axis(ranked, at.astype(int)[None], 0)[0] for at in (place, np.ceil(place)))
+    below, above = np.take_along_axis(ranked, np.array([place, np.ceil(place)], int), axis=0)
     marks = (below + (above - below) * (place % 1)) * outward
     # One lead's wave may end after the next wave has begun in another. QRS comes first, then P.
     absent = np.isnan(marks)
-    qrs_onset, qrs_offset = marks[:, QRS_ONSET, None], marks[:, QRS_ONSET + 1, None]
+    qrs_onset, qrs_offset = marks[:, QRS_ONSET, None], marks[:, QRS_OFFSET, None]
     marks[:, P_WAVE] = np.fmin(marks[:, P_WAVE], qrs_onset)
     marks[1:, P_WAVE] = np.fmax(marks[1:, P_WAVE], qrs_offset[:-1])
     marks[absent] = np.nan

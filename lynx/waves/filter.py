@@ -73,4 +73,10 @@ def amplitude_scale(mv: np.ndarray) -> float:
     magnitude = np.sort(np.abs(mv), axis=1)  # a vectorised sort beats np.percentile's selection fivefold
     below, share = divmod(0.95 * (mv.shape[1] - 1), 1)
     pair = magnitude[:, int(below) : int(below) + 2]
-    return float(np.median(pair[:, 0] * (1 - share) + pair[:, -1] * share)) or 1.0
+    return float(median(pair[:, 0] * (1 - share) + pair[:, -1] * share)) or 1.0
+
+
+def median(values: np.ndarray) -> np.ndarray:
+    """Along the last axis, which is not empty and holds no NaN. At our sizes np.median is far slower."""
+    ranked, count = np.sort(values), values.shape[-1]
+    return (ranked[..., (count - 1) // 2] + ranked[..., count // 2]) / 2

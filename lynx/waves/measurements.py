@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lynx.waves.delineation import global_marks, within_strip
-from lynx.waves.filter import FS
+from lynx.waves.filter import FS, median
 from lynx.waves.shapes import dominant_beats
 from lynx.waves.strip import P_ONSET, QRS_OFFSET, QRS_ONSET, T_OFFSET, Strip
 
@@ -63,6 +63,9 @@ def measure(strip: Strip, calibrated: bool = True) -> Measurements:
     qt_ms = _steady(qt, STEADY_QT_MS, "The end of the T wave was not found.", "The T wave has no clear end.")
     if np.sum(marks[:, T_OFFSET] >= next_p) > len(marks) / 2:
         qt_ms = "The next P wave hides the end of the T wave."
+    qt_for_rate = qt_ms
+    if not isinstance(qt_ms, str) and abs(np.log(rate / median_rate)) > MOST_RR_SKEW:  # as in bigeminy
+        qt_for_rate = "The RR intervals are too uneven to correct QT for rate."
     found: dict[str, float | str] = {
         "heart_rate_bpm": rate,
         "median_rate_bpm": median_rate,
@@ -75,8 +78,8 @@ def measure(strip: Strip, calibrated: bool = True) -> Measurements:
         ),
         "qrs_ms": _steady(qrs, STEADY_QRS_MS, "The QRS was not delineated.", "No one QRS shape dominates."),
         "qt_ms": qt_ms,
-        "qtc_bazett_ms": _corrected(qt_ms, rr, 1 / 2),
-        "qtc_fridericia_ms": _corrected(qt_ms, rr, 1 / 3),
+        "qtc_bazett_ms": _corrected(qt_for_rate, rate, 1 / 2),
+        "qtc_fridericia_ms": _corrected(qt_for_rate, rate, 1 / 3),
         "qrs_axis_deg": _axis(strip, marks) if calibrated else "The leads' amplitudes are not calibrated.",
     }
     return Measurements(
@@ -86,17 +89,8 @@ def measure(strip: Strip, calibrated: bool = True) -> Measurements:
     )
 
 
-def _lopsided(rr: np.ndarray) -> bool:
-    """Whether the median RR interval is far from the mean, as in bigeminy."""
-    return bool(abs(np.log(np.median(rr) / rr.mean())) > MOST_RR_SKEW)
-
-
-def _corrected(qt_ms: float | str, rr: np.ndarray, exponent: float) -> float | str:
-    if isinstance(qt_ms, str):
-        return qt_ms
-    if _lopsided(rr):
-        return "The RR intervals are too uneven to correct QT for rate."
-    return qt_ms / float(rr.mean() / FS) ** exponent
+def _corrected(qt_ms: float | str, rate_bpm: float, exponent: float) -> float | str:
+    return qt_ms if isinstance(qt_ms, str) else qt_ms * (rate_bpm / 60) ** exponent
 
 
 def _mostly_found(intervals: np.ndarray) -> bool:
@@ -108,8 +102,8 @@ def _steady(intervals_ms: np.ndarray, tolerance_ms: float, if_absent: str, if_un
     if not _mostly_found(intervals_ms):
         return if_absent
     values = intervals_ms[np.isfinite(intervals_ms)]
-    median = float(np.median(values))
-    return median if np.mean(np.abs(values - median) <= tolerance_ms) >= LEAST_STEADY_SHARE else if_unsteady
+    usual = float(median(values))
+    return usual if np.mean(np.abs(values - usual) <= tolerance_ms) >= LEAST_STEADY_SHARE else if_unsteady
 
 
 def _axis(strip: Strip, marks: np.ndarray) -> float | str:
@@ -120,10 +114,10 @@ def _axis(strip: Strip, marks: np.ndarray) -> float | str:
     if len(marks) < 2:
         return "The QRS was not delineated."
     onsets = np.round(marks[:, QRS_ONSET]).astype(int)
-    width = round(np.median(marks[:, QRS_OFFSET] - marks[:, QRS_ONSET]))
-    beats = strip.mv[limb].take(onsets[:, None] + np.arange(width + 1), axis=1, mode="clip")
+    width = round(float(median(marks[:, QRS_OFFSET] - marks[:, QRS_ONSET])))
+    beats = strip.mv[limb].take(np.arange(width + 1)[:, None] + onsets, axis=1, mode="clip")
     views = np.column_stack([LIMB_VECTORS.real, LIMB_VECTORS.imag])[limb]
-    x, y = np.linalg.lstsq(views, np.median(beats - beats[..., :1], axis=1))[0]
+    x, y = np.linalg.lstsq(views, median(beats - beats[:, :1]))[0]
     if np.hypot(x.sum(), y.sum()) <= LEAST_NET_AREA * np.hypot(x, y).sum():
         return "The axis is indeterminate: the QRS is about equiphasic in every limb lead."
     return float(np.degrees(np.arctan2(y.sum(), x.sum())))

@@ -40,14 +40,18 @@ def dead_leads(exam: Exam, mv: np.ndarray) -> dict[str, str]:
     incomplete = recorded < (1 - MOST_LOST) * np.sum(~absent.all(axis=0))
     size = typical_peak(np.abs(mv), filters.FS)
     alive = size[size > FLAT_MV]
-    flat = size <= (FLAT_SHARE * np.median(alive) if len(alive) else FLAT_MV)
+    flat = size <= (FLAT_SHARE * filters.median(alive) if len(alive) else FLAT_MV)
     # The filter rings in a lead that holds only hum, or that has stopped for most of the time.
-    raw = np.where(absent, 0, exam.signal)
+    raw = np.where(absent, 0, exam.signal) if absent.any() else exam.signal
     steps = np.abs(np.diff(raw, prepend=raw[:, :1]))
     flat |= (typical_peak(steps, exam.fs) == 0) | (size < FLAT_SHARE * steps.mean(axis=1))
     signs = {"missing": recorded == 0, "incomplete": incomplete, "flat": flat, "test pulses": _square(raw)}
-    faults = np.select(list(signs.values()), list(signs), "")
-    return {lead: str(fault) for lead, fault in zip(LEADS, faults, strict=True) if fault}
+    return first_faults(signs)
+
+
+def first_faults(signs: dict[str, np.ndarray]) -> dict[str, str]:
+    """Faults, each with its (12,) mask -> the first that each lead has."""
+    return {LEADS[lead]: fault for fault in reversed(signs) for lead in np.flatnonzero(signs[fault])}
 
 
 def _square(signal: np.ndarray) -> np.ndarray:

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from lynx.exam import LEADS, Exam
 from lynx.readers.leads import limb_misfit
 from lynx.waves import faults
 from lynx.waves.delineation import global_marks
-from lynx.waves.prepare import dead_leads
+from lynx.waves.prepare import dead_leads, first_faults
 from lynx.waves.shapes import beat_windows, dominant_beats
 from lynx.waves.strip import Strip
 
@@ -41,18 +39,21 @@ def assess(exam: Exam, strip: Strip) -> Quality:
         "interrupted": faults.interrupted(exam),
         "noisy": faults.noisy(beat_windows(strip.mv, strip.r[dominant]), strip.usable),
     }
-    poor: dict[str, str] = {}
-    for fault, found in signs.items():
-        poor = {LEADS[lead]: fault for lead in np.flatnonzero(found & strip.usable)} | poor
+    poor = first_faults({fault: found & strip.usable for fault, found in signs.items()})
+    marks = global_marks(strip)
     cautions = []
     if unusable:
         cautions.append(f"Scored on {strip.usable.sum()} of 12 leads: {_listed(unusable)}.")
     if poor:
         cautions.append(f"Poor signal may affect scores and measurements: {_listed(poor)}.")
-    if cables := faults.reversed_electrodes(strip, dominant, global_marks(strip)):
+    if cables := faults.reversed_electrodes(strip, dominant, marks):
         cautions.append(f"Suspected limb-lead reversal ({cables}): check the electrodes.")
-    if faults.paced(exam, strip):
+    if faults.paced(exam, strip, marks):
         cautions.append("Suspected pacing: the six labels and their criteria do not apply to paced beats.")
+    if faults.blocked_p_waves(strip, marks):
+        cautions.append(
+            "Suspected P waves with no QRS after them (AV block or flutter): the atrial rate is higher."
+        )
     return Quality(None, unusable | poor, (*cautions, *_about_the_exam(exam, strip)))
 
 
@@ -90,7 +91,7 @@ def refusal(exam: Exam, strip: Strip) -> str | None:
 
 
 def unusable_leads(exam: Exam, strip: Strip) -> dict[str, str]:
-    dead = dead_leads(exam, strip.mv)
+    dead = {} if strip.usable.all() else dead_leads(exam, strip.mv)
     return {
         lead: dead.get(lead, "only noise") for lead, used in zip(LEADS, strip.usable, strict=True) if not used
     }

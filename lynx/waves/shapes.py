@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from lynx.waves.filter import FS
+from lynx.waves.filter import FS, median
 
 OFFSETS = np.arange(-round(0.12 * FS), round(0.18 * FS), 3)
 ALIKE = 0.75  # correlation over all leads; an ectopic or paced beat falls well short of it
@@ -15,14 +15,17 @@ def beat_windows(mv: np.ndarray, r: np.ndarray) -> np.ndarray:
     return mv.take(r[:, None] + OFFSETS, axis=1, mode="clip")
 
 
+def detrended(windows: np.ndarray) -> np.ndarray:
+    """Each window, along the last axis, less its straight-line trend."""
+    ramp = np.linspace(-1, 1, windows.shape[-1], dtype=windows.dtype)
+    slope = np.vecdot(windows, ramp / np.vecdot(ramp, ramp))
+    return windows - windows.mean(axis=-1, keepdims=True) - slope[..., None] * ramp
+
+
 def beat_shapes(mv: np.ndarray, r: np.ndarray) -> np.ndarray:
-    """(leads, beats, points): each beat less its straight-line trend, at unit length."""
-    windows = beat_windows(mv, r)
-    ramp = OFFSETS - OFFSETS.mean()
-    windows = (
-        windows - windows.mean(axis=2, keepdims=True) - (windows @ ramp / (ramp @ ramp))[..., None] * ramp
-    )
-    return windows / (np.linalg.norm(windows, axis=2, keepdims=True) + 1e-30)
+    """(leads, beats, points): each beat less its trend, at unit length."""
+    windows = detrended(beat_windows(mv, r))
+    return windows / (np.sqrt(np.vecdot(windows, windows))[..., None] + 1e-30)
 
 
 def dominant_beats(mv: np.ndarray, r: np.ndarray, widths: np.ndarray | None = None) -> np.ndarray:
@@ -37,7 +40,7 @@ def dominant_beats(mv: np.ndarray, r: np.ndarray, widths: np.ndarray | None = No
     likeness = (shapes @ shapes.transpose(0, 2, 1)).mean(axis=0)
     np.fill_diagonal(likeness, 0)
     # In noise nothing is as alike, so the bar follows the typical beat's best match.
-    alike = likeness >= min(ALIKE, ALIKE * np.median(likeness.max(axis=1)) + 0.05)
+    alike = likeness >= min(ALIKE, ALIKE * median(likeness.max(axis=1)) + 0.05)
     np.fill_diagonal(alike, True)
     sizes = alike.sum(axis=1)
     family = alike[np.argmax(sizes + likeness.mean(axis=1))]
@@ -45,7 +48,7 @@ def dominant_beats(mv: np.ndarray, r: np.ndarray, widths: np.ndarray | None = No
         rivals = ~(alike & family).any(axis=1) & (sizes >= max(3, 0.5 * family.sum()))
         if rivals.any():
             rival = alike[np.argmax(sizes * rivals)]
-            if np.median(widths[rival]) < 0.85 * np.median(widths[family]):
+            if median(widths[rival]) < 0.85 * median(widths[family]):
                 return rival
     return family
 

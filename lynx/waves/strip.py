@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lynx.waves.filter import FS
+from lynx.waves.filter import FS, median
 
 MARKS = ("p_onset", "p_offset", "qrs_onset", "qrs_offset", "t_onset", "t_offset")
 P_ONSET, P_OFFSET, QRS_ONSET, QRS_OFFSET, T_ONSET, T_OFFSET = range(len(MARKS))
@@ -37,7 +37,7 @@ class Strip:
     @property
     def median_rate_bpm(self) -> float | None:
         """The paper's rate: the sinus rate despite a few ectopic beats, but far too high in bigeminy."""
-        return 60 * FS / float(np.median(np.diff(self.r))) if len(self.r) > 1 else None
+        return 60 * FS / float(median(np.diff(self.r))) if len(self.r) > 1 else None
 
 
 def midpoint_bounds(r: np.ndarray, samples: int) -> np.ndarray:

@@ -29,11 +29,11 @@ def features(scaled: np.ndarray) -> Tensor:
     They are amplitude and slope on the exam's scale, and again on the lead's own, as a reader
     turns up the gain of a small lead.
     """
-    x = torch.from_numpy(np.ascontiguousarray(scaled, np.float32))
-    pair = torch.stack([2 * x, 20 * torch.diff(x, prepend=x[..., :1])], dim=-1)
-    own_scale = x.square().mean(-1).sqrt()[..., None, None] + 0.02
-    both = torch.cat([pair, pair / own_scale], dim=-1)
-    return both.abs().log1p().copysign(both)
+    x = np.asarray(scaled, np.float32)
+    pair = np.stack([2 * x, 20 * np.diff(x, prepend=x[..., :1])])
+    own_scale = np.sqrt(np.square(x).mean(axis=-1, keepdims=True)) + 0.02
+    both = np.concatenate([pair, pair / own_scale])
+    return torch.from_numpy(np.stack(list(np.copysign(np.log1p(np.abs(both)), both)), axis=-1))
 
 
 class Conv(nn.Sequential):
@@ -80,7 +80,7 @@ class UNet(nn.Module):
         self.head = nn.Linear(WIDTHS[0], STEM_STRIDE * len(WAVES))
 
     def forward(self, inputs: Tensor) -> Tensor:
-        """(exams, leads, samples, 2) from `features` -> logits (exams, leads, samples, 3)."""
+        """(exams, leads, samples, FEATURES) from `features` -> logits (exams, leads, samples, 3)."""
         exams, leads, samples, _ = inputs.shape
         padded = nn.functional.pad(inputs, (0, 0, 0, -samples % TOTAL_STRIDE))
         x = self.stem(padded.flatten(0, 1)[:, None].permute(0, 3, 1, 2))

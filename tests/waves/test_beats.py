@@ -68,6 +68,12 @@ def test_ectopic_beats_count_and_pacing_spikes_do_not(make):
     assert_beats(*make())
 
 
+def test_a_giant_atrial_spike_is_no_beat():
+    truth = simulate(heart_rate_bpm=60, pr_ms=220)
+    spike = lead_pattern(1, 2, [-1.5, -1.5, 1, 1.5, 1.5, 1.5])
+    assert_beats(with_bumps(truth.exam, truth.marks_s[:, 0], 0.006, spike), truth.r_s)
+
+
 @pytest.mark.parametrize("samples", [1, 2, 40, 400])
 @pytest.mark.parametrize("value", [0, np.nan, 1e300])
 def test_any_exam_gives_a_strip(samples, value):

@@ -1,4 +1,5 @@
 from dataclasses import astuple, replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,10 +11,10 @@ from lynx.errors import LynxError
 from lynx.exam import LEADS
 from lynx.simulator import simulate
 from lynx.waves.boundaries import find_boundaries
-from lynx.waves.delineation import global_marks, wave_table
+from lynx.waves.delineation import delineate, global_marks, wave_table
 from lynx.waves.filter import FS
 from lynx.waves.strip import P_ONSET, QRS_OFFSET, QRS_ONSET, T_OFFSET
-from lynx.waves.unet import FORMAT_VERSION, KIND, UNet, features, load_unet, save_unet
+from lynx.waves.unet import FORMAT_VERSION, KIND, UNet, features, load_unet, save_unet, shipped_unet
 from lynx.weights import write_weights
 from tests.waves.made import strip_of, with_leads
 
@@ -84,6 +85,15 @@ def test_fibrillation_has_no_p_but_keeps_qrs_and_t(rate):
     marks = strip_of(simulate(rhythm="AF", heart_rate_bpm=rate).exam).marks
     assert np.isnan(marks[..., :QRS_ONSET]).all()
     assert np.isfinite(marks[:, :-1, QRS_ONSET:]).mean() > 0.97
+
+
+@pytest.mark.parametrize(("rate", "sureness", "kept"), [(130, 1, True), (130, 0.6, False), (70, 0.6, True)])
+def test_an_unsure_p_wave_is_dropped_only_at_the_rates_of_flutter(rate, sureness, kept):
+    unsure = SimpleNamespace(
+        probabilities=lambda x: shipped_unet().probabilities(x) * np.float32([sureness, 1, 1])
+    )
+    strip = delineate(strip_of(simulate(heart_rate_bpm=rate, pr_ms=130).exam), unsure)
+    assert np.isfinite(strip.marks[..., P_ONSET]).any() == kept
 
 
 def test_a_p_wave_before_its_beats_boundary_is_marked_whole():

@@ -8,7 +8,7 @@ from scipy.signal import butter, sosfilt
 from lynx.exam import LEADS, Exam
 from lynx.simulator import simulate, teaching_cases
 from lynx.waves.quality import assess
-from tests.waves.made import lead_pattern, paced, strip_of, times_s, with_leads
+from tests.waves.made import lead_pattern, paced, strip_of, times_s, with_bumps, with_leads
 
 EXAM = simulate().exam
 NOISE = np.random.default_rng(0).normal(size=EXAM.signal.shape)
@@ -113,6 +113,29 @@ def test_a_swap_with_the_neutral_cable_is_suspected():
 
 def test_leads_in_the_wrong_order_are_suspected():
     assert "Einthoven" in quality(with_leads(EXAM, slice(3, 6), EXAM.signal[[4, 5, 3]])).cautions[-1]
+
+
+def test_without_p_waves_lead_i_alone_shows_swapped_arms():
+    exam = simulate(rhythm="AF").exam
+    first, second = -0.3 * exam.signal[1], 0.7 * exam.signal[1]  # a vertical heart, so aVR stays negative
+    assert "two arms" in only_caution(with_leads(exam, slice(6), lead_pattern(first, second, [])))
+
+
+@pytest.mark.parametrize("fs", [100, 500])
+def test_a_small_spike_tells_pacing_from_a_bundle_branch_block(fs):
+    truth = simulate(conduction="LBBB", qrs_ms=170, fs=fs)
+    assert not quality(truth.exam).cautions
+    at_s, spike = np.round(truth.marks_s[:, 2] * fs) / fs, lead_pattern(0.05, 0.1, [0.12] * 6)
+    assert "pacing" in only_caution(with_bumps(truth.exam, at_s, 0.001, spike))
+
+
+def test_two_to_one_block_is_not_passed_off_as_bradycardia():
+    truth = simulate(heart_rate_bpm=38)
+    assert not quality(truth.exam).cautions
+    signal = truth.exam.signal.copy()
+    for start, end in np.round(500 * truth.marks_s[:-1, :2]).astype(int):
+        signal[:, start + 395 : end + 395] += signal[:, start:end] - signal[:, start, None]
+    assert "no QRS after" in only_caution(replace(truth.exam, signal=signal))
 
 
 def test_other_cautions():
