@@ -129,16 +129,18 @@ def conflicts(scores: Scores, measurements: Measurements) -> list[Flag]:
         found = criterion(label, measurements)
         if not found.met:
             state = "cannot be checked" if found.met is None else "is not met"
-            sentence = f"{SHORT_NAMES[label]} is called, but its criterion {state}: {found.text}."
+            sentence = (
+                f"{SHORT_NAMES[label]} is called, but its criterion ({found.rule}) {state}. {found.measured}."
+            )
             flags.append(Flag("call_without_criterion", (label,), sentence))
     for label in LABELS:
         if label not in (*calls, *BLOCKS) and (found := criterion(label, measurements)).met:
             called = f"{SHORT_NAMES[label]} is not called ({percent(probabilities[label])})"
-            sentence = f"{called}, but its criterion is met: {found.text}."
+            sentence = f"{called}, but its criterion ({found.rule}) is met. {found.measured}."
             flags.append(Flag("criterion_without_call", (label,), sentence))
     # The blocks share a criterion, so a call of either accounts for a wide QRS.
     if (wide := criterion("RBBB", measurements)).met and not set(BLOCKS) & set(calls):
-        sentence = f"Neither RBBB nor LBBB is called, but the QRS is wide: {wide.text}. Check its morphology."
+        sentence = f"Neither RBBB nor LBBB is called, but {wide.measured} is wide. Check its morphology."
         flags.append(Flag("criterion_without_call", BLOCKS, sentence))
     return flags
 

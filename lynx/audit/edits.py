@@ -9,10 +9,10 @@ import numpy as np
 from lynx.audit.probe import Probe
 from lynx.audit.retime import retime, scale_cycles, warp
 from lynx.errors import InfeasibleProbe
+from lynx.waves.delineation import global_marks
 from lynx.waves.filter import FS
-from lynx.waves.strip import Strip
-
-QRS_HALF_WIDTH = round(0.08 * FS)
+from lynx.waves.shapes import dominant_beats
+from lynx.waves.strip import QRS_OFFSET, QRS_ONSET, Strip
 
 
 def edit(strip: Strip, probe: Probe) -> Strip:
@@ -45,16 +45,15 @@ def resequence(strip: Strip, sequence: str) -> Strip:
 
 
 def _typical_beat(strip: Strip) -> int:
-    """The interior beat nearest the median duration, among those of the usual shape.
+    """The interior beat nearest the median duration, among those of the shape that is measured.
 
     The paper goes by duration alone, and a premature ventricular beat with its pause lasts a normal time.
     """
-    around = strip.r[1:-1, None] + np.arange(-QRS_HALF_WIDTH, QRS_HALF_WIDTH)
-    complexes = strip.mv[strip.usable].take(around, axis=1, mode="clip")
-    oddness = np.abs(complexes - np.median(complexes, axis=1, keepdims=True)).mean(axis=(0, 2))
+    marks = global_marks(strip)
+    widths = np.nan_to_num(marks[:, QRS_OFFSET] - marks[:, QRS_ONSET], nan=FS)  # undelineated counts as wide
+    usual = dominant_beats(strip.mv[strip.usable], strip.r, widths)[1:-1]
     durations = np.diff(strip.bounds)[1:-1]
-    distance = np.abs(durations - np.median(durations))
-    return 1 + int(np.argmin(np.where(oddness <= 2 * np.median(oddness), distance, np.inf)))
+    return 1 + int(np.lexsort((np.abs(durations - np.median(durations)), ~usual))[0])
 
 
 def _splice(strip: Strip, order: np.ndarray) -> Strip:

@@ -8,15 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lynx.audit.criteria import (
-    EXPECTED_REGION,
-    Flag,
-    conflicts,
-    criterion,
-    fragile_flag,
-    weaknesses,
-)
-from lynx.audit.probe import SEQUENCES
+from lynx.audit.criteria import BLOCKS, EXPECTED_REGION, Flag, conflicts, criterion, fragile_flag, weaknesses
+from lynx.audit.probe import SEQUENCES, Probe
 from lynx.audit.regions import RANDOM_STRETCHES
 from lynx.audit.seeds import column
 from lynx.audit.words import IN_SENTENCE, REGION_NAMES, SHORT_NAMES, percent
@@ -45,10 +38,11 @@ def find(case: Case, label: str) -> Finding:
     flags: list[Flag | None] = [f for f in conflicts(scores, case.measurements) if label in f.labels]
     if called:
         flags += [_unexpected_region(case, label), fragile_flag(label, _weaknesses(case, label))]
+    region = _region_for if called else _region_against
     sentences = [
         _criterion(case, label),
-        _region_for(case, label) if called else _region_against(case, label),
-        _leads(case, label, called),
+        region(case, label) if any(case.region_game().coverage.values()) else NO_REGIONS,
+        f"{_strongest_leads(case, label, called)} {_fewest_leads(case, label)}".strip(),
         case.tipping_point(label).sentence,
         _sequence(case, label) if called else "",
         _seeds(case, label),
@@ -61,26 +55,41 @@ def find(case: Case, label: str) -> Finding:
 def _criterion(case: Case, label: str) -> str:
     found = criterion(label, case.measurements)
     state = {True: "is met", False: "is not met", None: "cannot be checked"}[found.met]
-    if found.met and EXPECTED_REGION.get(label) == "QRS":
-        return f"{found.measured} fits either block ({found.rule}). Morphology is for the reader."
-    return f"{found.measured}: the criterion ({found.rule}) {state}. {found.note}".strip()
+    if found.met and label in BLOCKS:
+        return (
+            f"{found.measured} is wide enough for either block ({found.rule}). Morphology is for the reader."
+        )
+    note = (
+        "Whether the P waves are sinus is for the reader."
+        if found.met and label in ("SB", "ST")
+        else found.note
+    )
+    return f"{found.measured}: the criterion ({found.rule}) {state}. {note}".strip()
 
 
 def _region_for(case: Case, label: str) -> str:
     game, expected = case.region_game(), EXPECTED_REGION.get(label)
     leading = game.leading(label).ensemble
-    if not any(game.coverage.values()):
-        return NO_REGIONS
     parts = ["No region leads: neither PR, QRS nor T adds to the score."]
     if leading:
         remark = {leading: ", as expected", None: "; a rhythm has no expected region"}.get(expected, "")
-        parts = [f"Of the three regions the {REGION_NAMES[leading]} contributes most{remark}."]
+        before, after = (percent(case.score(p).probabilities[label]) for p in (None, Probe(delete=leading)))
+        moves = (
+            f"leaves the probability at {after}"
+            if before == after
+            else f"takes the probability from {before} to {after}"
+        )
+        parts = [
+            f"Of the three regions the {REGION_NAMES[leading]} contributes most{remark}.",
+            f"Deleting it {moves}.",
+        ]
     if expected is None:
-        return parts[0]
+        return " ".join(parts)
     if leading and (control := case.control(leading)):
-        than = "more than any" if control.exceeds_all(label).ensemble else "no more than some"
+        random = f"{RANDOM_STRETCHES} equally long random stretches"
+        exceeds = control.exceeds_all(label).ensemble
         parts.append(
-            f"Deleting it moves the score {than} of {RANDOM_STRETCHES} equally long random stretches."
+            f"None of {random} moves it as far." if exceeds else f"At least one of {random} moves it as far."
         )
     if game.logits[:, 0, column(label)].mean() >= 0:
         parts.append("The call stays even with all three deleted.")
@@ -91,13 +100,11 @@ def _region_for(case: Case, label: str) -> str:
 
 def _region_against(case: Case, label: str) -> str:
     region, value = max(case.region_shapley(label).items(), key=lambda item: abs(item[1]))
-    if not any(case.region_game().coverage.values()):
-        return NO_REGIONS
     side = "towards" if value > 0 else "against"
-    return f"The {REGION_NAMES[region]} weighs most, and counts {side} the label."
+    return f"Of the three regions the {REGION_NAMES[region]} weighs most, and counts {side} the label."
 
 
-def _leads(case: Case, label: str, called: bool) -> str:
+def _strongest_leads(case: Case, label: str, called: bool) -> str:
     """Names the leads whose Shapley value is at least half the greatest on the verdict's side."""
     values = case.lead_shapley(label)
     pull = {lead: value if called else -value for lead, value in values.items()}
@@ -105,19 +112,28 @@ def _leads(case: Case, label: str, called: bool) -> str:
     strong = [lead for lead in ranked if pull[lead] >= pull[ranked[0]] / 2]
     named, side = strong[:MOST_LEADS_NAMED], "for" if called else "against"
     if not strong:
-        sentence = f"No lead stands out {side} it."
-    elif len(strong) > 2 * MOST_LEADS_NAMED:
-        sentence = f"The evidence {side} it is spread over the leads, with most in {listing(named)}."
-    else:
-        sentence = f"The evidence {side} it is strongest in lead{'s' * (len(named) > 1)} {listing(named)}."
-    smallest = case.lead_game().smallest_set(label).ensemble
+        return f"No lead stands out {side} it."
+    if len(strong) > 2 * MOST_LEADS_NAMED:
+        return f"The evidence {side} it is spread over the leads, with most in {listing(named)}."
+    return f"The evidence {side} it is strongest in lead{'s' * (len(named) > 1)} {listing(named)}."
+
+
+def _fewest_leads(case: Case, label: str) -> str:
+    game = case.lead_game()
+    smallest = game.smallest_set(label).ensemble
+    alone = list(compress(LEADS, game.alone[..., column(label)].mean(0, dtype=np.float64) >= 0))
     if smallest is None:
-        return sentence
-    if len(smallest) > 1:
-        return f"{sentence} The smallest set of leads that keeps the call is {listing(smallest)}."
-    others = int((case.lead_game().alone[..., column(label)].mean(0) >= 0).sum()) - 1
-    also = {0: "", 1: ", as does one other lead"}.get(others, f", as do {others} other leads")
-    return f"{sentence} Lead {smallest[0]} alone keeps the call{also}."
+        return f"Taken alone, {_any_of(alone)} would call it." if alone else ""
+    if not alone:
+        return f"The smallest set of leads that keeps the call is {listing(smallest)}."
+    if len(alone) == game.present.sum():
+        return "Any one lead alone keeps the call."
+    also = {1: "", 2: ", as does one other lead"}.get(len(alone), f", as do {len(alone) - 1} other leads")
+    return f"Lead {smallest[0]} alone keeps the call{also}."
+
+
+def _any_of(leads: list[str]) -> str:
+    return f"lead {listing(leads, 'or')}" if len(leads) <= MOST_LEADS_NAMED else f"any of {len(leads)} leads"
 
 
 def _withdrawn_by(case: Case, label: str) -> list[str]:
@@ -133,11 +149,10 @@ def _sequence(case: Case, label: str) -> str:
                 "Repeating one beat withdraws the call, as expected: it rests on differences between beats."
             )
         return "The call stays when one beat is repeated, so it does not need differences between beats."
-    return (
-        f"The call is withdrawn with {listing((SEQUENCES[n] for n in withdrawn), 'or with')}."
-        if withdrawn
-        else ""
-    )
+    if "template" in withdrawn and "template_rr" in withdrawn:
+        withdrawn.remove("template_rr")
+    ways = [SEQUENCES[name] for name in withdrawn]
+    return f"The call is withdrawn with {listing(ways, 'or with')}." if ways else ""
 
 
 def _seeds(case: Case, label: str) -> str:
@@ -171,12 +186,7 @@ def _weaknesses(case: Case, label: str) -> list[str]:
     clauses = weaknesses(label, case.score())
     without = case.lead_game().left_out[..., column(label)].mean(0, dtype=np.float64)
     if needed := list(compress(LEADS, without < 0)):
-        which = (
-            f"lead {listing(needed, 'or')}"
-            if len(needed) <= MOST_LEADS_NAMED
-            else f"any of {len(needed)} leads"
-        )
-        clauses.append(f"leaving out {which} withdraws it")
+        clauses.append(f"leaving out {_any_of(needed)} withdraws it")
     # Shuffling joins halves of different RR intervals, and the evener rhythm may rightly be read otherwise.
     if label in EXPECTED_REGION and "shuffled" in _withdrawn_by(case, label):
         clauses.append("shuffling the beats withdraws it")

@@ -99,9 +99,7 @@ class Trial:
 class TippingPoint:
     sweep: str  # a key of AXES
     unit: str
-    direction: (
-        str  # "below" or "above": the side of `value` on which the verdict differs from the recorded one
-    )
+    direction: str  # "below" or "above": on that side of `value` the verdict is not the recorded one
     value: PerSeed[int | None]  # None where the verdict holds as far as it could be tested
     criterion: int | None
     near: bool  # within the error of measuring the recorded value
@@ -122,7 +120,7 @@ def run_sweep(case: Case, name: str) -> dict[int, Trial]:
 class Search:
     """Finds where a logit first changes sign on the way out from the recorded value.
 
-    Scores need not be monotonic, so the grid is walked outwards and only its first change is bisected.
+    Scores need not be monotonic, so the grid is walked outwards and only its first change is narrowed.
     """
 
     def __init__(self, start: float, logits: dict[float, np.ndarray]) -> None:
@@ -142,23 +140,26 @@ class Search:
         path = self.outwards(way)
         return next(((a, b) for a, b in pairwise(path) if self.differs(b, seed)), None)
 
-    def bisect(self, way: int, score: Callable[[int], np.ndarray | None]) -> int | None:
+    def narrow(self, way: int, score: Callable[[int], np.ndarray | None]) -> int | None:
         """The whole number beyond which the ensemble's verdict changes: one unit further, it has."""
         while bracket := self.bracket(way):
-            kept, changed = bracket
-            middle = round((kept + changed) / 2)
-            if abs(changed - kept) <= 1 or (logits := score(middle)) is None:
-                return round(changed) - way
+            low, high = sorted(bracket)
+            middle = min(max(round(self.crossing(*bracket)), math.floor(low) + 1), math.ceil(high) - 1)
+            if high - low <= 1 or (logits := score(middle)) is None:
+                return round(bracket[1]) - way
             self.logits[middle] = logits
         return None
 
     def interpolate(self, way: int, seed: int) -> int | None:
-        """A seed's tipping point, between the values scored on either side, rounded as in `bisect`."""
+        """A seed's tipping point, between the values scored on either side, rounded as in `narrow`."""
         if not (bracket := self.bracket(way, seed)):
             return None
-        kept, changed = bracket
+        return way * math.floor(way * self.crossing(*bracket, seed))
+
+    def crossing(self, kept: float, changed: float, seed: int | None = None) -> float:
+        """Where the logit would be zero if it ran straight between two values."""
         before, after = self.logit(kept, seed), self.logit(changed, seed)
-        return way * math.floor(way * (kept + (changed - kept) * before / (before - after)))
+        return kept + (changed - kept) * before / (before - after)
 
 
 def find_tipping_point(case: Case, label: str) -> TippingPoint:
@@ -182,36 +183,44 @@ def find_tipping_point(case: Case, label: str) -> TippingPoint:
         value: trial.scores.seed_logits[:, at] for value, trial in case.sweep(name).items() if trial.scores
     }
     search = Search(recorded, logits | {recorded: intact.seed_logits[:, at]})
-    value = search.bisect(way, score)
+    value = search.narrow(way, score)
     # The only seed of a model is its ensemble, and the two must not show different numbers.
     seeds = (
         (value,) if len(ways) == 1 else tuple(search.interpolate(way, seed) for seed, way in enumerate(ways))
     )
     near = value is not None and abs(value - round(recorded)) <= axis.measuring_error
-    sentence = _sentence(case, label, search, way, value) + _reversal(axis, search, way, value)
+    sentence = _no_change(label, search, way) if value is None else _sentence(case, label, search, way, value)
+    sentence += _reversal(axis, search, way, value)
     return TippingPoint(name, axis.unit, direction, PerSeed(value, seeds), criterion, near, sentence)
 
 
-def _sentence(case: Case, label: str, search: Search, way: int, value: int | None) -> str:
+def _sentence(case: Case, label: str, search: Search, way: int, value: int) -> str:
     name, _, criterion = DEFINING[label]
-    phrase, called = AXES[name].phrase.format, search.logit(search.start) >= 0
-    side = "below" if way < 0 else "above"
-    if value is not None:
-        where = f"{side} {phrase(value)}"
-        if way * (search.start - value) > 0:  # "below 51" would take in a recorded 50.4 itself
-            where = f"at {phrase(value + way)}, just {side} the recorded {search.start:.1f}"
-        change = f"{SHORT_NAMES[label]} {'is withdrawn' if called else 'appears'} {where}"
-        if criterion:
-            return f"{change}; the criterion is {criterion}."
+    phrase, side = AXES[name].phrase.format, "below" if way < 0 else "above"
+    change = f"{SHORT_NAMES[label]} {'is withdrawn' if search.logit(search.start) >= 0 else 'appears'}"
+    if criterion is None:
         rr_cv = case.view(AXES[name].probe(value)).measurements.rr_cv
-        return f"{change}, where RR varies by {rr_cv:.0%}."
-    farthest = search.outwards(way)[-1]
+        return f"{change} {side} an RR variation of {rr_cv:.0%}, which is {value}% of that recorded."
+    where = f"{side} {phrase(value)}"
+    if way * (search.start - value) > 0:  # "below 51" would take in a recorded 50.4 itself
+        where = f"at {phrase(value + way)}, just {side} the recorded {search.start:.1f}"
+    return f"{change} {where}; the criterion is {criterion}."
+
+
+def _no_change(label: str, search: Search, way: int) -> str:
+    """Says how far the search went."""
+    name = DEFINING[label][0]
+    phrase, farthest = AXES[name].phrase.format, search.outwards(way)[-1]
     if farthest == search.start:
-        return f"No value {side} {phrase(round(farthest))} could be imposed."
+        beyond = [value for value in AXES[name].grid[::way] if way * (value - farthest) > 0]
+        if beyond:
+            return f"No tipping point was found: the next value, {phrase(beyond[0])}, could not be imposed."
+        return f"No tipping point was sought: the sweep ends at {phrase(AXES[name].grid[::way][-1])}."
     reach = f"{'down' if way < 0 else 'up'} to {phrase(farthest)}"
     if (name, farthest) == ("rr", 0):
         reach = "when the rhythm is made regular"
-    return f"{SHORT_NAMES[label]} {'is still called' if called else 'does not appear'} {reach}."
+    verdict = "is still called" if search.logit(search.start) >= 0 else "does not appear"
+    return f"{SHORT_NAMES[label]} {verdict} {reach}."
 
 
 def _reversal(axis: Axis, search: Search, way: int, tipping: int | None) -> str:

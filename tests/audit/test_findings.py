@@ -116,6 +116,24 @@ def test_without_a_tipping_point_the_sentence_says_how_far_it_looked():
     assert {case.tipping_point(label).value.ensemble for label in LABELS} == {None}
 
 
+def test_a_search_that_cannot_start_says_whether_it_tried():
+    beyond = analyze(simulate(heart_rate_bpm=170, pr_ms=110).exam, rule_model(lambda *_: {}))
+    assert beyond.tipping_point("ST").sentence.endswith("the sweep ends at 150 beats/min.")
+    cramped = analyze(simulate(heart_rate_bpm=131, pr_ms=200, conduction="LBBB").exam, rule_model(lambda *_: {}))
+    assert cramped.tipping_point("ST").sentence.endswith("150 beats/min, could not be imposed.")
+
+
+def test_a_finding_says_what_deletion_and_single_leads_do():
+    case = ruled("slow", lambda _, kept, __: {"SB": 9, "AF": np.where(kept["V2"] & ~kept["I"], 3, -3)})
+    assert "Any one lead alone keeps the call." in " ".join(case.finding("SB").sentences)
+    assert "sinus is for the reader" in case.finding("SB").sentences[0]
+    assert "Taken alone, lead V2 would call it." in " ".join(case.finding("AF").sentences)
+
+    case = analyze(exam_of("LBBB"))
+    before, after = (percent(case.score(Probe(delete=gone)).probabilities["LBBB"]) for gone in ((), "QRS"))
+    assert f"Deleting it takes the probability from {before} to {after}." in case.finding("LBBB").sentences[1]
+
+
 def test_the_smallest_set_of_leads_and_a_call_that_needs_them():
     case = ruled(
         "LBBB",

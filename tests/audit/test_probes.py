@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from lynx import Exam, InfeasibleProbe, LynxError, Probe, analyze
 from lynx.audit.edits import edit
 from lynx.audit.probe import RATE_MODES, SEQUENCES
+from lynx.simulator import simulate
 from lynx.waves.filter import FS
 from lynx.waves.strip import P_ONSET, T_OFFSET
 from tests.audit.exams import case_of, kinds, probes, sinus_kinds
@@ -165,6 +167,15 @@ def test_each_sequence_does_what_it_says():
     np.testing.assert_array_equal(np.diff(template_rr.r), np.diff(strip.r))
     np.testing.assert_allclose(template_rr.mv[:, template_rr.r], template.mv[:, template.r])
     assert len(set(np.diff(equalized.bounds)[1:-1])) == 1
+
+
+@pytest.mark.parametrize("first_wide", [0, 1])
+def test_the_template_of_bigeminy_is_a_conducted_beat(first_wide):
+    narrow, wide = (simulate(conduction=kind) for kind in ("normal", "LBBB"))
+    time_s = np.arange(narrow.exam.signal.shape[1]) / narrow.exam.fs
+    is_wide = np.abs(time_s[:, None] - narrow.r_s).argmin(1) % 2 != first_wide
+    exam = replace(narrow.exam, signal=np.where(is_wide, wide.exam.signal, narrow.exam.signal))
+    assert analyze(exam, random_model()).view(Probe(sequence="template")).measurements.qrs_ms < 110
 
 
 @settings(max_examples=150)
