@@ -36,6 +36,7 @@ MIN_ROW_MM = 10
 PULSE_MM = 5  # wide: 200 ms at 25 mm/s
 COLUMN_GAP_MM = 0.8  # without it, the step from one lead to the next reads as a deflection
 TICK_MM = (2, 4.5)  # from the baseline
+SHORTEST_CYCLE_S = 0.2  # a caliper gives no rate for an interval that cannot be a heartbeat
 
 
 @dataclass(frozen=True)

@@ -74,24 +74,25 @@ def viewer(
     on_change: Callable[[list[Mark], list[Mark], dict[str, list[Mark]]], None] | None = None,
     report: bool = True,
     notes: Sequence[str] = (),
-    on_shown: Callable[[], None] | None = None,
-) -> None:
+) -> bool:
     """Fill the rest of the window's height, less `reserve_px`, with the exam.
+
+    Returns whether the exam has been painted and the controls have come to rest, which the viewer
+    reports with a rerun: the moment to start slow work.
 
     The zoom and the marks belong to `place`, or without one to the exam with its name and details.
     While `blind`, the model is neither loaded nor run. `on_change(calipers, pins, removed)` gets the
     whole lists and what this tab took out of each, perhaps more than once; pass back what was stored.
-    `notes` are shown above the scores. `on_shown` is called once the exam is painted and the controls
-    are at rest: the moment to start slow work.
+    `notes` are shown above the scores.
     """
     state = st.session_state.setdefault(f"{key}:viewer", {})
     exam_id, case = place or fingerprint(exam), None if blind else case_of(exam)
     subject = exam_id, fingerprint(exam), case and case.model
     if state.get("subject") != subject:
-        state.update(subject=subject, station=Station(exam.first_window(), case))
+        state.update(subject=subject, station=Station(exam.first_window(), case), shown=False, command=None)
 
     def save() -> None:
-        marks = st.session_state[key]["marks"]
+        marks = st.session_state[key].get("marks")  # a remount takes every entry away, which is a change too
         if on_change and marks and marks["exam"] == exam_id:
             try:
                 on_change(marks["calipers"], marks["pins"], marks["removed"])
@@ -100,11 +101,7 @@ def viewer(
             else:
                 state.update(saved=marks["revision"], unsaved=None)
 
-    def shown() -> None:
-        if on_shown and (st.session_state[key]["shown"] or {}).get("token") == state["station"].token:
-            on_shown()
-
-    _component()(
+    told = _component()(
         key=key,
         data={
             "key": key,
@@ -117,21 +114,24 @@ def viewer(
             "notes": list(notes),
             "marks": {"calipers": list(calipers), "pins": list(pins)},
             "saves": on_change is not None,
-            "announces": on_shown is not None,
             "saved": state.get("saved"),
             "unsaved": state.get("unsaved"),
-            "command": state.pop("command", None),
+            "command": state["command"],
             "options": OPTIONS,
         },
         on_marks_change=save,
-        on_shown_change=shown,
-        on_inspect_change=lambda: state.update(inspect=st.session_state[key]["inspect"]),
+        # These are read below instead: a callback is lost when a click cuts its run short.
+        on_shown_change=lambda: None,
+        on_inspect_change=lambda: None,
     )
-    wanted = state.pop("inspect", None)
-    if case and wanted and wanted["exam"] == exam_id:
+    state["shown"] |= told.get("shown") == state["station"].token
+    wanted = told.get("inspect")
+    if case and wanted and wanted["exam"] == exam_id and wanted != state.get("inspected"):
         from dashboard.viewer.inspector import inspect_beat  # it imports torch
 
+        state["inspected"] = wanted
         inspect_beat(case, probes.Probe(**wanted["probe"]), wanted["lead"], wanted["beat"], wanted["label"])
+    return bool(state["shown"])
 
 
 def show(probe: probes.Probe | None = None, attribution: str | None = None, key: str = "exam") -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import quote
 
 from starlette.concurrency import run_in_threadpool
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
@@ -41,7 +41,7 @@ def _endpoint(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
                 raise ValueError("too long")
             asked = await request.json()
             token = str(asked.pop("token"))
-        except (AttributeError, KeyError, TypeError, ValueError):
+        except (AttributeError, ClientDisconnect, KeyError, TypeError, ValueError):
             return PlainTextResponse("This is not a request of the viewer.", 400)
         try:
             return await run_in_threadpool(handler, find(token), asked)

@@ -76,7 +76,6 @@ def page() -> None:
         viewer(exam, blind=True)
         return
     _sheet(exam, [source.note] if isinstance(source, Example) else [])
-    _audits(exam)
 
 
 @st.cache_resource(show_spinner="Looking for exams…")
@@ -156,17 +155,8 @@ def _sheet(exam: Exam, notes: list[str]) -> None:
     def keep(calipers: list[dict], pins: list[dict], _removed: dict) -> None:
         marks[exam_id] = calipers, pins
 
-    def start_audits() -> None:
-        st.session_state["exam_shown"] = exam_id, current_model().sha256
-        st.rerun("exam_audits")
-
     calipers, pins = marks.get(exam_id, ((), ()))
-    viewer(exam, calipers=calipers, pins=pins, on_change=keep, notes=notes, on_shown=start_audits)
-
-
-@st.fragment(key="exam_audits")
-def _audits(exam: Exam) -> None:
-    """They wait for the trace, which would otherwise share the processor with them."""
-    case = case_of(exam)
-    if st.session_state.get("exam_shown") == (fingerprint(exam), case.model.sha256) and not case.refusal:
-        audit.panel(case)
+    painted = viewer(exam, calipers=calipers, pins=pins, on_change=keep, notes=notes)
+    # The audits wait for the trace, which would otherwise share the processor with them.
+    if painted and not case_of(exam).refusal:
+        audit.panel(case_of(exam))

@@ -38,8 +38,9 @@ def ask(source: Source, lack: MissingDetails) -> Answer | None:
     with questions:
         st.info(f"{lack.problem}. The notes of the device or the data set should say.")
         askers = {"fs": _rate, "unit": _unit, "leads": lambda: _lead_order(lack.preview)}
-        details: dict[str, Any] = {name: askers[name]() for name in lack.missing}
-        exam = _trial(source, details) if all(details.values()) else None
+        with st.container():  # however much stands in it, a rerun leaves the controls below in place
+            details: dict[str, Any] = {name: askers[name]() for name in lack.missing}
+            exam = _trial(source, details) if all(details.values()) else None
         for_all = st.checkbox("Use for the other files of this list that lack them", key="opening_for_all")
         confirmed = st.button("Open exam", type="primary", disabled=exam is None)
     with picture:

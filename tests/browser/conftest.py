@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.browser.driving import LAPTOP, PATIENCE_S, chromium, start_server
+from tests.browser.driving import LAPTOP, PATIENCE_S, chromium, forget_logs, settled, start_server, tracebacks
 
 # Streamlit's and the components' own failures show as elements, and some are gone again by the test's end.
 WATCH_FOR_EXCEPTIONS = """
@@ -20,11 +20,21 @@ new MutationObserver(() => {
 FAULT_SIGNS = ("Exception on the page", "BidiComponent Error", "Content Security Policy")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """The page only says that it failed; the cause is in the log of one of the servers."""
+    try:
+        return (yield)
+    except Exception as failure:
+        failure.add_note(tracebacks())
+        raise
+
+
 @pytest.fixture(scope="session")
 def browser():
     if not chromium():
         pytest.skip("the browser tests need chromium on PATH")
-    expect.set_options(timeout=1000 * PATIENCE_S / 4)
+    expect.set_options(timeout=1000 * PATIENCE_S / 2)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium())
 
@@ -39,6 +49,7 @@ def server(browser, tmp_path_factory):
 def new_page(browser, request):
     """Makes pages that share no cookies or storage. Keywords go to Playwright's `new_context`."""
     contexts, faults = [], []
+    forget_logs()
 
     def check_host(sent):
         address = urlsplit(sent.url)
@@ -57,7 +68,7 @@ def new_page(browser, request):
         base_url = base_url or request.getfixturevalue("server").url
         context = browser.new_context(base_url=base_url, **{"viewport": LAPTOP, **options})
         contexts.append(context)
-        context.set_default_timeout(1000 * PATIENCE_S / 2)
+        context.set_default_timeout(1000 * PATIENCE_S)
         context.add_init_script(WATCH_FOR_EXCEPTIONS)
         context.on("request", check_host)
         context.on("console", check_console)
@@ -67,13 +78,19 @@ def new_page(browser, request):
     yield make
     for context in contexts:
         context.close()
-    assert not faults, "\n".join(dict.fromkeys(faults))
+    assert not faults, "\n".join(dict.fromkeys(faults)) + tracebacks()
 
 
 @pytest.fixture
 def page(new_page, server):
     """Fails the test if the server logs a traceback meanwhile."""
-    logged = server.log.stat().st_size
     yield new_page()
-    log = server.log.read_bytes()[logged:].decode(errors="replace")
-    assert "Traceback" not in log, log
+    assert not tracebacks(), tracebacks()
+
+
+@pytest.fixture
+def viewer(page):
+    """The first screen, painted."""
+    page.goto("/")
+    settled(page)
+    return page

@@ -1,12 +1,14 @@
 """Start the dashboard and work its viewer, for the browser tests, the benchmark and the screenshots."""
 
 import os
+import random
+import re
 import shutil
 import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +20,7 @@ from lynx import LEADS
 ROOT = Path(__file__).resolve().parents[2]
 LAPTOP = {"width": 1366, "height": 768}
 PATIENCE_S = 120  # a first start compiles kernels
+LOGS = {}  # of every server that has been started: how many bytes of each have been dealt with
 
 
 @dataclass
@@ -33,9 +36,12 @@ def chromium():
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """Below the ports of outgoing connections, any of which could take it before the server does."""
+    for port in random.SystemRandom().sample(range(20_000, 30_000), 100):
+        with socket.socket() as probe, suppress(OSError):
+            probe.bind(("127.0.0.1", port))
+            return port
+    raise RuntimeError("No port is free.")
 
 
 @contextmanager
@@ -57,6 +63,7 @@ def start_server(folder, *args, env=None, port=None, command=None):
     }
     line = [sys.executable, "-m", *(command or ["dashboard.launch"]), *map(str, args)]
     log = folder / "server.log"
+    LOGS.setdefault(log, 0)
     with log.open("ab") as output:
         process = subprocess.Popen(line, cwd=folder, env=environment, stdout=output, stderr=output)
     server = Server(f"http://127.0.0.1:{port}", folder / "data", log, process)
@@ -80,11 +87,27 @@ def _await_health(server):
     raise RuntimeError(f"The dashboard did not start:\n{server.log.read_text()}")
 
 
+def tracebacks():
+    """What each server has logged since `forget_logs`, from the line before its first traceback."""
+    texts = (log.read_bytes()[read:].decode(errors="replace") for log, read in LOGS.items() if log.exists())
+    found = (re.search(r"^(.*\n)?.*Traceback(?s:.*)", text, re.MULTILINE) for text in texts)
+    return "".join(f"\nThe server logged:\n{match[0]}" for match in found if match)
+
+
+def forget_logs():
+    LOGS.update({log: log.stat().st_size for log in LOGS if log.exists()})
+
+
+def idle(page):
+    """Wait for the end of the script's run, after which nothing moves. Wait for a sign of that run first."""
+    page.locator("[data-test-script-state=notRunning]").wait_for()
+
+
 def settled(page, name=None):
     """Wait until the viewer has painted its last request, of an exam with `name` in its name."""
     if name:
         page.locator("#facts b", has_text=name).wait_for()
-    page.locator(".viewer[data-state=settled]:not(.stale)").wait_for()
+    page.locator(".viewer[data-state=settled]:not(.stale, .loading)").wait_for()
 
 
 def marks_saved(page):
@@ -132,11 +155,17 @@ def drag_slider(page, name, value, steps=8):
     settled(page)
 
 
-def upload(page, files):
+def open_dialog(page):
     page.get_by_role("button", name="Open exams").click()
-    page.locator("input[type=file]").set_input_files(files)
-    settled(page, Path(files[0]).stem)
-    page.get_by_role("dialog").wait_for(state="hidden")
+    return page.get_by_role("dialog")
+
+
+def upload(page, files, shown=None):
+    """`shown` is in the name of the exam that then opens; by default that is the first file."""
+    dialog = open_dialog(page)
+    dialog.locator("input[type=file]").set_input_files(files)
+    dialog.wait_for(state="hidden")
+    settled(page, shown or Path(files[0]).stem)
 
 
 def save_csv(exam, path):

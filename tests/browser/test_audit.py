@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from lynx import Probe, analyze
 from lynx.audit.words import NOT_ASSESSED
 from lynx.simulator import teaching_cases
-from tests.browser.driving import choose_exam, scores, settled
+from tests.browser.driving import choose_exam, idle, scores, settled
 
 
 def open_case(page, key):
@@ -18,6 +18,7 @@ def open_case(page, key):
 
 
 def pick(page, group, name):
+    idle(page)
     page.locator(f"[class*=st-key-audit_{group}-]").get_by_text(name).click()
 
 
@@ -25,7 +26,7 @@ def expect_on_sheet(page, case, probe):
     expected = case.score(probe).probabilities
     expect(page.locator("#reset")).to_be_enabled()
     assert scores(page) == pytest.approx(expected, abs=1e-4)
-    expect(page.locator(".score").first).to_be_in_viewport()
+    expect(page.get_by_test_id("stMain")).to_have_js_property("scrollTop", 0)
 
 
 def test_findings_come_first_and_each_test_opens(page):
@@ -43,6 +44,8 @@ def test_findings_come_first_and_each_test_opens(page):
 
     with page.expect_request("**/Plotly*"):
         pick(page, "test", "Regions")
+    expect(test.locator(".js-plotly-plot .bars")).to_have_count(3)
+    idle(page)
     test.get_by_role("button", name="QRS deleted").click()
     expect_on_sheet(page, case, Probe(delete={"QRS"}))
 
@@ -55,6 +58,7 @@ def test_findings_come_first_and_each_test_opens(page):
     for name, caption in captions.items():
         pick(page, "test", name)
         expect(test).to_contain_text(caption)
+    idle(page)
     expect(test).not_to_contain_text("Seed 1")
     page.locator("[class*=st-key-audit_deep]").get_by_text("Logits and seeds").click()
     expect(test.locator(".legend").first).to_contain_text("Seed 1")
@@ -67,10 +71,11 @@ def test_af_has_no_pr_and_the_next_exam_has_its_own_findings(page):
     pick(page, "test", "Regions")
     expect(test).to_contain_text("PR in 0%")
     expect(test.get_by_role("button", name="QRS deleted")).to_be_visible()
+    idle(page)
     expect(test.get_by_role("button", name="PR deleted")).to_have_count(0)
     pick(page, "label", "First-degree AV block")
-    pick(page, "test", "Rate and intervals")
     expect(page.locator(".st-key-audit_other")).to_contain_text("PR not measurable")
+    pick(page, "test", "Rate and intervals")
     expect(test).to_contain_text("PR cannot be set")
 
     choose_exam(page, teaching_cases()["sinus"].name)

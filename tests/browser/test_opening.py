@@ -8,18 +8,18 @@ from playwright.sync_api import expect
 
 import lynx
 from lynx.datasets.sample import LABELS_BY_ID
-from tests.browser.driving import PATIENCE_S, choose_exam, scores, settled, start_server
+from tests.browser.driving import (
+    PATIENCE_S,
+    choose_exam,
+    idle,
+    open_dialog,
+    scores,
+    settled,
+    start_server,
+    upload,
+)
 from tests.datasets import physionet
 from tests.readers import making
-
-
-def dialog(page):
-    page.get_by_role("button", name="Open exams").click()
-    return page.get_by_role("dialog")
-
-
-def upload(page, *paths):
-    dialog(page).locator("input[type=file]").set_input_files(paths)
 
 
 def open_path(page, path):
@@ -38,23 +38,18 @@ def assert_shows(page, exam):
     assert scores(page) == pytest.approx(lynx.analyze(exam).score().probabilities, abs=1e-4)
 
 
-@pytest.fixture
-def page(page):
-    page.goto("/")
-    settled(page)
-    return page
-
-
-def test_a_header_waits_for_its_signal_file(page, tmp_path):
+def test_a_header_waits_for_its_signal_file(viewer, tmp_path):
+    page = viewer
     header = making.wfdb(tmp_path, making.counts(heart_rate_bpm=42))
-    upload(page, header)
+    open_dialog(page).locator("input[type=file]").set_input_files(header)
     expect(page.get_by_role("dialog")).to_contain_text("exam.hea: The signal file exam.dat is missing")
     page.locator("input[type=file]").set_input_files(tmp_path / "exam.dat")
     assert_shows(page, lynx.read(header))
     expect(page.get_by_role("dialog")).to_have_count(0)
 
 
-def test_an_archive_of_good_bad_long_and_many(page, tmp_path):
+def test_an_archive_of_good_bad_long_and_many(viewer, tmp_path):
+    page = viewer
     long = making.edf(tmp_path, np.hstack([making.COUNTS, making.counts(20, heart_rate_bpm=125)]))
     code = making.hdf5(
         tmp_path,
@@ -62,13 +57,13 @@ def test_an_archive_of_good_bad_long_and_many(page, tmp_path):
         exam_id=[7, 3],
     )
     files = {"a.dcm": making.dicom(tmp_path), "b *[x](y)*.xml": b"<a>", "exam.edf": long, "exams.hdf5": code}
-    upload(page, making.zipped(tmp_path / "all.zip", files))
-    settled(page, "a.dcm")
+    upload(page, [making.zipped(tmp_path / "all.zip", files)], "a.dcm")
     expect(page.get_by_text("cart 160")).to_be_visible()
-    assert making.PATIENT not in page.content()
+    expect(page.get_by_text(making.PATIENT)).to_have_count(0)
 
-    page.locator(".st-key-next_exam button").first.click()
+    page.locator(".st-key-next_exam button:visible").click()
     expect(page.get_by_role("alert").first).to_contain_text("b *[x](y)*.xml: The XML is damaged")
+    idle(page)
     choose_exam(page, "#3")
     assert_shows(page, lynx.read(code, record=3))
 
@@ -80,24 +75,29 @@ def test_an_archive_of_good_bad_long_and_many(page, tmp_path):
     assert_shows(page, lynx.read(long, start_s=15))
 
 
-def test_a_bare_table_is_asked_about_and_the_answer_can_be_changed(page, tmp_path):
+def test_a_bare_table_is_asked_about_and_the_answer_can_be_changed(viewer, tmp_path):
+    page = viewer
     for name in ("a.csv", "b.csv"):
         np.savetxt(tmp_path / name, 5 * making.COUNTS.T, "%d", ",")
-    dialog(page)
+    open_dialog(page)
     open_path(page, tmp_path)
+    expect(page.get_by_role("dialog")).to_have_count(0)
     expect(page.get_by_text("does not state its sampling rate, unit or lead order")).to_be_visible()
     expect(page.locator(".js-plotly-plot .trace")).to_have_count(12)
     expect(page.get_by_role("button", name="Open exam", exact=True)).to_be_disabled()
     expect(page.locator(".score")).to_have_count(0)
 
-    page.get_by_role("spinbutton", name="Sampling rate").fill("250")
-    page.keyboard.press("Enter")
+    rate = page.get_by_role("spinbutton", name="Sampling rate")
+    rate.fill("250")
+    rate.press("Enter")
+    expect(page.locator(".js-plotly-plot .xtitle")).to_have_text("Seconds")
     select(page, "Unit of the numbers", "Millivolts")
     select(page, "Lead order", "I II III aVR aVL aVF")
     expect(page.get_by_text("the unit is probably wrong")).to_be_visible()
     select(page, "Unit of the numbers", "Microvolts")
     expect(page.get_by_text("the unit is probably wrong")).to_have_count(0)
     expect(page.get_by_text("the heart rate is")).to_contain_text("10.0 s")
+    idle(page)
     page.get_by_text("Use for the other files").click()
     page.get_by_role("button", name="Open exam", exact=True).click()
     assert_shows(page, lynx.read(tmp_path / "a.csv", fs=250, unit="uV", leads="standard"))
@@ -108,12 +108,14 @@ def test_a_bare_table_is_asked_about_and_the_answer_can_be_changed(page, tmp_pat
     expect(page.locator(".score")).to_have_count(0)
 
 
-def test_a_wrong_path_keeps_the_dialog_and_the_exam(page, tmp_path):
-    dialog(page)
+def test_a_wrong_path_keeps_the_dialog_and_the_exam(viewer, tmp_path):
+    page = viewer
+    open_dialog(page)
     for path, says in ((tmp_path / "absent", "no such file"), (tmp_path, "holds no ECG file")):
         open_path(page, path)
         expect(page.get_by_role("dialog")).to_contain_text(says)
     page.keyboard.press("Escape")
+    expect(page.get_by_role("dialog")).to_have_count(0)
     settled(page, "Example")
 
 
@@ -127,30 +129,29 @@ def test_the_download_resumes_and_uploads_leave_nothing_behind(new_page, tmp_pat
     ):
         page = new_page(server.url)
         page.goto("/")
-        upload(page, making.scp(tmp_path))
-        settled(page, "exam.scp")
+        upload(page, [making.scp(tmp_path)])
         (folder,) = temp.glob("lynx-upload-*")
         assert folder.stat().st_mode & 0o077 == 0
 
-        expect(dialog(page)).to_contain_text("CC BY 4.0")
+        expect(open_dialog(page)).to_contain_text("CC BY 4.0")
         assert not remote.requests
         remote.faults[f"{list(LABELS_BY_ID)[3]:05}_hr.dat"] = (503, b"", None)
         page.get_by_role("button", name="real exams").click()
         expect(page.get_by_role("dialog")).to_contain_text("The 3 exams already saved are kept")
         assert folder.exists()
+        idle(page)
         remote.faults.clear()
         page.get_by_role("button", name="real exams").click()
         settled(page, "00010_hr.hea")
+        expect(page.get_by_role("dialog")).to_have_count(0)
         assert remote.requests.count("00010_hr.dat") == 1
         assert len(list(server.data_dir.rglob("*.hea"))) == len(LABELS_BY_ID)
         assert not folder.exists()
 
-        upload(page, making.scp(tmp_path))
-        settled(page, "exam.scp")
+        upload(page, [making.scp(tmp_path)])
         other = new_page(server.url)
         other.goto("/")
-        upload(other, making.scp(tmp_path))
-        settled(other, "exam.scp")
+        upload(other, [making.scp(tmp_path)])
         assert len(list(temp.glob("lynx-*"))) == 2
         other.close()
         for _ in range(PATIENCE_S):

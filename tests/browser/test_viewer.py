@@ -10,7 +10,17 @@ from playwright.sync_api import expect
 from lynx import Exam, Probe, analyze
 from lynx.model.checkpoint import SHIPPED
 from lynx.simulator import teaching_cases
-from tests.browser.driving import choose_exam, drag_slider, marks_saved, save_csv, scores, settled, upload
+from tests.browser.driving import (
+    PATIENCE_S,
+    choose_exam,
+    drag_slider,
+    idle,
+    marks_saved,
+    save_csv,
+    scores,
+    settled,
+    upload,
+)
 
 # The distance between the heavy grid lines, across and down, as the canvas has them.
 GRID_PITCH = """canvas => {
@@ -29,12 +39,11 @@ GRID_PITCH = """canvas => {
   });
 }"""
 
-
-@pytest.fixture
-def viewer(page):
-    page.goto("/")
-    settled(page)
-    return page
+# Whether the viewer has taken the window's new height, and has painted its canvas at that size.
+FILLED = """([root, height]) => {
+  const canvas = root.querySelector("canvas"), { bottom } = root.getBoundingClientRect();
+  return Math.abs(height - 8 - bottom) < 2 && Math.abs(canvas.height - canvas.clientHeight) < 2;
+}"""
 
 
 def button(page, name):
@@ -48,17 +57,28 @@ def pixels_per_mm(page):
     return across / 5
 
 
+def first_of(held, page):
+    """The first request that a route has put aside. Routes run only while Playwright is waiting."""
+    for _ in range(50 * PATIENCE_S):
+        if not held:
+            page.wait_for_timeout(20)
+    return held[0]
+
+
 def drag(page, start, by):
     page.mouse.move(*start)
     page.mouse.down()
     page.mouse.move(start[0] + by[0], start[1] + by[1], steps=2)
     page.mouse.up()
+    settled(page)
 
 
 def test_the_sheet_fits_the_window_and_calipers_read_its_grid(viewer):
     page, canvas = viewer, viewer.locator(".stage canvas")
     for width, height in ((1920, 1080), (1280, 560), (1366, 768)):
         page.set_viewport_size({"width": width, "height": height})
+        page.wait_for_function(FILLED, arg=[page.locator(".viewer").element_handle(), height])
+        settled(page)
         for part in (".toolbar", ".stage", ".probes", "[data-label=ST]", "#report"):
             expect(page.locator(part)).to_be_in_viewport(ratio=1)
     assert canvas.bounding_box()["width"] > 1000
@@ -104,8 +124,7 @@ def test_a_drag_keeps_the_zoom_drops_stale_steps_and_ends_on_its_last_position(v
     page.locator("#heart_rate").evaluate(
         "s => { for (let k = 41; k <= 60; k++) { s.value = k; s.dispatchEvent(new Event('input')); } }"
     )
-    while not held:
-        page.wait_for_timeout(20)
+    first_of(held, page)
     expect(page.locator("#simulated")).to_be_hidden()  # the recording and its scores stay until the answer
     held[0].continue_()
     assert scores(page) == pytest.approx(analyze(exam).score(Probe(heart_rate=60)).probabilities, abs=1e-4)
@@ -150,6 +169,7 @@ def test_failures_are_said_plainly_and_leave_no_score(viewer, tmp_path):
     checkpoint.fill(str(tmp_path / "broken.safetensors"))
     checkpoint.press("Enter")
     expect(page.get_by_role("dialog").get_by_test_id("stAlert")).to_contain_text("broken.safetensors")
+    idle(page)
     checkpoint.fill(str(shutil.copy(SHIPPED, tmp_path / "ward.safetensors")))
     checkpoint.press("Enter")
     expect(page.get_by_role("dialog")).to_be_hidden()
@@ -168,3 +188,19 @@ def test_failures_are_said_plainly_and_leave_no_score(viewer, tmp_path):
     expect(page.locator("#refusal")).to_contain_text("This is not a negative result.")
     assert scores(page) == {}
     expect(page.locator("#heart_rate")).to_be_disabled()
+
+
+def test_an_exam_that_arrives_while_the_viewer_is_loading_can_be_probed(page):
+    """Streamlit then runs the first mount's clean-up, although the viewer stays on the page."""
+    held = []
+    page.route("**/viewer/static/main.js", lambda route: held.append(route))
+    page.goto("/")
+    first_of(held, page)
+    page.locator(".st-key-next_exam button:visible").click()
+    expect(page.get_by_role("combobox", name="Exam")).to_have_value(re.compile("^2/"))
+    idle(page)
+    first_of(held, page).continue_()
+    settled(page, teaching_cases()["sinus"].name)
+    intact = scores(page)
+    page.get_by_role("group", name="Delete").get_by_role("button", name="QRS").click()
+    assert scores(page) != intact

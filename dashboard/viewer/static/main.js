@@ -21,9 +21,11 @@ const keptByKey = new Map(); // the zoom and the probe outlive a remount
 /** Streamlit calls this after every run that changes the component's data. */
 export default function mount({ parentElement, data, setStateValue }) {
   const root = parentElement.querySelector(".viewer");
+  if (!root?.isConnected) return; // it left the page while this module was loading
   if (!viewers.has(root)) viewers.set(root, new Viewer(root, data));
   viewers.get(root).update(data, setStateValue);
-  return () => viewers.get(root).close();
+  // Streamlit also cleans up after a call that newer data has overtaken, and the viewer must outlive that.
+  return () => root.isConnected || viewers.get(root).close();
 }
 
 class Viewer {
@@ -126,14 +128,15 @@ class Viewer {
     };
     if (JSON.stringify(request) !== this.frames.wanted || !this.frame || this.problem)
       this.frames.ask(request);
-    this.root.dataset.state = "busy";
     this.showControls();
-    if (!this.frames.busy) this.redraw();
+    if (this.frames.busy) this.root.dataset.state = "busy";
+    else this.redraw();
   }
 
   receive(frame, request) {
     if (request.token !== this.data.token) return;
     this.problem = frame.error ?? frame.infeasible ?? null;
+    this.failed = Boolean(frame.error);
     clearTimeout(this.timer);
     if (frame.error) this.timer = setTimeout(() => this.request(), RETRY_MS);
     else {
@@ -145,14 +148,20 @@ class Viewer {
   }
 
   rest() {
-    const { announces, token } = this.data;
     if (!this.frame || this.closing.signal.aborted) return;
-    if (announces && this.announced !== token) this.setState("shown", { token, id: newId() });
-    this.announced = token;
+    this.announce();
     this.requestAttribution();
   }
 
+  /** Tell the page, once, that its slow work can start. */
+  announce() {
+    const { token } = this.data;
+    if (this.announced !== token) this.setState("shown", token);
+    this.announced = token;
+  }
+
   redraw() {
+    this.root.dataset.state = "busy";
     this.pending ??= requestAnimationFrame(() => {
       this.pending = null;
       this.render();
@@ -172,7 +181,7 @@ class Viewer {
     if (frame) this.stage.draw();
     this.showControls();
     root.classList.toggle("stale", !frame);
-    root.dataset.state = this.frames.busy ? "busy" : "settled";
+    root.dataset.state = this.frames.busy ? "busy" : this.failed ? "failed" : "settled";
   }
 
   /** The read form counts these marks as part of its read, and cannot see into this component. */
@@ -250,6 +259,7 @@ class Viewer {
 
   inspect(lead, beat) {
     const label = this.explained ?? this.kept.label ?? this.frame.leading;
+    this.announce(); // any later, and the rerun that it causes would close the inspector
     this.setState("inspect", {
       id: newId(),
       exam: this.data.exam,
