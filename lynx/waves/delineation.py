@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from lynx.waves.unet import UNet
 
 P_WAVE, T_WAVE = slice(P_ONSET, P_OFFSET + 1), slice(T_ONSET, T_OFFSET + 1)
+SHORTEST_QRS = 0.04 * FS
 LEAST_LEADS_WITH_P = 0.5
 LEAST_BEATS_WITH_P = 0.3
 # At such rates, a P wave of which the network is unsure is a flutter wave or a part of T.
@@ -46,12 +47,19 @@ def delineate(strip: Strip, network: UNet | None = None) -> Strip:
     if len(strip.r) and strip.usable.any():
         probabilities = (network or shipped_unet()).probabilities(strip.mv[strip.usable] / strip.scale_mv)
         found = find_boundaries(probabilities, strip.r)
+        _drop_spikes(found, strip)
         _drop_lone_p_waves(found)
         if (strip.heart_rate_bpm or 0) > SURE_P_FROM_BPM:
             _drop_unsure_p_waves(found, probabilities[..., P])
         _end_t_at_next_p(found)
         marks[strip.usable] = found
     return replace(strip, marks=marks)
+
+
+def _drop_spikes(marks: np.ndarray, strip: Strip) -> None:
+    """A beat too brief for a QRS in most of the leads that mark it is a pacing spike or a glitch."""
+    widths = np.ptp(within_strip(marks[..., [QRS_ONSET, QRS_OFFSET]], strip), axis=2)
+    marks[:, (widths < SHORTEST_QRS).sum(axis=0) > (widths >= SHORTEST_QRS).sum(axis=0)] = np.nan
 
 
 def _drop_lone_p_waves(marks: np.ndarray) -> None:

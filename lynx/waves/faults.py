@@ -24,6 +24,7 @@ ONSET_WINDOW_S, PACED_BODY_S = (-0.05, 0.01), (0.04, 0.12)  # from its onset
 SPIKE_SHARPNESS, SPIKE_PROMINENCE = 13, 40
 # A small spike is told by its place: it has this many times the energy of the wide QRS, and of the baseline.
 ONSET_OVER_BODY, ONSET_PROMINENCE = 2, 10
+BLOCK_SHOWS_UNDER_BPM = 60  # at faster rates a blocked P wave hides in the T wave
 P_WINDOW = np.arange(-6, 42, 3)  # samples from its onset
 LEAST_P_MATCH = 0.6  # the share of a P wave's energy that a second one explains; a U wave's stays below
 # Correlations with V5 and V6 that count as inverted, with an inverted P wave, and without P waves for
@@ -130,6 +131,8 @@ def _wide(marks: np.ndarray) -> np.ndarray:
 
 def blocked_p_waves(strip: Strip, marks: np.ndarray) -> bool:
     """Whether most pauses hold a copy of the P wave that no QRS follows, given the global marks."""
+    if (strip.heart_rate_bpm or np.inf) >= BLOCK_SHOWS_UNDER_BPM:
+        return False
     onsets = marks[marks[:, P_ONSET] > -P_WINDOW[0], P_ONSET].round().astype(int)
     starts = marks[:-1, T_OFFSET] - 0.05 * FS
     ends = np.fmin(marks[1:, P_ONSET], marks[1:, QRS_ONSET]) - 0.25 * FS

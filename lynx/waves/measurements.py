@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lynx.waves.delineation import global_marks, within_strip
+from lynx.waves.faults import blocked_p_waves
 from lynx.waves.filter import FS, median
 from lynx.waves.shapes import dominant_beats
 from lynx.waves.strip import P_ONSET, QRS_OFFSET, QRS_ONSET, T_OFFSET, Strip
@@ -38,6 +39,7 @@ class Measurements:
     qtc_fridericia_ms: float | None = None
     qrs_axis_deg: float | None = None
     p_waves: bool = False  # before most of the dominant beats
+    blocked_p: bool = False  # most pauses hold a P wave that no QRS follows
     withheld: dict[str, str] = field(default_factory=dict)
 
 
@@ -47,6 +49,7 @@ def measure(strip: Strip, calibrated: bool = True) -> Measurements:
     if rate is None or median_rate is None or len(strip.r) < 3:
         return Measurements(withheld=dict.fromkeys(FIELDS, "Fewer than three beats were found."))
     marks = within_strip(global_marks(strip), strip)
+    blocked_p = blocked_p_waves(strip, marks)
     widths = marks[:, QRS_OFFSET] - marks[:, QRS_ONSET]
     whole = np.flatnonzero(~np.isnan(widths))
     dominant = whole[dominant_beats(strip.mv[strip.usable], strip.r[whole], widths[whole])]
@@ -85,6 +88,7 @@ def measure(strip: Strip, calibrated: bool = True) -> Measurements:
     return Measurements(
         **{name: value for name, value in found.items() if not isinstance(value, str)},
         p_waves=_mostly_found(pr),
+        blocked_p=blocked_p,
         withheld={name: value for name, value in found.items() if isinstance(value, str)},
     )
 

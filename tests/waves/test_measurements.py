@@ -95,5 +95,14 @@ def test_an_equiphasic_qrs_has_no_axis():
     assert "indeterminate" in measured(with_leads(exam, slice(6), equiphasic)).withheld["qrs_axis_deg"]
 
 
+def test_a_spike_that_dwarfs_its_qrs_is_not_measured_in_its_place():
+    truth = simulate(heart_rate_bpm=60, pr_ms=220)
+    found = measured(
+        with_bumps(truth.exam, truth.marks_s[:, 0], 0.006, lead_pattern(2, 4, [-3, -3, 2, 3, 3, 3]))
+    )
+    assert found.heart_rate_bpm == pytest.approx(60, abs=1)
+    assert (found.qrs_ms, found.qt_ms) == (None, None)
+
+
 def test_nothing_is_measured_in_noise():
     assert set(measured(Exam(np.random.default_rng(0).normal(size=(12, 5000)), 500)).withheld) == set(FIELDS)

@@ -7,6 +7,7 @@ from scipy.signal import butter, sosfilt
 
 from lynx.exam import LEADS, Exam
 from lynx.simulator import simulate, teaching_cases
+from lynx.waves.measurements import measure
 from lynx.waves.quality import assess
 from tests.waves.made import lead_pattern, paced, strip_of, times_s, with_bumps, with_leads
 
@@ -135,7 +136,9 @@ def test_two_to_one_block_is_not_passed_off_as_bradycardia():
     signal = truth.exam.signal.copy()
     for start, end in np.round(500 * truth.marks_s[:-1, :2]).astype(int):
         signal[:, start + 395 : end + 395] += signal[:, start:end] - signal[:, start, None]
-    assert "no QRS after" in only_caution(replace(truth.exam, signal=signal))
+    blocked = replace(truth.exam, signal=signal)
+    assert "no QRS after" in only_caution(blocked)
+    assert [measure(strip_of(exam)).blocked_p for exam in (truth.exam, blocked)] == [False, True]
 
 
 def test_other_cautions():
