@@ -75,8 +75,9 @@ class Attribution:
         doubt = "" if self.completeness_error < TOLERANCE else f", above the {TOLERANCE:.0%} aimed for"
         return (
             f"Integrated Gradients from {REFERENCES[self.reference]}, {self.steps} steps, completeness error "
-            f"{self.completeness_error:.1%}{doubt}. Node values explain {logit - rest:+.1f} of the logit "
-            f"{logit:+.1f}; the other {rest:+.1f} ({self.unexplained_share:.0%} by size) they do not."
+            f"{self.completeness_error:.1%}{doubt}; single nodes are less exact, so read it by waves. "
+            f"Of the logit {logit:+.1f}, node values add {logit - rest:+.1f} and leave {rest:+.1f} "
+            f"({self.unexplained_share:.0%} by size) unexplained."
         )
 
 

@@ -110,12 +110,12 @@ def _strongest_leads(case: Case, label: str, called: bool) -> str:
     pull = {lead: value if called else -value for lead, value in values.items()}
     ranked = sorted((lead for lead in pull if pull[lead] > 0), key=lambda lead: -pull[lead])
     strong = [lead for lead in ranked if pull[lead] >= pull[ranked[0]] / 2]
-    named, side = strong[:MOST_LEADS_NAMED], "for" if called else "against"
+    named, side = strong[:MOST_LEADS_NAMED], "for the call" if called else "against the label"
     if not strong:
-        return f"No lead stands out {side} it."
+        return f"No lead stands out {side}."
     if len(strong) > 2 * MOST_LEADS_NAMED:
-        return f"The evidence {side} it is spread over the leads, with most in {listing(named)}."
-    return f"The evidence {side} it is strongest in lead{'s' * (len(named) > 1)} {listing(named)}."
+        return f"The evidence {side} is spread over the leads, with most in {listing(named)}."
+    return f"The evidence {side} is strongest in lead{'s' * (len(named) > 1)} {listing(named)}."
 
 
 def _fewest_leads(case: Case, label: str) -> str:

@@ -106,6 +106,7 @@ def control(case: Case, label: str) -> Record:
         and {
             "effect": plain(per_seed(float, found.effect[:, at])),
             "random_effects": [plain(per_seed(float, draw)) for draw in found.random_effects[..., at].T],
+            "largest_random": plain(found.largest_random(label)),
             "exceeds_all": plain(found.exceeds_all(label)),
         }
         for region, found in controls.items()

@@ -46,6 +46,10 @@ class Control:
     effect: np.ndarray  # (seeds, 6)
     random_effects: np.ndarray  # (seeds, stretches, 6)
 
+    def largest_random(self, label: str) -> PerSeed[float]:
+        """The yardstick: the random deletion that moved the logit furthest, up or down."""
+        return per_seed(lambda random: float(max(random, key=abs)), self.random_effects[..., column(label)])
+
     def exceeds_all(self, label: str) -> PerSeed[bool]:
         """Whether the region moves the logit further, up or down, than every random stretch does."""
         effects = self.effect[:, column(label)], self.random_effects[..., column(label)]

@@ -91,9 +91,8 @@ def _regions(labels: list[Record]) -> Iterable[str]:
     for region in REGIONS:
         controls = [label["control"][region] for label in labels]
         if controls[0]:
-            largest = [max(c["random_effects"], key=lambda effect: abs(effect["ensemble"])) for c in controls]
             rows += [(region, [_logit(c["effect"]) for c in controls])]
-            rows += [("  largest of the random stretches", [_logit(effect) for effect in largest])]
+            rows += [("  largest of the random stretches", [_logit(c["largest_random"]) for c in controls])]
     yield _table("Fall in the logit on deleting one region, and equally long stretches elsewhere", rows)
     yield _table(
         "Leading region by definition and availability rule, with the coverage of PR/QRS/T in %",

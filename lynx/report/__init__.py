@@ -3,12 +3,4 @@
 from lynx.report.files import Report, build, file_stem, session_zip
 from lynx.report.verification import Verification, verify, verify_all
 
-__all__ = [
-    "Report",
-    "Verification",
-    "build",
-    "file_stem",
-    "session_zip",
-    "verify",
-    "verify_all",
-]
+__all__ = ["Report", "Verification", "build", "file_stem", "session_zip", "verify", "verify_all"]

@@ -7,11 +7,11 @@ from reportlab.platypus import Flowable, PageBreak, Spacer
 
 from lynx.audit.probe import REGIONS
 from lynx.audit.words import SHORT_NAMES, percent
-from lynx.exam import LABEL_NAMES, LABELS, Exam
+from lynx.exam import LABELS, Exam
 from lynx.report import charts, words
 from lynx.report.margins import BODY_HEIGHT
 from lynx.report.sheets import painted
-from lynx.report.tables import all_labels, largest_random, logits, per_seed, usable_leads
+from lynx.report.tables import all_labels, logits, per_seed, usable_leads
 from lynx.report.text import AMBER, SMALL, TITLE, WIDTH, bold, columns, height_of, markup, para, table, tinted
 from lynx.report.twin import Json
 
@@ -45,7 +45,7 @@ def in_depth(content: Json, exam: Exam) -> list[Flowable]:
     for label in sorted(attributed, key=lambda label: not parts[label]["called"]):
         part = parts[label]
         outcome = f"{'called' if part['called'] else 'not called'}, {percent(part['score']['probability'])}"
-        story += [PageBreak(), para(f"{LABEL_NAMES[label]} ({outcome}): what the score rests on", TITLE)]
+        story += [PageBreak(), para(f"{SHORT_NAMES[label]} ({outcome}): what the score rests on", TITLE)]
         story += [*_charts(part), para(HOW_TO_READ, SMALL)]
         above = [
             para(f"{SHORT_NAMES[label]}: attribution on the trace", TITLE),
@@ -108,7 +108,7 @@ def _controls(part: Json) -> dict[str, Json]:
     for region in REGIONS:
         if control := part["control"][region]:
             rows[region] = control["effect"]
-            rows[f"largest random, for {region}"] = largest_random(control)
+            rows[f"largest random, for {region}"] = control["largest_random"]
     return rows
 
 

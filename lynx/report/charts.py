@@ -20,6 +20,7 @@ from lynx.report.words import minus, signed
 
 TICK_PT, TITLE_PT = 6.5, 8
 TITLE_ROOM, AXIS_ROOM, GUTTER = 6 * mm, 9 * mm, 6 * mm
+CURVE_POINTS = 61
 SEED_LINE = Color(0.55, 0.72, 0.85)
 
 
@@ -107,22 +108,22 @@ def _mark(
 
 
 def _scores(chart: Drawing, points: Sequence[Json], x: Axis, y: Axis) -> None:
-    across = [x(point["value"]) for point in points]
-    for seed in sigmoid(np.array([point["score"]["seed_logits"] for point in points])).T:
-        chart.add(_line(across, [y(probability) for probability in seed], SEED_LINE, 0.5))
-    heights = [y(point["score"]["probability"]) for point in points]
-    chart.add(_line(across, heights, NAVY, 1.1))
-    for at in zip(across, heights, strict=True):
-        chart.add(Circle(*at, 1.4, fillColor=NAVY, strokeColor=None))
+    """Logits are joined, not probabilities, or a curve would cross 50% far from its tipping point."""
+    values = [point["value"] for point in points]
+    seeds = np.array([point["score"]["seed_logits"] for point in points]).T
+    fine = np.union1d(values, np.linspace(values[0], values[-1], CURVE_POINTS))
+    for logits, look in [*((seed, (SEED_LINE, 0.5)) for seed in seeds), (seeds.mean(0), (NAVY, 1.1))]:
+        chart.add(_line([*map(x, fine)], [*map(y, sigmoid(np.interp(fine, values, logits)))], *look))
+    for point in points:
+        chart.add(
+            Circle(x(point["value"]), y(point["score"]["probability"]), 1.4, fillColor=NAVY, strokeColor=None)
+        )
 
 
 def _chart(title: str, size_mm: tuple[float, float]) -> Drawing:
     chart = Drawing(size_mm[0] * mm, size_mm[1] * mm)
-    chart.add(
-        String(
-            0, chart.height - TITLE_PT - 2, printable(title), fontName=BOLD, fontSize=TITLE_PT, fillColor=INK
-        )
-    )
+    top = chart.height - TITLE_PT - 2
+    chart.add(String(0, top, printable(title), fontName=BOLD, fontSize=TITLE_PT, fillColor=INK))
     return chart
 
 

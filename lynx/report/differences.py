@@ -16,7 +16,7 @@ TOLERANCES = {
     "": (0.01, 0.001),  # logits, measurements, shares
     "probability": (0.002, 0),
     "probabilities": (0.002, 0),
-    # Integrated Gradients doubles its steps until it converges, so noise can change how many it takes.
+    # Integrated Gradients adds steps until it converges, so noise can change how many it takes.
     "attribution": (0.05, 0.1),
     "attribution_maps": (0, 0.15),
     "steps": (math.inf, 0),

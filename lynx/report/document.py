@@ -9,6 +9,7 @@ import io
 from collections.abc import Sequence
 from threading import Lock
 
+from reportlab import rl_config
 from reportlab.lib.pagesizes import A4, LETTER, landscape
 from reportlab.platypus import BaseDocTemplate, Flowable, Frame, KeepTogether, PageBreak, PageTemplate, Spacer
 
@@ -27,6 +28,7 @@ HOW_TO_CHECK = (
     "The hashes have no key: they show a change, but not who made the report."
 )
 
+rl_config.useA85 = False  # binary streams are a fifth smaller, and quicker to write
 _drawing = Lock()  # ReportLab's fonts are shared, and read from one file position while they are embedded
 
 

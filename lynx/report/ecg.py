@@ -80,9 +80,9 @@ class Ecg(Flowable):
         left_mm, y_mm = self.sheet.caption_mm
         stamp_mm = self.sheet.width_mm - 2 - stringWidth(self.stamp, BOLD, 8) / mm
         texts = [("  ·  ".join([self.sheet.caption, *remarks]), left_mm, REGULAR, 7.5, INK)]
-        for text, x_mm, font, size, colour in texts + [(self.stamp, stamp_mm, BOLD, 8, ORANGE)] * bool(
-            self.stamp
-        ):
+        if self.stamp:
+            texts.append((self.stamp, stamp_mm, BOLD, 8, ORANGE))
+        for text, x_mm, font, size, colour in texts:
             x, y = self._points(np.array([x_mm, y_mm]))
             self.canv.setFillColor(white)
             self.canv.rect(x - 2, y - 2.5, stringWidth(text, font, size) + 4, size + 2.5, stroke=0, fill=1)

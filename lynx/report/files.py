@@ -12,10 +12,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from zipfile import ZIP_DEFLATED, ZipFile
 
-import lynx
 from lynx.audit.probe import Probe
 from lynx.errors import LynxError
-from lynx.exam import Exam
 from lynx.files import replacing
 from lynx.report import twin
 from lynx.report.document import PAPERS, draw
@@ -25,13 +23,10 @@ from lynx.sheet import Settings
 
 if TYPE_CHECKING:
     from lynx.case import Case
-    from lynx.model.ensemble import Model
 
 INDEX = "session.json"
 SESSION_FORMAT = "lynx-ecg-session"
 MAX_STEM_CHARS = 60  # of up to four bytes each, within a file system's 255
-
-SessionItem = tuple[str, Exam, Sequence[Review]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,8 +95,7 @@ def file_stem(name: str) -> str:
 
 def session_zip(
     name: str,
-    items: Iterable[SessionItem],
-    model: str | Path | Model | None = None,
+    items: Iterable[tuple[str, Case, Sequence[Review]]],
     extra: Mapping[str, bytes] | None = None,
     paper: str = "A4",
 ) -> bytes:
@@ -117,12 +111,12 @@ def session_zip(
                 hashes[member] = hashlib.sha256(data).hexdigest()
 
         add(extra or {})
-        for wanted, exam, reviews in items:
+        for wanted, case, reviews in items:
             stem = file_stem(wanted)
             while stem.casefold() in taken:  # Windows and macOS would unpack one over the other
                 stem += f"-{len(taken) + 1}"
             taken.add(stem.casefold())
-            add(build(lynx.analyze(exam, model), reviews=reviews, paper=paper).files(f"reports/{stem}"))
+            add(build(case, reviews=reviews, paper=paper).files(f"reports/{stem}"))
         index = {"format": SESSION_FORMAT, "format_version": twin.FORMAT_VERSION, "issued_at": now()}
         archive.writestr(INDEX, twin.dumps({**index, "name": name, "sha256": hashes}))
     return file.getvalue()

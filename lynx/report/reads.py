@@ -14,6 +14,7 @@ from lynx.report.twin import Json
 from lynx.review.record import ABSENT, PRESENT, Read, Review
 
 KINDS = {"first": "Blind first read", "final": "Final read", "amendment": "Amendment"}
+UNPRINTABLE = "[U+…] is a character that this PDF cannot print. The JSON twin has it as typed."
 
 
 def has_opinion(review: Review) -> bool:
@@ -67,12 +68,7 @@ def _review(review: Review, model_sha256: str) -> list[Flowable]:
         story.append(para(markup(bold(f"Errors on {IN_SENTENCE[label]}. "), errors)))
     typed = " ".join([review.reader, *(f"{read.note} {reason}" for _, _, read, reason, _ in steps)])
     if printable(typed).count("[U+") > typed.count("[U+"):
-        story.append(
-            para(
-                "[U+…] is a character that this PDF cannot print. The JSON twin has it as typed.",
-                SMALL,
-            )
-        )
+        story.append(para(UNPRINTABLE, SMALL))
     return story
 
 

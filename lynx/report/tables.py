@@ -32,16 +32,6 @@ def logits(score: Json) -> Json:
     return {"ensemble": score["logit"], "seeds": score["seed_logits"]}
 
 
-def largest_random(control: Json) -> Json:
-    """The random deletion that moved the logit furthest, up or down: the yardstick for the region's own."""
-    effects = control["random_effects"]
-    seeds = zip(*(effect["seeds"] for effect in effects), strict=True)
-    return {
-        "ensemble": max((effect["ensemble"] for effect in effects), key=abs),
-        "seeds": [max(draws, key=abs) for draws in seeds],
-    }
-
-
 def all_labels(audit: Json) -> list[Flowable]:
     parts = [audit["labels"][label] for label in LABELS]
     sections = {
@@ -75,6 +65,10 @@ def _score(score: Json | None) -> str:
     return _with_seeds(bold(text) if score["logit"] >= 0 else text, seeds)
 
 
+def _four_digits(probability: float) -> str:
+    return "<0.0001" if probability < 1e-4 else ">0.9999" if probability > 0.9999 else f"{probability:.4f}"
+
+
 def _logit(value: Json) -> str:
     return per_seed(value, words.signed)
 
@@ -97,7 +91,7 @@ def _tipping() -> Rows:
 
     return [
         ("Score", lambda part: _score(part["score"])),
-        ("Probability", lambda part: f"{part['score']['probability']:.4f}"),
+        ("Probability", lambda part: _four_digits(part["score"]["probability"])),
         ("Logit", lambda part: _logit(logits(part["score"]))),
         ("Quantity varied", quantity),
         ("The verdict changes", tipping),
@@ -121,7 +115,7 @@ def _controls(example: Json) -> Rows:
             (region, lambda part: _logit(part["control"][region]["effect"])),
             (
                 tinted(f"largest of {count} random stretches", MUTED),
-                lambda part: _logit(largest_random(part["control"][region])),
+                lambda part: _logit(part["control"][region]["largest_random"]),
             ),
         ]
 

@@ -8,7 +8,7 @@ from typing import Any
 from xml.sax.saxutils import escape
 
 from reportlab.lib.colors import Color, HexColor
-from reportlab.lib.enums import TA_LEFT, TA_RIGHT
+from reportlab.lib.enums import TA_RIGHT
 from reportlab.lib.styles import ParagraphStyle
 from reportlab.lib.units import mm
 from reportlab.pdfbase import pdfmetrics
@@ -113,10 +113,9 @@ def table(
     """A ruled table whose cells wrap and may break across pages. `shaded` indexes `rows`."""
 
     def cells(row: Sequence[str | Flowable], look: ParagraphStyle) -> list[Flowable]:
+        right = look.clone("", alignment=TA_RIGHT) if numeric else look
         return [
-            para(cell, look.clone("", alignment=TA_RIGHT if k in numeric else TA_LEFT))
-            if isinstance(cell, str)
-            else cell
+            para(cell, right if k in numeric else look) if isinstance(cell, str) else cell
             for k, cell in enumerate(row)
         ]
 
@@ -143,12 +142,7 @@ def table(
 def columns(blocks: Sequence[Any], widths_mm: Sequence[float]) -> Table:
     """Flowables, or lists of them, side by side with their tops level."""
     commands = [(f"{side}PADDING", (0, 0), (-1, -1), 0) for side in ("TOP", "BOTTOM", "LEFT", "RIGHT")]
-    return Table(
-        [list(blocks)],
-        [width * mm for width in widths_mm],
-        style=[*CELLS, *commands],
-        hAlign="LEFT",
-    )
+    return Table([list(blocks)], [w * mm for w in widths_mm], style=[*CELLS, *commands], hAlign="LEFT")
 
 
 def notice(text: str) -> Paragraph:

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 from lynx.report.twin import Json
 from lynx.review.record import ADJUDICATOR, Review, Signed
+from lynx.sheet import SHORTEST_CYCLE_S
 
 NONE = "–"
 RESEARCH_ONLY = "Research use only. Not a medical device; not for diagnosis or treatment."
@@ -41,8 +42,8 @@ def moment(iso: str) -> str:
 def caliper_reading(caliper: Json, calibrated: bool) -> tuple[str, str, str]:
     """The interval, the rate if it were one RR interval, and the height."""
     interval_s = abs(caliper["end_s"] - caliper["start_s"])
-    rate = f"{whole(60 / interval_s)}/min" if interval_s >= 0.2 else NONE
-    height = f"{signed(caliper['end_mv'] - caliper['start_mv'], 2)} mV" if calibrated else NONE
+    rate = f"{whole(60 / interval_s)}/min" if interval_s >= SHORTEST_CYCLE_S else NONE
+    height = f"{abs(caliper['end_mv'] - caliper['start_mv']):.2f} mV" if calibrated else NONE
     return f"{whole(1000 * interval_s)} ms", rate, height
 
 
@@ -73,6 +74,5 @@ def status(reviews: Sequence[Review]) -> tuple[bool, str]:
         return False, "The readers differ"
     done = "Adjudicated" if first.role == ADJUDICATOR else "Read signed"
     done = "Signed as unreadable" if first.read.unreadable else done
-    return True, done if all(
-        signature.verified for signature in signatures
-    ) else f"{done}; name self-declared"
+    verified = all(signature.verified for signature in signatures)
+    return True, done if verified else f"{done}; name self-declared"

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from lynx import LABELS, Probe, analyze
 from lynx.audit.criteria import criterion, quick_flags
+from lynx.audit.timing import Trial
 from lynx.audit.words import percent
 from lynx.model.ensemble import Scores
 from lynx.simulator import simulate
@@ -116,11 +117,14 @@ def test_without_a_tipping_point_the_sentence_says_how_far_it_looked():
     assert {case.tipping_point(label).value.ensemble for label in LABELS} == {None}
 
 
-def test_a_search_that_cannot_start_says_whether_it_tried():
-    beyond = analyze(simulate(heart_rate_bpm=170, pr_ms=110).exam, rule_model(lambda *_: {}))
-    assert beyond.tipping_point("ST").sentence.endswith("the sweep ends at 150 beats/min.")
-    cramped = analyze(simulate(heart_rate_bpm=131, pr_ms=200, conduction="LBBB").exam, rule_model(lambda *_: {}))
-    assert cramped.tipping_point("ST").sentence.endswith("150 beats/min, could not be imposed.")
+@pytest.mark.parametrize(
+    ("bpm", "ending"),
+    [(170, "the sweep ends at 150 beats/min."), (135, "150 beats/min, could not be imposed.")],
+)
+def test_a_search_that_cannot_start_says_whether_it_tried(bpm, ending):
+    case = analyze(simulate(heart_rate_bpm=bpm, pr_ms=110).exam, rule_model(lambda *_: {}))
+    case.sweep = lambda _: {150: Trial(None, "There is no room.")}
+    assert case.tipping_point("ST").sentence.endswith(ending)
 
 
 def test_a_finding_says_what_deletion_and_single_leads_do():

@@ -82,7 +82,7 @@ def test_page_one_has_the_measurements_the_calls_and_the_read(case, full):
         "10 mm/mV",
         "SYNTHETIC",
         "Signed by Reader A (name self-declared)",
-        "C1 in II: 800 ms, +0.50 mV.",
+        "C1 in II: 800 ms, 0.50 mV.",
         "Checked in V1.",
     ):
         assert expected in text

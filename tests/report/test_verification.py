@@ -190,8 +190,8 @@ def test_a_file_stem_is_safe_everywhere(name):
 
 def test_a_session_zip_holds_each_report_and_an_index_that_shows_changes(tmp_path):
     case = unscorable()
-    items = [(stem, case.exam, [signed(case, "A", read())]) for stem in ("../Ёж", "ёж", "NUL")]
-    data = report.session_zip("Tuesday", iter(items), tiny_model(), {"reads.csv": b"a,b\n"})
+    items = [(stem, case, [signed(case, "A", read())]) for stem in ("../Ёж", "ёж", "NUL")]
+    data = report.session_zip("Tuesday", iter(items), {"reads.csv": b"a,b\n"})
     with ZipFile(io.BytesIO(data)) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
     reports = [f"reports/{stem}.{kind}" for stem in ("Ёж", "ёж-2", "NUL-report") for kind in ("pdf", "json")]
