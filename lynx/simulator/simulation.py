@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 
@@ -41,8 +42,8 @@ class Simulation:
 
     @property
     def heart_rate_bpm(self) -> float:
-        """60 over the median RR interval."""
-        return 60 / float(np.median(np.diff(self.r_s)))
+        """60 over the mean RR interval, as it is measured."""
+        return 60 / float(np.diff(self.r_s).mean())
 
     @property
     def qt_ms(self) -> float:
@@ -72,7 +73,7 @@ def simulate(
     qrs_ms = ventricles.qrs_ms if qrs_ms is None else qrs_ms
     given = (heart_rate_bpm, pr_ms, qrs_ms, fs, duration_s, noise_mv, wander_mv)
     for (name, (low, high)), value in zip(LIMITS.items(), given, strict=True):
-        if not low <= value <= high:
+        if not isinstance(value, Real) or not low <= value <= high:
             raise LynxError(f"{name} must be between {low} and {high}, got {value!r}.")
 
     # Separate streams, so that the beats stay put when only the noise or the sampling rate changes.
@@ -105,7 +106,7 @@ def _check_choice(name: str, value: str, allowed: tuple[str, ...]) -> None:
 def _qrs_onsets(
     rr_s: float, qrs_s: float, rhythm: str, duration_s: float, rng: np.random.Generator
 ) -> np.ndarray:
-    """From one beat before the signal to past its end, with a median interval of `rr_s` inside it."""
+    """From one beat before the signal to past its end, with a mean interval of `rr_s` inside it."""
     beats = np.arange(int(2 * duration_s / rr_s) + 4)
     if rhythm == "AF":
         # Impulses reach the AV node at random, but it stays refractory for a while after each beat.
@@ -120,14 +121,16 @@ def _qrs_onsets(
     return first_s + np.concatenate([[-rr_s, 0], np.cumsum(np.maximum(intervals_s, qrs_s + 0.04))])
 
 
-def _fit(intervals_s: np.ndarray, median_s: float, room_s: float) -> np.ndarray:
-    """Scale the intervals so that those that fit into `room_s` have exactly this median."""
-    for count in range(len(intervals_s) - 2, 0, -1):
-        scaled_s = intervals_s * median_s / np.median(intervals_s[:count])
-        if (left_s := room_s - scaled_s[:count].sum()) > 0:
-            scaled_s[count] = max(scaled_s[count], left_s + 0.001)  # one more beat would move the median
-            return scaled_s
-    return intervals_s
+def _fit(intervals_s: np.ndarray, mean_s: float, room_s: float) -> np.ndarray:
+    """Scale the intervals so that those that fit into `room_s` have exactly this mean."""
+    count = int((room_s - 0.001) / mean_s)
+    if count < 1:
+        return intervals_s
+    scaled_s = intervals_s * mean_s / intervals_s[:count].mean()
+    scaled_s[count] = max(
+        scaled_s[count], room_s - count * mean_s + 0.001
+    )  # one more beat would move the mean
+    return scaled_s
 
 
 def _marks(onsets_s: np.ndarray, pr_s: float, qrs_s: float) -> np.ndarray:

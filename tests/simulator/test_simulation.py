@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lynx import LABELS, LEADS, LynxError
+from lynx import LABELS, LEADS, LynxError, analyze
 from lynx.simulator import TEACHING_POINTS, simulate, teaching_cases
 from lynx.waves.strip import P_OFFSET, P_ONSET, QRS_OFFSET, QRS_ONSET, T_OFFSET, T_ONSET
 
@@ -121,6 +121,11 @@ def test_a_few_irregular_beats_still_have_the_rate_that_was_asked_for(rate, seed
     assert made.heart_rate_bpm == pytest.approx(rate)
 
 
+def test_the_rate_that_was_asked_for_is_the_rate_shown():
+    case = analyze(simulate(rhythm="AF", heart_rate_bpm=92).exam)
+    assert round(case.measurements.heart_rate_bpm) == 92
+
+
 def test_af_has_f_waves_in_v1():
     af = simulate(rhythm="AF", heart_rate_bpm=35, **CLEAN)
     start, end = (np.array([af.marks_s[1, T_OFFSET], af.marks_s[2, QRS_ONSET]]) * af.exam.fs).astype(int)
@@ -149,7 +154,14 @@ def test_noise_has_the_stated_size():
 
 
 @pytest.mark.parametrize(
-    "setting", [{"heart_rate_bpm": 300}, {"pr_ms": float("nan")}, {"conduction": "WPW"}, {"rhythm": "VT"}]
+    "setting",
+    [
+        {"heart_rate_bpm": 300},
+        {"pr_ms": float("nan")},
+        {"conduction": "WPW"},
+        {"rhythm": "VT"},
+        {"fs": "500"},
+    ],
 )
 def test_impossible_settings_are_named(setting):
     with pytest.raises(LynxError, match=next(iter(setting))):
