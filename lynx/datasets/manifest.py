@@ -19,19 +19,23 @@ TABLE = "manifest.csv"
 _NUMBERS = ("fold", "start_s", "fs")
 _LAST_FOLD = 100  # a graph store keeps the fold in one byte
 _READ_OPTIONS = ("record", "start_s", "fs", "unit", "leads")
+_OPTIONAL = ("id", "patient", "age", "sex", "fold", *_READ_OPTIONS)
 
 
 def open_manifest(path: Path) -> Dataset:
-    table = read_table(path, ["file"], dtype=str)
+    table = read_table(path, ["file"], [*_OPTIONAL, "patient_id"], dtype=str, skip_blank_lines=False)
+    table = table.dropna(how="all")  # its index still gives each row's line
+    if "patient" not in table:
+        table = table.rename(columns={"patient_id": "patient"})
     labels = label_values(table, path.name).astype(np.float32)
-    if len(empty := np.flatnonzero(table["file"].isna())):
+    if len(empty := table.index[table["file"].isna()]):
         raise LynxError(f"{path.name}, line {empty[0] + 2}: the file is missing.")
-    table = table.reindex(columns=["file", "id", "patient", "age", "sex", "fold", *_READ_OPTIONS])
+    table = table.reindex(columns=["file", *_OPTIONAL])
     for column in _NUMBERS:
         table[column] = _numbers(table[column], path.name, whole=column == "fold")
     rows = [{key: cell for key, cell in row.items() if pd.notna(cell)} for row in table.to_dict("records")]
-    require_unique(pd.Series([_window(row) for row in rows]), path.name)
-    require_unique(pd.Series([row.get("id") or _window(row) for row in rows]), path.name)
+    require_unique(pd.Series([_window(row) for row in rows], table.index), path.name)
+    require_unique(pd.Series([row.get("id") or _window(row) for row in rows], table.index), path.name)
     name = f"manifest/{path.parent.name}/{path.stem}".replace(":", "_")
     return Dataset(
         f"{path.parent.name}/{path.name}", len(rows), partial(_entry, name, path.parent, rows, labels)
@@ -41,7 +45,7 @@ def open_manifest(path: Path) -> Dataset:
 def _numbers(cells: pd.Series, name: str, whole: bool) -> pd.Series:
     numbers = pd.to_numeric(cells, errors="coerce")
     valid = np.isfinite(numbers) & (numbers >= 0) & (numbers.isin(range(_LAST_FOLD + 1)) | (not whole))
-    if len(bad := np.flatnonzero(cells.notna() & ~valid)):
+    if len(bad := cells.index[cells.notna() & ~valid]):
         kind = f"a whole number from 0 to {_LAST_FOLD}" if whole else "a number of 0 or more"
         raise LynxError(f"{name}, line {bad[0] + 2}: {cells.name} must be {kind}, or empty.")
     return numbers

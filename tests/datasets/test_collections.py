@@ -123,6 +123,15 @@ def test_label_columns_in_another_case_or_with_spaces_are_not_lost(tmp_path):
     np.testing.assert_equal(open_dataset(tmp_path)[0].labels, [1, 0, NAN, NAN, 1, NAN])
 
 
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("patient", ["Patient", "Patient ID"])
+def test_a_manifest_from_a_spreadsheet_keeps_its_patients_together(tmp_path, separator, patient):
+    text = f"File,{patient},Fold,1d AVb\na.xml,7,1,1\n,,,\nb.xml,7,2,0\n"
+    (tmp_path / "manifest.csv").write_text(text.replace(",", separator), "utf-8-sig", newline="\r\n")
+    a, b = open_dataset(tmp_path)
+    assert a.patient == b.patient and (a.fold, b.fold, a.labels[0], b.labels[0]) == (1, 2, 1, 0)
+
+
 def test_manifests_share_patients_but_not_ids(tmp_path):
     for name in ("train", "test"):
         (tmp_path / f"{name}.csv").write_text("file,AF,patient\n1.xml,1,007\n2.xml,1,7\n")
@@ -135,12 +144,13 @@ def test_manifests_share_patients_but_not_ids(tmp_path):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"", "not a comma-separated"),
-        (b"\xff\xfe\x00bad", "not a comma-separated"),
+        (b"", "not a CSV table"),
+        (b"\xff\xfe\x00bad", "not a CSV table"),
         (b"file,AF\n", "no rows"),
         (b"path,AF\na,1\n", "no column named file"),
         (b"file,diagnosis\na,AF\n", "none of the label columns"),
         (b"file,AF\na,1\nb,2\n", "line 3: AF must be 0, 1 or empty"),
+        (b"file,AF\na,1\n\n,\nb,2\n", "line 5: AF must be"),
         (b"file,AF\na,maybe\n", "line 2: AF must be"),
         (b"file,AF\n,1\n", "line 2: the file is missing"),
         (b"file,AF\na,1\na,0\n", "line 3: this exam is listed twice"),
