@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from joblib import cpu_count
+from lynx.workers import cores
 
 
 def add_cohort_arguments(parser: argparse.ArgumentParser, result: str, checkpoints: str) -> None:
@@ -15,7 +15,7 @@ def add_cohort_arguments(parser: argparse.ArgumentParser, result: str, checkpoin
     parser.add_argument(
         "--folds", type=int, nargs="+", help="default: all, less PTB-XL folds that the model was trained on"
     )
-    parser.add_argument("--workers", type=natural, default=cpu_count(), help="default: every core")
+    parser.add_argument("--workers", type=natural, default=cores(), help="default: every core")
 
 
 def natural(text: str) -> int:

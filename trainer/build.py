@@ -7,28 +7,34 @@ import csv
 import hashlib
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, cpu_count, delayed
+import torch
 from tqdm import tqdm
 
+from lynx.cli.arguments import positive
 from lynx.datasets import Entry, harmonise, open_dataset
-from lynx.errors import CannotScore, LynxError
-from lynx.files import replacing
+from lynx.errors import CannotScore, LynxError, UnreadableFile
+from lynx.files import discard_drafts, replacing, require_writable
 from lynx.graph.nodes import find_nodes, prepare_strip
 from lynx.graph.settings import PREPROCESSING, Preprocessing
 from lynx.waves.delineation import delineate
 from lynx.waves.measurements import measure
 from lynx.waves.quality import refusal
+from lynx.workers import in_order, useful_workers
 from trainer import store
+from trainer.arguments import natural
 from trainer.augment import AF, AV_BLOCK, LBBB, RBBB, altered_copy
 from trainer.auxiliary import statement_bits
 
 REJECTED = "rejected.csv"
 MOST_SURPRISES = 2  # in one part; more are a fault of the machine or the code, not of the exams
+USUAL_PARTS, PART_SIZES = 128, (16, 1024)  # so that a small data set, too, is shared among the cores
 
 
 @dataclass(frozen=True)
@@ -48,12 +54,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action=argparse.BooleanOptionalAction,
         help="measure PR and QRS, for auxiliary targets and harmonised labels (default: with compact)",
     )
-    parser.add_argument("--copies", type=int, default=0, help="altered copies of each exam, for training")
+    parser.add_argument("--copies", type=natural, default=0, help="altered copies of each exam, for training")
     parser.add_argument("--folds", type=int, nargs="+", help="only these folds")
     parser.add_argument("--fs", type=int, choices=(100, 500), help="which of PTB-XL's files to read")
     parser.add_argument("--shard", default="1/1", metavar="K/N", help="build the K-th of N shares")
-    parser.add_argument("--part-size", type=int, default=1024, help="exams per file")
-    parser.add_argument("--workers", type=int, default=cpu_count())
+    parser.add_argument("--part-size", type=positive, help="exams per file (default: 16 to 1,024)")
+    parser.add_argument("--workers", type=positive, help="default: every core")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -62,46 +68,65 @@ def run(args: argparse.Namespace) -> None:
         args.preset == "compact" if args.delineate is None else args.delineate,
         args.copies,
     )
-    if min(args.part_size, args.workers) < 1 or args.copies < 0:
-        raise LynxError("--part-size and --workers must be at least 1, and --copies at least 0.")
     if settings.copies and not settings.delineate:
         raise LynxError("--copies edits PR and the rate, which needs --delineate.")
     shard = _parse_shard(args.shard)
     dataset = open_dataset(args.dataset, fs=args.fs)
     positions, content_hash = _select(dataset, args.folds)
-    blocks = [positions[at : at + args.part_size] for at in range(0, len(positions), args.part_size)]
-    metadata: dict[str, Any] = {**asdict(settings), "parts": len(blocks), "part_size": args.part_size}
+    size = args.part_size or int(np.clip(len(positions) // USUAL_PARTS, *PART_SIZES))
+    blocks = [positions[at : at + size] for at in range(0, len(positions), size)]
+    metadata: dict[str, Any] = {**asdict(settings), "parts": len(blocks), "part_size": size}
     metadata |= {"fs": args.fs, "exams_sha256": content_hash}
     metadata["build"] = f"{store.key(json.dumps(metadata)):016x}"
     metadata["dataset"] = str(args.dataset.absolute())
     _require_same_build(args.output, metadata["build"])
 
     mine = {args.output / f"part-{metadata['build']}-{k:05}.h5": blocks[k] for k in range(len(blocks))[shard]}
-    todo = {path: block for path, block in mine.items() if not path.exists()}
-    jobs = (
-        delayed(build_part)(path, {int(at): dataset[at] for at in block}, settings, metadata)
-        for path, block in todo.items()
-    )
+    discard_drafts(args.output, {path.name for path in mine})
+    require_writable(args.output)
+    todo = {path: block for path, block in mine.items() if not _is_finished(path, dataset)}
+    jobs = ((path, {int(at): dataset[at] for at in block}) for path, block in todo.items())
     total, left = sum(map(len, mine.values())), sum(map(len, todo.values()))
+    workers = min(useful_workers(left, args.workers), len(todo) or 1)
     with tqdm(total=total, initial=total - left, unit=" exams", mininterval=1) as progress:
-        for count in Parallel(min(args.workers, len(todo) or 1), return_as="generator_unordered")(jobs):
+        for count in in_order(partial(build_part, settings, metadata), jobs, workers):
             progress.update(count)
     _summarise(args.output)
 
 
-def build_part(path: Path, entries: dict[int, Entry], settings: Settings, metadata: dict[str, Any]) -> int:
-    records, rejected, surprises = [], {}, 0
+def _is_finished(path: Path, dataset: Sequence[Entry]) -> bool:
+    """Not if an exam that could not be read, as when its disk was away, can be read now."""
+    if not path.exists():
+        return False
+    for position in store.read_metadata(path).get("unread", ()):
+        with suppress(LynxError):
+            dataset[position].read()
+            return False
+    return True
+
+
+def build_part(settings: Settings, metadata: dict[str, Any], job: tuple[Path, dict[int, Entry]]) -> int:
+    torch.set_num_threads(1)  # one exam is too small to share out, and OpenMP does not survive a fork
+    path, entries = job
+    records, rejected, unread, surprises = [], {}, [], 0
     for position, entry in entries.items():
         try:
             records += list(_records(entry, position, settings))
         except LynxError as error:
             rejected[entry.id] = str(error)
+            if isinstance(error, UnreadableFile):
+                unread.append(position)
         except Exception as error:  # one odd exam among millions must not stop every resumed build
-            if (surprises := surprises + 1) > MOST_SURPRISES:
+            if isinstance(error, OSError | MemoryError) or (surprises := surprises + 1) > MOST_SURPRISES:
                 raise
             rejected[entry.id] = f"Unexpected {type(error).__name__}; please report it."
     sources = sorted({entry.source for entry in entries.values()})
-    summary = {"exams": len(entries) - len(rejected), "rejected": rejected, "sources": sources}
+    summary = {
+        "exams": len(entries) - len(rejected),
+        "rejected": rejected,
+        "unread": unread,
+        "sources": sources,
+    }
     store.write_part(path, records, metadata | summary)
     return len(entries)
 
@@ -181,4 +206,6 @@ def _summarise(folder: Path) -> None:
     with replacing(folder / REJECTED) as draft, draft.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([("id", "reason"), *rejected])
     exams, size_mb = sum(part["exams"] for part in metadata), sum(p.stat().st_size for p in parts) / 1e6
+    if rejected and not exams:
+        raise LynxError(f"Every exam was rejected; {folder / REJECTED} has the reasons.")
     print(f"{exams:,} exams in {size_mb:,.1f} MB; {len(rejected):,} rejected, listed in {folder / REJECTED}")

@@ -5,6 +5,8 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+from lynx.cli.loading import loading
+from lynx.cli.messages import failure
 from lynx.errors import LynxError
 
 COMMANDS = {
@@ -24,13 +26,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     for name, (module_name, summary) in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
         if name in argv[:1]:
-            module = import_module(module_name)
+            with loading():
+                module = import_module(module_name)
             module.add_arguments(command)
     args = parser.parse_args(argv)
     try:
         module.run(args)
     except (LynxError, OSError) as error:
-        print(f"lynx-train: {error}", file=sys.stderr)
+        print(f"lynx-train: {failure(error)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

@@ -13,11 +13,12 @@ import numpy as np
 import torch
 
 from lynx.errors import LynxError
-from lynx.files import replacing
+from lynx.files import discard_drafts, replacing
 from lynx.model.checkpoint import SHIPPED, load_model, save_model
 from lynx.model.ensemble import Model
 from lynx.model.network import Network
 from trainer import processes, sampling
+from trainer.arguments import natural
 from trainer.calibration import calibrate
 from trainer.learner import Feeder, GraphFeeder, GraphLearner, Learner
 from trainer.loop import Training
@@ -44,14 +45,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME=VALUE",
         help="change the recipe or its network",
     )
-    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--seeds", type=natural, nargs="+", default=[0, 1, 2])
     parser.add_argument("--init", type=Path, help="start from this checkpoint (finetune: the shipped one)")
     parser.add_argument("--train-folds", type=int, nargs="+", default=list(range(1, 9)))
     parser.add_argument("--validation-folds", type=int, nargs="+", default=[9])
     parser.add_argument("--partial", action="store_true", help="accept a store that lacks some of its parts")
     parser.add_argument("--device", choices=("cpu", "cuda"), help="default: CUDA if there is one")
     parser.add_argument("--bf16", action=argparse.BooleanOptionalAction, help="default: on a GPU")
-    parser.add_argument("--loaders", type=int, help="processes that read the store for each device")
+    parser.add_argument("--loaders", type=natural, help="processes that read the store for each device")
     parser.add_argument("--save-every", type=float, default=60, metavar="SECONDS")
     parser.add_argument(
         "--rendezvous", default="env://", help="where processes meet, if not through torchrun"
@@ -87,8 +88,6 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _recipe(args: argparse.Namespace, store: Store) -> tuple[Recipe, Model | None]:
-    if min(args.seeds) < 0:
-        raise LynxError("Seeds must not be negative.")
     recipe, path = PRESETS[args.preset], args.init or (SHIPPED if args.preset == "finetune" else None)
     if path is None:
         return with_settings(recipe, args.set), None
@@ -117,6 +116,7 @@ def _claim_folder(folder: Path, identity: dict[str, Any]) -> None:
         raise LynxError(
             f"{folder} holds a run with other data or settings (see {path.name}); choose another folder."
         )
+    discard_drafts(folder, {path.name, MODEL_FILE})
     with replacing(path) as draft:
         draft.write_text(text)
 
@@ -140,7 +140,10 @@ def _train(
         learner = GraphLearner(network.on("cpu" if team.device.type == "cpu" else "pyg"), recipe)
         feeder = GraphFeeder(store, recipe, recipe.network)
     training = Training(learner, feeder, split, team, seed, args.output / f"seed{seed}")
-    training.run(args.save_every)
+    try:
+        training.run(args.save_every)
+    except torch.OutOfMemoryError as error:
+        raise LynxError("The GPU's memory is full; start a new run with a smaller batch_size.") from error
     if recipe.calibrate and isinstance(learner.network, Network):
         calibrate(learner.network.calibration, *training.validate())
     return training

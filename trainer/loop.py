@@ -5,31 +5,31 @@ from __future__ import annotations
 import copy
 import io
 import math
-import pickle
 import time
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 import numpy as np
 import torch
 from torch import nn
 from torch.nn.parallel import DistributedDataParallel
 from torch.utils.data import DataLoader, Dataset
-from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
 from lynx import stats
 from lynx.errors import LynxError
-from lynx.files import replacing
+from lynx.files import discard_drafts, replacing
 from lynx.model.ensemble import sigmoid
+from trainer.curves import Curves
 from trainer.learner import Examples, Feeder, Learner, label_loss
 from trainer.optimizers import learning_rate, make_optimizers
 from trainer.processes import Team
 from trainer.sampling import Split, epoch_rows
 
-STATE_VERSION = 1
+STATE_FILE, STATE_VERSION = "state.pt", 1
 LOG_EVERY_STEPS = 20
 VALIDATION_BATCH = {"cpu": 4, "cuda": 128}  # on a CPU, small batches stay in the cache
 
@@ -78,13 +78,16 @@ class Training:
         """Train to the end and leave the selected epoch's weights in the learner's network."""
         self._resume()
         module = DistributedDataParallel(self.learner) if self.team.size > 1 else self.learner
-        curves = SummaryWriter(str(self.folder)) if self.team.leads and not self._finished() else None
+        curves = None
+        if self.team.leads and not self._finished():
+            discard_drafts(self.folder, {STATE_FILE})
+            curves = Curves(self.folder, self.progress.exams_seen)
+        if self.team.loaders:  # they are forked anew for each epoch, and inherit the loops that this compiles
+            self.feeder.examples(self.split.train[:1], None)
         while not self._finished():
             self._train_epoch(module, curves, save_every_s)
             self._close_epoch(curves)
             self._save()
-        if curves:
-            curves.close()
         self.learner.network.load_state_dict(self.best_weights)
 
     @torch.no_grad()
@@ -96,15 +99,16 @@ class Training:
         logits = []
         for inputs, _ in self._load([(rows[at : at + size], None) for at in range(0, len(rows), size)]):
             with self.team.autocast():
-                logits.append(self.learner.network(inputs).float().cpu().numpy())
+                logits.append(self.learner.network(inputs).float())
+        shares = self.team.gather([block.cpu().numpy() for block in logits])
         labels = self.feeder.store.table[self.recipe.labels][self.split.validation].astype(np.float32)
-        return np.concatenate([block for share in self.team.gather(logits) for block in share]), labels
+        return np.concatenate([block for share in shares for block in share]), labels
 
     def _finished(self) -> bool:
         stale_epochs = self.progress.epoch - 1 - self.progress.best_epoch
         return self.progress.epoch >= self.recipe.epochs or stale_epochs >= (self.recipe.patience or math.inf)
 
-    def _train_epoch(self, module: nn.Module, curves: SummaryWriter | None, save_every_s: float) -> None:
+    def _train_epoch(self, module: nn.Module, curves: Curves | None, save_every_s: float) -> None:
         progress, recipe, team = self.progress, self.recipe, self.team
         rows = epoch_rows(self.feeder.store.table, self.split.train, recipe, self.seed, progress.epoch)
         batches = np.array_split(rows, max(1, len(rows) // recipe.batch_size))
@@ -113,41 +117,44 @@ class Training:
         seeds = [[self.seed, progress.epoch, step, team.rank] for step in range(len(batches))]
         mine = [(batch[team.rank :: team.size], seed) for batch, seed in zip(batches, seeds, strict=True)]
         title = f"seed {self.seed}, epoch {progress.epoch + 1}/{recipe.epochs}"
-        bar = tqdm(desc=title, total=len(mine), initial=progress.step, disable=not team.leads, mininterval=2)
+        steps = self._load(list(mine[progress.step :]))
         module.train()
         clock = time.monotonic()
-        for inputs, targets in self._load(list(mine[progress.step :])):
+        for inputs, targets in tqdm(
+            steps, title, len(mine), initial=progress.step, disable=not team.leads, mininterval=2
+        ):
             done_share = (progress.epoch + (progress.step + 0.5) / len(mine)) / recipe.epochs
             rate = learning_rate(recipe, done_share, progress.plateaus)
-            torch.manual_seed(int(np.random.SeedSequence(seeds[progress.step]).generate_state(1)[0]))
-            loss = self._step(module, inputs, targets, rate)
+            team.seed(int(np.random.SeedSequence(seeds[progress.step]).generate_state(1)[0]))
+            loss, gradient_norm = self._step(module, inputs, targets, rate)
             progress.exams_seen += len(batches[progress.step])
             progress.step += 1
             before, clock = clock, time.monotonic()
             progress.training_s += clock - before
-            bar.update()
-            if curves and progress.step % LOG_EVERY_STEPS == 1:
-                curves.add_scalar("train/loss", loss.item(), progress.exams_seen)
-                curves.add_scalar("train/learning_rate", rate, progress.exams_seen)
-            if clock - self._saved_at >= save_every_s:
+            logs = progress.step % LOG_EVERY_STEPS == 1
+            saves = clock - self._saved_at >= save_every_s
+            # Reading a value waits for the GPU. It can be put off, since weights that are NaN stay so.
+            if (logs or saves or progress.step == len(mine)) and not gradient_norm.isfinite():
+                raise LynxError("Training has diverged; start a new run with a lower learning_rate.")
+            if logs and curves:
+                curves.add("train", {"loss": loss.item(), "learning_rate": rate}, progress.exams_seen)
+            if saves:
                 self._save()
-        bar.close()
 
     def _step(
         self, module: nn.Module, inputs: Any, targets: dict[str, torch.Tensor], rate: float
-    ) -> torch.Tensor:
+    ) -> tuple[torch.Tensor, torch.Tensor]:
         with self.team.autocast():
             loss = module(inputs, targets)
         module.zero_grad()
         loss.backward()
-        if not nn.utils.clip_grad_norm_(module.parameters(), self.recipe.clip_norm, foreach=True).isfinite():
-            raise LynxError("Training has diverged; start a new run with a lower learning_rate.")
+        norm = nn.utils.clip_grad_norm_(module.parameters(), self.recipe.clip_norm, foreach=True)
         for optimizer in self.optimizers:
             optimizer.param_groups[0]["lr"] = rate
             optimizer.step()
-        return loss.detach()
+        return loss.detach(), norm
 
-    def _close_epoch(self, curves: SummaryWriter | None) -> None:
+    def _close_epoch(self, curves: Curves | None) -> None:
         progress, recipe = self.progress, self.recipe
         logits, labels = self.validate()
         macro = stats.summarise(labels, sigmoid(logits), count=0)[stats.MACRO]
@@ -163,8 +170,7 @@ class Training:
             progress.plateaus += 1
         progress.epoch, progress.step = progress.epoch + 1, 0
         if curves:
-            for name, value in metrics.items():
-                curves.add_scalar(f"validation/{name}", value, progress.exams_seen)
+            curves.add("validation", metrics, progress.exams_seen)
             print(
                 "validation: loss {loss:.4f}, macro F1 {f1:.3f}, AUROC {auroc:.4f}".format(**metrics),
                 flush=True,
@@ -177,7 +183,7 @@ class Training:
             if isinstance(step, LynxError):
                 raise step
             inputs, targets = step
-            yield inputs.to(device), {name: target.to(device) for name, target in targets.items()}
+            yield inputs.to(device), {name: t.to(device, non_blocking=True) for name, t in targets.items()}
 
     def _save(self) -> None:
         if self.team.leads:
@@ -190,16 +196,18 @@ class Training:
             }
             content = io.BytesIO()
             torch.save(state, content)
-            with replacing(self.folder / "state.pt") as draft:
+            with replacing(self.folder / STATE_FILE) as draft:
                 draft.write_bytes(content.getbuffer())
         self._saved_at = time.monotonic()
 
     def _resume(self) -> None:
-        path = self.folder / "state.pt"
+        path = self.folder / STATE_FILE
         content = self.team.from_leader(path.read_bytes() if path.exists() else None)
         if content is None:
             return
         try:
+            if ZipFile(io.BytesIO(content)).testzip():  # torch writes checksums, but does not check them
+                raise ValueError("wrong checksum")
             state = torch.load(io.BytesIO(content), "cpu", weights_only=True)
             if state["format_version"] > STATE_VERSION:
                 raise LynxError(f"{path} was saved by a newer LYNX-ECG; upgrade to resume it.")
@@ -207,5 +215,7 @@ class Training:
             for optimizer, saved in zip(self.optimizers, state["optimizers"], strict=True):
                 optimizer.load_state_dict(saved)
             self.progress, self.best_weights = Progress(**state["progress"]), state["best_weights"]
-        except (RuntimeError, EOFError, KeyError, ValueError, pickle.UnpicklingError) as error:
+        except LynxError:
+            raise
+        except Exception as error:  # zipfile, pickle and torch each have their own kinds
             raise LynxError(f"{path} is damaged; delete it to train this seed from the start.") from error

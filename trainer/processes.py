@@ -9,10 +9,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
-from joblib import cpu_count
 from torch import distributed
 
 from lynx.errors import LynxError
+from lynx.workers import cores
+
+MOST_LOADERS = 12  # each keeps two batches in shared memory
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,10 @@ class Team:
 
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16)
+
+    def seed(self, value: int) -> None:
+        """Of this device alone: `torch.manual_seed` visits every kind, too slowly to do at each step."""
+        (torch.cuda if self.device.type == "cuda" else torch.default_generator).manual_seed(value)
 
     def gather(self, value: Any) -> list[Any]:
         values = [value] * self.size
@@ -57,12 +63,15 @@ def join(
         if not torch.cuda.is_available():
             raise LynxError("This PyTorch sees no CUDA device; install a CUDA build or use --device cpu.")
         device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
+        if device.index >= (gpus := torch.cuda.device_count()):
+            raise LynxError(f"Each process needs a GPU of its own, and this machine has {gpus}.")
         torch.cuda.set_device(device)
     if loaders is None:
-        cores = cpu_count() // int(os.environ.get("LOCAL_WORLD_SIZE", 1))
-        loaders = min(max(cores - 1, 0), 12) if on_gpu else 0
+        sharing = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+        loaders = max(cores() // sharing - 1, 0) if on_gpu else 0
+        loaders = min(loaders, MOST_LOADERS)
     if bfloat16 is None:
-        bfloat16 = on_gpu and torch.cuda.is_bf16_supported()
+        bfloat16 = on_gpu and torch.cuda.is_bf16_supported(including_emulation=False)
     team = Team(device, rank(), int(os.environ.get("WORLD_SIZE", 1)), loaders, bfloat16)
     if team.size == 1:
         yield team

@@ -5,6 +5,7 @@ A node takes three bytes. Edges are not stored, since finding them again is quic
 
 from __future__ import annotations
 
+import io
 import json
 import zlib
 from collections.abc import Sequence
@@ -79,11 +80,14 @@ def write_part(path: Path, records: Sequence[Record], metadata: dict[str, Any]) 
         row["units"], row["nodes"] = len(record.nodes.units), len(record.nodes.sample)
         row["offset"], row["crc32"] = len(graphs), zlib.crc32(content)
         graphs += content
-    with replacing(path) as draft, draft.open("wb+") as stream, h5py.File(stream, "w") as file:
-        file.attrs[METADATA_KEY] = json.dumps({"format_version": FORMAT_VERSION, **metadata})
+    # From this version on, HDF5 checksums its own structures, and attributes of a fixed length with them.
+    with h5py.File(image := io.BytesIO(), "w", libver="v110") as file:
+        file.attrs[METADATA_KEY] = np.bytes_(json.dumps({"format_version": FORMAT_VERSION, **metadata}))
         file.create_dataset("exams", data=table, fletcher32=bool(records))
         file.create_dataset("ids", data=[record.id for record in records], dtype=h5py.string_dtype())
         file["graphs"] = np.frombuffer(graphs, np.uint8)  # contiguous, so it can be read without HDF5
+    with replacing(path) as draft:
+        draft.write_bytes(image.getbuffer())
 
 
 def read_metadata(path: Path) -> dict[str, Any]:
@@ -97,8 +101,14 @@ def _read_index(path: Path) -> tuple[dict[str, Any], np.ndarray, int]:
             if metadata["format_version"] > FORMAT_VERSION:
                 raise LynxError(f"{path} was built by a newer LYNX-ECG; upgrade to open it.")
             return metadata, file["exams"][:], file["graphs"].id.get_offset() or 0
+    except PermissionError as error:  # not damage, so no reason to delete it
+        raise LynxError(f"{path} may not be read by this user.") from error
     except (OSError, KeyError, ValueError, RuntimeError) as error:
-        raise LynxError(f"{path} is damaged: delete it and run the same build again.") from error
+        raise _damaged(path) from error
+
+
+def _damaged(path: Path) -> LynxError:
+    return LynxError(f"{path} is damaged: delete it and run the same build again.")
 
 
 def _pack(nodes: Nodes) -> bytes:
@@ -147,7 +157,7 @@ class Store:
             file.seek(self._graphs_at[part] + int(exam["offset"]))
             content = file.read(size)
         if len(content) != size or zlib.crc32(content) != exam["crc32"]:
-            raise LynxError(f"{self.parts[part]} is damaged: delete it and run the same build again.")
+            raise _damaged(self.parts[part])
         units, packed = (
             np.frombuffer(content[:split], STORED_UNIT),
             np.frombuffer(content[split:], STORED_NODE),

@@ -27,7 +27,7 @@ def parser() -> argparse.ArgumentParser:
     score = command("score", "score exams; a bad file does not stop the rest")
     score.add_argument("paths", nargs="+", metavar="PATH", help="ECG files, folders or ZIP archives")
     score.add_argument("--json", action="store_true", help="one JSON line per exam, instead of a table")
-    score.add_argument("--workers", type=_positive, metavar="N", help="processes to use (default: all cores)")
+    score.add_argument("--workers", type=positive, metavar="N", help="processes to use (default: all cores)")
 
     audit = command("audit", "test one exam's scores by region, timing, lead and attribution")
     audit.add_argument("path", metavar="PATH", help="an ECG file")
@@ -141,7 +141,7 @@ def _names(text: str) -> list[str]:
     return re.findall(r"[^,+\s]+", text)
 
 
-def _positive(text: str) -> int:
+def positive(text: str) -> int:
     if not text.isdecimal() or not int(text):
         raise argparse.ArgumentTypeError(f"must be a whole number of 1 or more, got {text!r}")
     return int(text)

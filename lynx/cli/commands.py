@@ -8,6 +8,7 @@ from pathlib import Path
 
 import lynx
 from lynx.cli.arguments import reading_options
+from lynx.cli.loading import loading
 from lynx.cli.messages import failure, printable
 from lynx.errors import LynxError
 from lynx.exam import LABELS, Exam
@@ -16,8 +17,7 @@ from lynx.readers import Source
 
 def audit(args: Namespace) -> bool:
     try:
-        exam = _exam(args)
-        result = lynx.analyze(exam, args.model).audit(attribute=LABELS if args.all_labels else None)
+        result = _case(args).audit(attribute=LABELS if args.all_labels else None)
     except LynxError as error:
         if not args.json:
             raise
@@ -35,12 +35,11 @@ def report(args: Namespace) -> bool:
     for output in (pdf, pdf.with_suffix(".json")):
         if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
             raise LynxError(f"{output} is an input of this report; choose another name for the output.")
-    exam = _exam(args)
+    case = _case(args)
     from lynx.report import build
 
-    case = lynx.analyze(exam, args.model)
     twin = build(case, paper=args.paper).save(pdf)
-    print(printable(f"Wrote {pdf} and {twin}, on {exam.window}."))
+    print(printable(f"Wrote {pdf} and {twin}, on {case.exam.window}."))
     if case.refusal:
         print(f"The report has no scores. {case.refusal}")
     return True
@@ -77,6 +76,12 @@ def restore(args: Namespace) -> bool:
 
 def _text(result: object) -> str:
     return "\n".join(map(printable, str(result).split("\n")))
+
+
+def _case(args: Namespace) -> lynx.Case:
+    with loading():
+        exam = _exam(args)  # first, so that a bad file is refused before torch is loaded
+        return lynx.analyze(exam, args.model)
 
 
 def _exam(args: Namespace) -> Exam:

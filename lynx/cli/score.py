@@ -6,7 +6,7 @@ import json
 import sys
 from argparse import Namespace
 from collections.abc import Generator
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,12 +16,14 @@ from tqdm import tqdm
 import lynx
 from lynx.audit.criteria import criterion, quick_flags
 from lynx.audit.probe import Probe
-from lynx.cli import batch, tables
+from lynx.cli import tables
 from lynx.cli.arguments import chosen_probe, reading_options
+from lynx.cli.loading import loading
 from lynx.cli.messages import failure
 from lynx.errors import LynxError
 from lynx.exam import LABELS, Exam
 from lynx.readers import Source, find_exams
+from lynx.workers import in_order, useful_workers
 
 if TYPE_CHECKING:
     from lynx.case import Case
@@ -29,8 +31,6 @@ if TYPE_CHECKING:
 
 Result = dict[str, Any]
 PROGRESS_FROM = 50  # exams
-
-tqdm.monitor_interval = 0  # its thread would be running when the workers are forked
 
 
 def score(args: Namespace) -> bool:
@@ -73,15 +73,16 @@ def _progress(exams: int) -> tqdm:
 def _results(
     scorer: Scorer, sources: list[Source], most_workers: int | None
 ) -> Generator[Result, None, None]:
-    workers = batch.useful_workers(len(sources), most_workers)
+    workers = useful_workers(len(sources), most_workers)
     remaining = iter(sources)
     # Until one exam is scored here, nothing is loaded or compiled that the workers could inherit.
     for source in remaining:
-        result = scorer((source, None))
+        with loading() if source is sources[0] else nullcontext():
+            result = scorer((source, None))
         yield result
         if "error" not in result:
             break
-    yield from batch.in_order(scorer, map(scorer.job, remaining), workers)
+    yield from in_order(scorer, map(scorer.job, remaining), workers)
 
 
 @dataclass(frozen=True)

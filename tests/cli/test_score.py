@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 import lynx
+from lynx import workers
 from lynx.audit.words import percent
-from lynx.cli import batch, score
+from lynx.cli import score
 from tests.readers import making
 
 
@@ -121,9 +122,9 @@ def test_a_files_name_cannot_drive_the_terminal(run, tmp_path):
 
 
 def test_only_a_few_items_are_queued_at_a_time(monkeypatch):
-    monkeypatch.setattr(batch, "START_METHOD", "spawn")
+    monkeypatch.setattr(workers, "START_METHOD", "spawn")
     items = iter(range(-1000, 0))
-    results = batch.in_order(abs, items, 2)
+    results = workers.in_order(abs, items, 2)
     assert [next(results) for _ in range(20)] == list(range(1000, 980, -1))
     results.close()
     assert len(list(items)) > 950

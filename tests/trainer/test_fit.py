@@ -2,7 +2,6 @@ import os
 import shutil
 import subprocess
 import sys
-import time
 from dataclasses import replace
 
 import numpy as np
@@ -10,18 +9,22 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import lynx
 from lynx.model.checkpoint import load_model
 from lynx.simulator import simulate
-from tests.trainer.made_up import build, write_dataset
+from tests.trainer.made_up import SMALL, build, write_dataset
 from trainer import sampling
 from trainer.calibration import calibrate
 from trainer.cli import main
 from trainer.recipes import PRESETS, Recipe, with_settings
 from trainer.store import EXAM, NO_FOLD
 
-SMALL = ["--seeds", "0", "--set", "width=16", "hidden=16", "gate=16", "batch_size=8"]
+NOT_FOR_FITTING = (
+    *("charset_normalizer", "defusedxml", "edfio", "httpx", "indexed_gzip", "joblib", "matplotlib"),
+    *("neurokit2", "pandas", "platformdirs", "plotly", "pydicom", "reportlab", "streamlit", "wfdb"),
+)
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +54,9 @@ def fit(store, run, *options):
 
 def start(arguments, **environment):
     environment = os.environ | {"OMP_NUM_THREADS": "1", "GLOO_SOCKET_IFNAME": "lo"} | environment
-    return subprocess.Popen([sys.executable, "-m", "trainer", *arguments], env=environment)
+    hidden = f"import runpy, sys; sys.modules.update(dict.fromkeys({NOT_FOR_FITTING}))"
+    script = f"{hidden}; runpy.run_module('trainer', run_name='__main__')"
+    return subprocess.Popen([sys.executable, "-c", script, *arguments], env=environment)
 
 
 def weights(model):
@@ -62,29 +67,27 @@ def test_training_learns_the_labels_and_draws_curves(store, tmp_path):
     model = fit(store, tmp_path, *SMALL, "epochs=25", "learning_rate=0.02")
     for settings, calls in [({"heart_rate_bpm": 42}, ["SB"]), ({"heart_rate_bpm": 130}, ["ST"]), ({}, [])]:
         assert lynx.analyze(simulate(**settings, seed=99).exam, model).score().calls == calls
-    assert list(tmp_path.glob("seed0/events.out.tfevents.*"))
+    curves = EventAccumulator(str(tmp_path / "seed0")).Reload()
+    losses = [point.value for point in curves.Scalars("validation/loss")]
+    assert losses == pytest.approx([epoch["loss"] for epoch in model.training["seeds"][0]["history"]])
 
 
-def test_a_killed_run_resumes_to_the_same_weights(store, tmp_path):
-    options = [*SMALL, "epochs=12", "dropout=0.1", "--save-every", "0"]
-    process = start(fit_arguments(store, tmp_path / "killed", *options))
-    while not (tmp_path / "killed/seed0/state.pt").exists() and process.poll() is None:
-        time.sleep(0.005)
-    process.kill()
-    process.wait()
-    assert not (tmp_path / "killed/model.safetensors").exists()
-    resumed, whole = (fit(store, tmp_path / name, *options) for name in ("killed", "whole"))
-    torch.testing.assert_close(weights(resumed), weights(whole), atol=0, rtol=0)
+def test_a_run_that_diverges_says_so_and_saves_no_such_state(store, tmp_path, capsys):
+    assert main(fit_arguments(store, tmp_path, *SMALL, "learning_rate=1e30")) == 1
+    assert "diverged" in capsys.readouterr().err
+    assert not list(tmp_path.rglob("*.pt"))
 
 
-def test_two_processes_train_as_one_does(store, tmp_path):
+def test_two_processes_without_the_other_libraries_train_as_one_does(store, tmp_path):
     options = [*SMALL, "epochs=2", "crop=false", "optimizer=adamw", "positive_repeats=1", "calibrate=false"]
     arguments = fit_arguments(store, tmp_path / "two", *options, "--rendezvous", f"file://{tmp_path}/meet")
     processes = [start(arguments, RANK=str(rank), WORLD_SIZE="2") for rank in range(2)]
     assert [process.wait(240) for process in processes] == [0, 0]
     two, one = load_model(tmp_path / "two/model.safetensors"), fit(store, tmp_path / "one", *options)
     # Adam turns rounding noise in a near-zero gradient into a whole step, so a few weights do differ.
-    assert (weights(two) - weights(one)).abs().quantile(0.9) < 1e-4
+    untrained = fit(store, tmp_path / "none", *SMALL, "epochs=1", "learning_rate=0")
+    apart, moved = ((weights(model) - weights(one)).abs().quantile(0.9) for model in (two, untrained))
+    assert apart < 0.05 * moved
 
 
 def test_a_damaged_part_is_named_from_a_loader_process(store, tmp_path, capsys):

@@ -15,6 +15,7 @@ from lynx.evaluation import results
 from lynx.exam import LABELS
 
 ID_COLUMNS = ("id", "ecg_id", "exam_id", "id_exam", "file", "record", "filename")
+PATIENT_COLUMNS = ("patient", "patient_id", "id_patient")
 _INDEX = "Unnamed: 0"  # the row numbers that pandas writes
 
 
@@ -60,7 +61,7 @@ def read(path: Path, *, probabilities: bool) -> Table:
     thresholds = [0.5] * len(LABELS)
     if path.is_dir() and probabilities:
         thresholds, path = results.load_about(path).thresholds, path / results.PREDICTIONS
-    cells = read_table(path, dtype=str)
+    cells = read_table(path, optional=ID_COLUMNS + PATIENT_COLUMNS, dtype=str)
     return Table(path.name, cells, label_values(cells, path.name, probabilities=probabilities), thresholds)
 
 

@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from typing import TypeVar
 
+from tqdm import tqdm
+
 from lynx.errors import LynxError
 
 Item = TypeVar("Item")
@@ -17,19 +19,24 @@ Result = TypeVar("Result")
 
 # A forked worker starts with the model loaded. Elsewhere forking is unsafe, and each worker spends
 # seconds importing torch, which only a long batch repays.
-START_METHOD, ITEMS_PER_WORKER = ("fork", 8) if sys.platform == "linux" else ("spawn", 200)
+START_METHOD, EXAMS_PER_WORKER = ("fork", 8) if sys.platform == "linux" else ("spawn", 200)
 QUEUED_PER_WORKER = 8
 
+tqdm.monitor_interval = 0  # its thread would be running when the workers are forked
 
-def useful_workers(items: int, most: int | None) -> int:
-    if items < 2 * ITEMS_PER_WORKER:
-        return 1
+
+def cores() -> int:
     from joblib import cpu_count  # unlike os.cpu_count, it heeds a container's quota
 
-    return min(most or cpu_count(), items // ITEMS_PER_WORKER)
+    return cpu_count()
+
+
+def useful_workers(exams: int, most: int | None) -> int:
+    return 1 if exams < 2 * EXAMS_PER_WORKER else min(most or cores(), exams // EXAMS_PER_WORKER)
 
 
 def in_order(function: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Iterator[Result]:
+    """The workers end with this process, even if it is killed."""
     if workers == 1:
         yield from map(function, items)
         return
@@ -49,7 +56,7 @@ def in_order(function: Callable[[Item], Result], items: Iterable[Item], workers:
 
 
 def _start_worker() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it at once, and without a traceback
     threading.Thread(target=_leave_with_parent, daemon=True).start()
 
 

@@ -16,8 +16,8 @@ from lynx import stats
 from lynx.errors import LynxError
 from lynx.evaluation.summary import METRIC_NAMES, describe, plain
 from lynx.exam import LABELS
-from trainer import compare_tables
-from trainer.compare_tables import Party
+from trainer.arguments import natural
+from trainer.compare.tables import PATIENT_COLUMNS, Party, join, read
 from trainer.markdown import markdown_table
 
 
@@ -26,15 +26,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "tables", type=Path, nargs="+", help="CSVs of calls or probabilities by label, or evaluation folders"
     )
     parser.add_argument("--truth", type=Path, required=True, help="a CSV of 1, 0 or empty by label")
-    parser.add_argument("--resamples", type=int, default=stats.RESAMPLES, help="default: %(default)s")
+    parser.add_argument("--resamples", type=natural, default=stats.RESAMPLES, help="default: %(default)s")
     parser.add_argument("--json", action="store_true", help="print every figure as JSON")
 
 
 def run(args: argparse.Namespace) -> None:
-    truth = compare_tables.read(args.truth, probabilities=False)
-    tables = [compare_tables.read(path, probabilities=True) for path in args.tables]
-    parties = dict(zip(_names(args.tables), compare_tables.join(truth, tables), strict=True))
-    column = next((name for name in ("patient", "patient_id", "id_patient") if name in truth.cells), None)
+    truth = read(args.truth, probabilities=False)
+    tables = [read(path, probabilities=True) for path in args.tables]
+    parties = dict(zip(_names(args.tables), join(truth, tables), strict=True))
+    column = next((name for name in PATIENT_COLUMNS if name in truth.cells), None)
     patients = None
     if column:
         codes = pd.factorize(truth.cells[column])[0]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from tqdm import tqdm
@@ -13,11 +14,12 @@ from lynx import stats
 from lynx.errors import CannotScore, LynxError
 from lynx.evaluation import results, scoring, summary
 from lynx.exam import Exam
-from lynx.files import replacing
+from lynx.files import require_writable
 from lynx.waves.prepare import prepare
 from lynx.waves.quality import refusal
-from trainer import evaluate_report, resnet
+from trainer import resnet
 from trainer.arguments import add_cohort_arguments, natural
+from trainer.evaluate import report
 
 
 @dataclass(frozen=True)
@@ -67,9 +69,19 @@ def run(args: argparse.Namespace) -> None:
         raise LynxError(f"No exam could be scored. The first: {evaluation.exams['refusal'][0]}")
     if validation is not None:
         evaluation = summary.with_fitted_thresholds(evaluation, validation)
-    results.save(evaluation, args.output)
-    print(evaluate_report.write(evaluation, args.output, args.resamples))
+    print(_write(evaluation, args.output, args.resamples))
     print(f"Subgroups, plots and every exam's scores are in {args.output}.")
+
+
+def _write(evaluation: results.Evaluation, folder: Path, resamples: int) -> str:
+    """Written aside first, so that a full disk leaves neither half an evaluation nor half of an older one."""
+    with TemporaryDirectory(".draft", ".", folder) as name:
+        results.save(evaluation, draft := Path(name))
+        text = report.write(evaluation, draft, resamples)
+        (folder / results.ABOUT).unlink(missing_ok=True)
+        for file in sorted(draft.iterdir(), key=lambda file: file.name == results.ABOUT):
+            file.replace(folder / file.name)
+    return text
 
 
 def _require_free(folder: Path, overwrite: bool) -> None:
@@ -81,6 +93,4 @@ def _require_free(folder: Path, overwrite: bool) -> None:
             )
     elif any((folder / name).exists() for name in (results.PREDICTIONS, "measurements.csv", "metrics.json")):
         raise LynxError(f"{folder} holds other results that would be replaced; choose another --output.")
-    with replacing(folder / ".writable") as draft:
-        draft.touch()
-    (folder / ".writable").unlink()
+    require_writable(folder)
