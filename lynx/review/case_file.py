@@ -37,6 +37,11 @@ class CaseFile:
         return f"Exam {self.number}"
 
     @property
+    def stem(self) -> str:
+        """Its name in exports."""
+        return f"exam-{self.number:04}"
+
+    @property
     def status(self) -> str:
         if self.own is None:
             return UNREAD
@@ -48,6 +53,10 @@ class CaseFile:
     def reviews(self) -> tuple[Review, ...]:
         """Those with something committed, the person's own first."""
         return (self.own, *self.others) if self.own and self.own.history else self.others
+
+    @property
+    def signed(self) -> bool:
+        return any(review.final for review in self.reviews)
 
     @property
     def readings(self) -> tuple[Review, ...]:
@@ -85,6 +94,13 @@ class CaseFile:
             set(differing(model, reference)),
         )
         return {pair: labels for pair, labels in zip(PAIRS, found, strict=True) if labels}
+
+    @property
+    def agreed(self) -> bool:
+        """Whether the reveal holds nothing to think about: no doubt, no flag, and nobody differs."""
+        if not (self.own and self.model and self.model.answers):
+            return False
+        return self.own.read.answers == self.model.answers and not (self.model.flags or self.disagreements)
 
     @property
     def needs_adjudication(self) -> bool:

@@ -17,7 +17,8 @@ BUSY_TIMEOUT_S = 30
 
 # Parents come before their children, the order in which a restore copies them.
 TABLES = {
-    "sessions": "id TEXT PRIMARY KEY, name TEXT NOT NULL, blind INTEGER NOT NULL, created_at TEXT NOT NULL",
+    "sessions": """id TEXT PRIMARY KEY, name TEXT NOT NULL, blind INTEGER NOT NULL, created_at TEXT NOT NULL,
+        maker TEXT NOT NULL, maker_verified INTEGER NOT NULL""",
     "overseers": """session TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE, reader TEXT NOT NULL,
         since TEXT NOT NULL, PRIMARY KEY (session, reader)""",
     "exams": """id TEXT PRIMARY KEY, session TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,

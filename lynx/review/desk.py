@@ -10,12 +10,10 @@ from lynx.review import intake
 from lynx.review.case_file import CaseFile
 from lynx.review.merge import merged
 from lynx.review.record import (
-    ABSENT,
     ADJUDICATOR,
     MAX_NOTE_CHARS,
-    PRESENT,
     READER,
-    UNSURE,
+    VERDICT_OF,
     Assessment,
     Read,
     Reader,
@@ -42,6 +40,21 @@ class Desk:
     def oversee(self) -> None:
         """For good: whatever this person reads in the session from now on is an adjudication."""
         self.store.add_overseer(self.session.id, self.reader)
+
+    @property
+    def may_delete(self) -> bool:
+        return self.session.maker.key == self.reader.key
+
+    def count_others_reviews(self) -> int:
+        return self.store.count_others_reviews(self.session.id, self.reader)
+
+    def delete(self, typed_name: str = "") -> None:
+        """Remove the session for good. Other people's work goes only if its name has been typed."""
+        if not self.may_delete:
+            raise Refused("Only the person who made a session can delete it.")
+        if self.count_others_reviews() and typed_name.strip() != self.session.name:
+            raise Refused("Other people have reads in this session; type its name to delete them too.")
+        self.store.delete_session(self.session.id)
 
     def worklist(self) -> list[CaseFile]:
         """Every exam whose file could be read, in the session's order."""
@@ -78,21 +91,21 @@ class Desk:
             return file.own
         draft = file.own.draft if file.own else Read()
         if file.role == ADJUDICATOR and file.readings:
-            words = {True: PRESENT, False: ABSENT, None: UNSURE}
-            draft = replace(draft, verdicts={label: words[file.consensus.get(label)] for label in LABELS})
+            draft = replace(
+                draft, verdicts={label: VERDICT_OF[file.consensus.get(label)] for label in LABELS}
+            )
         return Review(self.reader.name, file.role, draft)
 
     def edit(self, number: int, token: str, before: Read, after: Read) -> None:
         """Save one tab's change to the draft. Signed reads stay as they are."""
         _check_length(after.note, "A note", allowed=len(before.note))
-        self._update(number, token, lambda review: replace(review, draft=merged(review.draft, before, after)))
+        self._update(number, token, lambda _, own: replace(own, draft=merged(own.draft, before, after)))
 
     def commit(self, number: int, token: str, shown: Read, seen: Assessment) -> None:
         """Freeze the blind first read, which lifts the blind on this exam."""
-        file = self.file(number)
-        sha256 = self.exam(file).sha256
+        sha256 = self.recording(number).sha256
 
-        def change(review: Review) -> Review:
+        def change(file: CaseFile, review: Review) -> Review:
             if review.history or not file.blind:
                 raise Refused("The blind read was closed in another tab; your entries are now the draft.")
             _check_shown(review, shown)
@@ -102,11 +115,10 @@ class Desk:
 
     def sign(self, number: int, token: str, shown: Read, seen: Assessment, reason: str = "") -> None:
         """Freeze the final read, or append an amendment if there is one already."""
-        file = self.file(number)
-        sha256 = self.exam(file).sha256
+        sha256 = self.recording(number).sha256
         _check_length(reason, "A reason")
 
-        def change(review: Review) -> Review:
+        def change(file: CaseFile, review: Review) -> Review:
             if file.blind:
                 raise Refused("Commit the blind first read before signing.")
             _check_shown(review, shown)
@@ -123,10 +135,11 @@ class Desk:
 
         self._update(number, token, change)
 
-    def _update(self, number: int, token: str, change: Callable[[Review], Review]) -> None:
-        file = self.file(number)
+    def _update(self, number: int, token: str, change: Callable[[CaseFile, Review], Review]) -> None:
+        item = self._item(number)
+        (file,) = self._files([item], number)
         self.store.update(
-            self._item(number).id, self.reader, token, lambda own: change(self.review(replace(file, own=own)))
+            item.id, self.reader, token, lambda own: change(file, self.review(replace(file, own=own)))
         )
 
     def _item(self, number: int) -> Item:

@@ -5,14 +5,14 @@ from __future__ import annotations
 import csv
 import io
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, fields
 from typing import Any
 
 import numpy as np
 
 from lynx.datasets.manifest import TABLE
-from lynx.exam import LABELS
+from lynx.exam import LABELS, Exam
 from lynx.review.case_file import CaseFile
 from lynx.review.desk import Desk
 from lynx.review.record import Refused, Signed
@@ -73,65 +73,51 @@ def manifest_zip(desk: Desk) -> bytes:
     rows = []
     with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for file in labelled:
-            exam, name = desk.exam(file), f"signals/{_stem(file)}.npy"
-            with archive.open(name, "w") as member:
+            exam = desk.exam(file)
+            rows.append(row := _manifest_row(desk, file, exam))
+            with archive.open(row["file"], "w") as member:
                 np.save(member, exam.signal)
-            rows.append(
-                {"file": name, "id": f"{desk.session.id}-{file.number}"}
-                # Without a known patient, copies of one recording still stay in one split.
-                | {
-                    "patient": f"p{file.patient_group or exam.sha256[:16]}",
-                    "age": exam.age_years,
-                    "sex": exam.sex,
-                }
-                | {"fs": exam.fs, "unit": "mV", "leads": "standard"}
-                | {label: int(yes) for label, yes in file.labels.items()}
-                | {
-                    "labelled_by": "adjudicator"
-                    if file.adjudication
-                    else f"{len(file.readings)} of the readers"
-                }
-            )
         archive.writestr(TABLE, _csv(MANIFEST_COLUMNS, rows))
     return content.getvalue()
 
 
-def report_items(desk: Desk, files: Sequence[CaseFile]) -> Iterator[tuple]:
-    """What `lynx.report.session_zip` takes for each of these exams."""
-    return ((_stem(file), desk.exam(file), file.reviews) for file in files if not file.blind)
-
-
-def _stem(file: CaseFile) -> str:
-    return f"exam-{file.number:04}"
+def _manifest_row(desk: Desk, file: CaseFile, exam: Exam) -> dict[str, Any]:
+    return {
+        "file": f"signals/{file.stem}.npy",
+        "id": f"{desk.session.id}-{file.number}",
+        # Without a known patient, copies of one recording still stay in one split.
+        "patient": f"p{file.patient_group or exam.sha256[:16]}",
+        "age": exam.age_years,
+        "sex": exam.sex,
+        "fs": exam.fs,
+        "unit": "mV",
+        "leads": "standard",
+        **{label: int(yes) for label, yes in file.labels.items()},
+        "labelled_by": "adjudicator" if file.adjudication else f"{len(file.readings)} of the readers",
+    }
 
 
 def _read_row(file: CaseFile, signed: Signed) -> dict[str, Any]:
     read, seen = signed.read, signed.seen
-    errors = (
-        f"{party}, {label}: {name}"
-        for label, classes in read.errors.items()
-        for party, name in classes.items()
-    )
+    errors = (f"{party}, {label}: {name}" for label, by in read.errors.items() for party, name in by.items())
     row: dict[str, Any] = {
         "exam": file.number,
         "file": file.name,
         "reader": signed.reader,
-        "role": signed.role,
-    }
-    row |= {
         "name_from": "login" if signed.verified else "self-declared",
+        "role": signed.role,
         "kind": signed.kind,
         "at": signed.at,
-    }
-    row |= {
         **read.diagnosis,
         "unreadable": int(read.unreadable),
         "note": read.note,
+        **{f"reason_{label}": reason for label, reason in read.reasons.items()},
+        **{f"reference_{label}": int(yes) for label, yes in (file.reference or {}).items()},
         "errors": "; ".join(errors),
+        "amended_because": signed.reason,
+        "signal_sha256": signed.signal_sha256,
+        "sha256": signed.sha256,
     }
-    row |= {"amended_because": signed.reason, "signal_sha256": signed.signal_sha256, "sha256": signed.sha256}
-    row |= {f"reason_{label}": reason for label, reason in read.reasons.items()}
-    row |= {f"reference_{label}": int(yes) for label, yes in (file.reference or {}).items()}
     if seen:
         calls = "not scored" if seen.probabilities is None else " ".join(seen.calls)
         row |= {f"model_{label}": value for label, value in (seen.probabilities or {}).items()}

@@ -17,13 +17,13 @@ from lynx.errors import LynxError, UnreadableFile
 from lynx.exam import LABELS, Exam
 from lynx.readers import Source
 from lynx.readers.details import MissingDetails
-from lynx.review.record import Refused
+from lynx.review.record import Reader, Refused
 from lynx.review.store import Candidate, Item, Session, Store
 from lynx.simulator import teaching_cases
 from lynx.waves.measurements import measure
 from lynx.waves.prepare import prepare
 
-MAX_EXAMS = 5000
+MAX_EXAMS = 25_000
 T = TypeVar("T")
 
 
@@ -66,12 +66,13 @@ def sample(exams: Sequence[T], count: int | None = None) -> list[T]:
     return [exams[index] for index in sorted(random.sample(range(len(exams)), count))]
 
 
-def create_session(store: Store, name: str, candidates: Sequence[Candidate], blind: bool = True) -> Session:
+def create_session(
+    store: Store, name: str, maker: Reader, candidates: Sequence[Candidate], blind: bool = True
+) -> Session:
     """A blind session is shuffled, since folders and selections are often ordered by label or by score."""
     _check_size(len(candidates))
-    return store.create_session(
-        name, random.sample(candidates, len(candidates)) if blind else candidates, blind
-    )
+    ordered = random.sample(candidates, len(candidates)) if blind else candidates
+    return store.create_session(name, maker, ordered, blind)
 
 
 def copied(store: Store, session_id: str, item: Item) -> Exam:

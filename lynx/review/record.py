@@ -13,6 +13,7 @@ from lynx.errors import LynxError
 from lynx.exam import LABEL_NAMES, LABELS
 
 PRESENT, ABSENT, UNSURE = VERDICTS = ("present", "absent", "unsure")
+VERDICT_OF = {True: PRESENT, False: ABSENT, None: UNSURE}  # by answer
 REASONS = ("right", "wrong")
 READER, ADJUDICATOR = "reader", "adjudicator"
 # These stand where a reader's name would, so no reader may take one.
@@ -46,13 +47,13 @@ class Reader:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "name", clean_name(self.name, "A reader's name"))
-        if self.key in map(str.casefold, PARTIES):
+        if self.name.casefold() in map(str.casefold, PARTIES):
             raise Refused(f"A reader cannot be called {self.name}, because summaries use that word.")
 
     @property
     def key(self) -> str:
-        """A name typed again in other letter case is the same reader."""
-        return self.name.casefold()
+        """Who this is, whatever the letter case. In a login's "Name (address)", the name may change."""
+        return (self.name.rpartition(" (")[2].removesuffix(")") if self.verified else self.name).casefold()
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,8 @@ class Read:
                     raise Refused(f"An error of {party} is one of: {', '.join(error_classes(party))}.")
         # Through JSON, so that a read equals itself after it is stored.
         for name in ("calipers", "pins"):
-            object.__setattr__(self, name, tuple(json.loads(json.dumps(getattr(self, name)))))
+            marks = tuple(json.loads(json.dumps(mark)) for mark in getattr(self, name))
+            object.__setattr__(self, name, marks)
         object.__setattr__(self, "errors", {label: by for label, by in self.errors.items() if by})
 
     @property

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
-import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -12,12 +10,13 @@ from pathlib import Path
 
 from lynx.case import Case, analyze
 from lynx.errors import LynxError, UnreadableFile
+from lynx.jobs import Job
 from lynx.model.ensemble import Model
 from lynx.review.intake import copied
 from lynx.review.record import Assessment
 from lynx.review.store import Item, Store
 
-_jobs: dict[tuple[Path, str, str], Job] = {}
+_jobs: dict[tuple[Path, str, str], Job[None]] = {}
 _jobs_lock = threading.Lock()
 _turn = threading.Lock()  # one exam at a time over all sessions, which leaves the other cores to the readers
 
@@ -50,38 +49,6 @@ def steps(store: Store, session_id: str, model: Model) -> Iterator[Callable[[], 
     )
 
 
-class Job(threading.Thread):
-    def __init__(self, work: Iterator[Callable[[], None]], pause: Callable[[], None]) -> None:
-        super().__init__(name="session scoring", daemon=True)
-        self.error: str | None = None
-        self._work, self._pause = work, pause
-        self._stopping = threading.Event()
-
-    def run(self) -> None:
-        try:
-            for step in self._work:
-                self._pause()
-                if self._stopping.is_set():
-                    return
-                self._take(step)
-        except LynxError as error:
-            self.error = str(error)
-
-    def _take(self, step: Callable[[], None]) -> None:
-        try:
-            with _turn:
-                step()
-        except LynxError:
-            raise
-        except Exception:  # a fault on one exam must not keep the others from being scored
-            logging.getLogger(__name__).exception("An exam of a session could not be scored.")
-            self.error = "An exam could not be scored because of an internal error, which is in the log."
-
-    def stop(self) -> None:
-        self._stopping.set()
-        self.join()
-
-
 def keep_scoring(
     store: Store,
     session_id: str,
@@ -89,23 +56,27 @@ def keep_scoring(
     *,
     retry: bool = False,
     pause: Callable[[], None] = lambda: None,
-) -> Job:
+) -> Job[None]:
     """The job for this session and model, started if it is not running. A failed one waits for `retry`.
 
     It calls `pause` before each exam, so that more urgent work can have the processor.
     """
+
+    def work(job: Job[None]) -> None:
+        for step in steps(store, session_id, model):
+            pause()
+            try:
+                with _turn:
+                    step()
+            except LynxError:
+                raise
+            except Exception:  # a fault on one exam must not keep the others from being scored
+                job.log_fault()
+            job.step()
+
     key = store.path, session_id, model.sha256
     with _jobs_lock:
         job = _jobs.get(key)
-        if job is None or (not job.is_alive() and (retry or job.error is None)):
-            job = _jobs[key] = Job(steps(store, session_id, model), pause)
-            job.start()
+        if job is None or (not job.is_alive() and (retry or job.problem is None)):
+            job = _jobs[key] = Job("Scoring", work)
         return job
-
-
-@atexit.register
-def stop_all() -> None:
-    """Python aborts if it exits while a thread is inside torch."""
-    with _jobs_lock:
-        while _jobs:
-            _jobs.popitem()[1].stop()

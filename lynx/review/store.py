@@ -15,7 +15,8 @@ from lynx.exam import Exam
 from lynx.review import database, rows
 from lynx.review.record import Assessment, Reader, Refused, Review, clean_name, now
 
-GONE = "This session has been deleted."
+# A range, because SQLite would scan the session to answer `?2 IS NULL OR number = ?2`.
+_ONE_OR_ALL = "session = ?1 AND number BETWEEN coalesce(?2, 1) AND coalesce(?2, 1e18)"
 T = TypeVar("T")
 
 
@@ -25,6 +26,7 @@ class Session:
     name: str
     blind: bool
     created_at: str
+    maker: Reader
 
 
 @dataclass(frozen=True)
@@ -74,10 +76,13 @@ class Store:
         self.path = path or database.default_path()
         database.create(self.path)
 
-    def create_session(self, name: str, candidates: Iterable[Candidate], blind: bool) -> Session:
-        session = Session(secrets.token_hex(8), clean_name(name, "A session's name"), blind, now())
+    def create_session(
+        self, name: str, maker: Reader, candidates: Iterable[Candidate], blind: bool
+    ) -> Session:
+        session = Session(secrets.token_hex(8), clean_name(name, "A session's name"), blind, now(), maker)
         with database.transaction(self.path) as db:
-            db.execute("INSERT INTO sessions VALUES (:id, :name, :blind, :created_at)", asdict(session))
+            facts = session.id, session.name, blind, session.created_at, maker.name, maker.verified
+            db.execute("INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?)", facts)
             for number, new in enumerate(candidates, 1):
                 exam_id, documents = f"{session.id}-{number}", map(json.dumps, (new.origin, new.reference))
                 row = (exam_id, session.id, number, new.name, *documents, new.patient_group, new.problem)
@@ -98,8 +103,8 @@ class Store:
         self._write("DELETE FROM sessions WHERE id = ?", session_id)
 
     def items(self, session_id: str, number: int | None = None) -> list[Item]:
-        query = """SELECT exams.*, id IN (SELECT exam FROM signals) AS copied FROM exams
-            WHERE session = ?1 AND (?2 IS NULL OR number = ?2) ORDER BY number"""
+        query = f"""SELECT exams.*, id IN (SELECT exam FROM signals) AS copied FROM exams
+            WHERE {_ONE_OR_ALL} ORDER BY number"""
         return self._select(_item, query, session_id, number)
 
     def readable_numbers(self, session_id: str) -> list[int]:
@@ -140,18 +145,16 @@ class Store:
         self, session_id: str, model_sha256: str, number: int | None = None
     ) -> dict[str, Assessment]:
         """By exam id."""
-        query = """SELECT exam, body FROM assessments JOIN exams ON id = exam
-            WHERE session = ?1 AND (?2 IS NULL OR number = ?2) AND model = ?3"""
-        return dict(
-            self._select(
-                lambda row: (row["exam"], rows.assessment(row)), query, session_id, number, model_sha256
-            )
+        query = (
+            f"SELECT exam, body FROM assessments JOIN exams ON id = exam WHERE {_ONE_OR_ALL} AND model = ?3"
         )
+        values = session_id, number, model_sha256
+        return dict(self._select(lambda row: (row["exam"], rows.assessment(row)), query, *values))
 
     def reviews(self, session_id: str, number: int | None = None) -> dict[str, dict[str, Review]]:
         """By exam id, then by the reader's key."""
-        query = """SELECT exam, reader, body FROM reviews JOIN exams ON id = exam
-            WHERE session = ?1 AND (?2 IS NULL OR number = ?2) ORDER BY number, reader"""
+        query = f"""SELECT exam, reader, body FROM reviews JOIN exams ON id = exam
+            WHERE {_ONE_OR_ALL} ORDER BY number, reader"""
         found: dict[str, dict[str, Review]] = {}
         for row, review in self._select(lambda row: (row, rows.review(row)), query, session_id, number):
             found.setdefault(row["exam"], {})[row["reader"]] = review
@@ -162,6 +165,10 @@ class Store:
             "SELECT number FROM reviews JOIN exams ON id = exam WHERE session = ? AND reader = ? AND signed"
         )
         return set(self._select(itemgetter(0), query, session_id, reader.key))
+
+    def count_others_reviews(self, session_id: str, reader: Reader) -> int:
+        query = "SELECT count(*) FROM reviews JOIN exams ON id = exam WHERE session = ? AND reader != ?"
+        return self._select(itemgetter(0), query, session_id, reader.key)[0]
 
     def spelling(self, session_id: str, reader: Reader) -> str:
         """The name as this reader first wrote it in the session, so that they stay one party in it."""
@@ -206,7 +213,8 @@ class Store:
 
 
 def _session(row: sqlite3.Row) -> Session:
-    return Session(row["id"], row["name"], bool(row["blind"]), row["created_at"])
+    maker = Reader(row["maker"], bool(row["maker_verified"]))
+    return Session(row["id"], row["name"], bool(row["blind"]), row["created_at"], maker)
 
 
 def _item(row: sqlite3.Row) -> Item:
@@ -216,7 +224,7 @@ def _item(row: sqlite3.Row) -> Item:
 
 def _only(found: list[T]) -> T:
     if not found:
-        raise Refused(GONE)
+        raise Refused("This session has been deleted.")
     return found[0]
 
 

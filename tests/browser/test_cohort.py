@@ -9,7 +9,8 @@ from playwright.sync_api import expect
 from lynx.audit import cohort
 from lynx.evaluation import results, summary
 from lynx.simulator import simulate
-from tests.browser.driving import scores, settled
+from tests.browser.driving import idle, scores, settled
+from tests.browser.reading import audited
 from tests.datasets.layouts import one_hot, write_ptbxl, write_record
 from tests.evaluation.made_up import made_up
 
@@ -34,6 +35,20 @@ def visit(page, path):
 
 def row(page, name):
     return page.get_by_role("row").filter(has_text=name)
+
+
+def chart_ready(page, dragmode=None):
+    """The last view's charts are gone, and this one has its size and its tool."""
+    expect(page.get_by_text("criterion 200")).to_be_visible()
+    idle(page)
+    expect(page.locator(".js-plotly-plot")).to_have_count(1)
+    script = """dragmode => {
+      const chart = document.querySelector(".js-plotly-plot"), layout = chart._fullLayout;
+      const box = chart.closest("[data-testid=stPlotlyChart]").getBoundingClientRect();
+      return Math.abs(layout.width - box.width) < 2 &&
+        (dragmode ? layout.dragmode === dragmode : layout.clickmode.includes("select"));
+    }"""
+    page.wait_for_function(script, arg=dragmode)
 
 
 def point_on_chart(page, x, y):
@@ -75,6 +90,7 @@ def test_a_labelled_folder_is_scored_and_a_cell_leads_to_its_exams(page, site):
     page.get_by_role("button", name="Open in the viewer").click()
     settled(page, "mislabelled")
     assert scores(page)["RBBB"] < 0.5
+    audited(page)
 
     page.get_by_role("link", name="Cohort").click()
     page.get_by_role("button", name="1 True positive").click()
@@ -102,7 +118,7 @@ def test_an_evaluation_the_size_of_ptbxl_and_a_second_beside_it(page, tmp_path):
     expect(page.locator(".js-plotly-plot")).to_have_count(3)
 
     page.get_by_role("radio", name="Exams").click()
-    expect(page.get_by_text("criterion 200")).to_be_visible()
+    chart_ready(page)
     page.mouse.move(*point_on_chart(page, 300, 0))
     expect(page.locator(".hovertext")).to_contain_text("5000")
     page.mouse.click(*point_on_chart(page, 300, 0))
@@ -110,9 +126,12 @@ def test_an_evaluation_the_size_of_ptbxl_and_a_second_beside_it(page, tmp_path):
     expect(page.get_by_text("The viewer uses another model")).to_be_visible()
     page.get_by_role("button", name="Open in the viewer").click()
     settled(page, "05000_hr")
+    audited(page)
 
     page.get_by_role("link", name="Cohort").click()
+    chart_ready(page)
     page.get_by_role("button", name="Box Select").click()
+    chart_ready(page, "select")
     page.mouse.move(*point_on_chart(page, 150, 1))
     page.mouse.down()
     page.mouse.move(*point_on_chart(page, 160, -1), steps=2)
@@ -161,4 +180,4 @@ def test_scoring_can_be_stopped(page, tmp_path):
     visit(page, tmp_path)
     expect(page.get_by_text("of 5,000")).to_be_visible()
     page.get_by_role("button", name="Stop").click()
-    expect(page.get_by_text("Scoring was stopped, and nothing was saved.")).to_be_visible()
+    expect(page.get_by_text(re.compile("Scoring .* was stopped"))).to_be_visible()

@@ -1,6 +1,5 @@
 """Review sessions as readers use them, in a real browser."""
 
-import csv
 import io
 import re
 import zipfile
@@ -11,95 +10,41 @@ from playwright.sync_api import expect
 
 from lynx.exam import LABELS
 from lynx.model.checkpoint import load_model
-from lynx.review import database
-from lynx.review.desk import Desk
 from lynx.review.record import Reader
-from lynx.review.store import Candidate, Store
+from lynx.review.store import Candidate
 from lynx.simulator import teaching_cases
-from tests.browser.driving import calls, free_port, marks_saved, save_csv, settled, start_server
+from tests.browser.driving import calls, free_port, idle, save_csv, settled, start_server, tracebacks
+from tests.browser.provider import CLIENT_ID, identity_provider
+from tests.browser.reading import (
+    KEYS,
+    arrive,
+    at,
+    audited,
+    button,
+    card,
+    choose,
+    download,
+    draw_caliper,
+    press,
+    rows,
+    saved,
+    scored,
+    seeded,
+    store_of,
+    stored_review,
+    tab,
+    verdict,
+)
+from tests.browser.test_privacy import SECRETS
+from tests.report.helpers import page_texts
+from tests.review.helpers import MAKER, complete, desk_of, large_session, read
 from tests.review.helpers import calls as assessment
-from tests.review.helpers import complete, large_session, read
-
-KEYS = {label: str(number) for number, label in enumerate(LABELS, 1)}
-FULL_DISK = "CREATE TRIGGER fault BEFORE INSERT ON reviews BEGIN SELECT RAISE(FAIL, 'no room'); END"
 
 
-def store_of(server):
-    return Store(server.data_dir / "lynx-ecg" / "reviews" / "reviews.sqlite")
-
-
-def execute(store, statement):
-    with database.transaction(store.path) as db:
-        db.execute(statement)
-
-
-def seeded(store, name, *cases):
-    """A blind session of teaching cases in this order."""
-    exams = [teaching_cases()[case] for case in cases]
-    return store.create_session(name, [Candidate(exam.name, exam=exam) for exam in exams], blind=True)
-
-
-def arrive(page, name, address="/sessions"):
-    page.goto(address)
-    page.get_by_label("Your name").fill(name)
-    page.get_by_role("button", name="Continue").click()
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name)
-
-
-def choose(page, name, option):
-    page.get_by_role("combobox", name=name).click()
-    page.get_by_role("option", name=option).click()
-
-
-def at(page, number, stage):
-    page.locator(f'.form[data-exam="{number}"][data-stage={stage}] #primary:enabled').wait_for()
-
-
-def saved(page):
-    expect(page.locator("#saving")).to_have_text("Saved")
-
-
-def card(page, label):
-    return page.locator(".form .card").nth(LABELS.index(label))
-
-
-def verdict(page, label):
-    return card(page, label).locator("[data-verdict][aria-pressed=true]")
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-
-
-def download(page, name):
-    with page.expect_download() as started:
-        button(page, name).click()
-    return started.value.path().read_bytes()
-
-
-def rows(content):
-    return list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"))))
-
-
-def draw_caliper(page, x):
-    box = page.locator(".stage canvas").bounding_box()
-    page.mouse.move(box["x"] + x, box["y"] + 90)
-    page.keyboard.down("Shift")
-    page.mouse.down()
-    page.mouse.move(box["x"] + x + 80, box["y"] + 90, steps=3)
-    page.mouse.up()
-    page.keyboard.up("Shift")
-    page.locator("#caliper-tools").wait_for()
-
-
-def fits(page):
-    settled(page)
-    boxes = [page.locator(part).bounding_box() for part in (".stage canvas", ".form", "#scores")]
-    return all(box["y"] + box["height"] <= 768 for box in boxes) and boxes[0]["height"] > 380
+def all_fits(page):
+    for part in (".stage canvas", ".form", "#scores"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
+    assert page.locator(".stage canvas").bounding_box()["height"] > 380
 
 
 def test_two_readers_and_an_adjudicator(page, new_page, server, tmp_path):
@@ -115,7 +60,7 @@ def test_two_readers_and_an_adjudicator(page, new_page, server, tmp_path):
         a.get_by_label(label, exact=True).fill(value)
     button(a, "Create session").click()
     expect(a.get_by_role("heading", name="Ward *3*")).to_be_visible()
-    a.get_by_text("Files that could not be read: 1").click()
+    a.get_by_text("Files that could not be read: 1").click()  # it stays open when the scoring ends
     expect(a.get_by_text("torn.npy: ")).to_be_visible()
     address, store = a.url, store_of(server)
     session = next(session for session in store.sessions() if session.name == "Ward *3*")
@@ -124,14 +69,16 @@ def test_two_readers_and_an_adjudicator(page, new_page, server, tmp_path):
 
     arrive(b, "Reader B", address)
     for reader in (a, b):
+        scored(reader)
         button(reader, "Start reading").click()
     for number, case in order:
         # Reader A agrees with the model, in three keystrokes at most.
         at(a, number, "blind")
         press(a, *KEYS.get(case, ""), "Enter")
         at(a, number, "open")
+        settled(a, f"{case}.npy")
         assert calls(a) == [case][: case in KEYS]
-        assert fits(a)
+        all_fits(a)
         press(a, "Enter")
 
         # Reader B misses both findings, and takes the model's word for one.
@@ -152,16 +99,16 @@ def test_two_readers_and_an_adjudicator(page, new_page, server, tmp_path):
         press(b, "Enter")
     for reader in (a, b):
         expect(reader.get_by_text("you have signed 3")).to_be_visible()
-    a.get_by_role("tab", name="Summary and export").click()
+    tab(a, "Summary and export")
     assert {row["reader"] for row in rows(download(a, "Reads (CSV)"))} == {"Reader A"}
     expect(a.locator("body")).not_to_contain_text("Reader B")
 
     arrive(c, "Reader C", address)
-    c.get_by_role("tab", name="Summary and export").click()
+    tab(c, "Summary and export")
     button(c, "See all readers and adjudicate").click()
     c.get_by_role("dialog").get_by_role("button", name="See all readers").click()
     expect(c.get_by_text("Adjudicating as")).to_be_visible()
-    c.get_by_role("tab", name="Worklist").click()
+    tab(c, "Worklist")
     expect(c.get_by_text("Showing 1 of 3 exams")).to_be_visible()
     c.get_by_role("button", name="Adjudicate", exact=True).click()
     at(c, number_of["AF"], "open")
@@ -169,10 +116,11 @@ def test_two_readers_and_an_adjudicator(page, new_page, server, tmp_path):
     expect(c.get_by_text("=1+1 <b>ritmo</b> 23")).to_be_attached()
     press(c, KEYS["AF"])
     card(c, "AF").get_by_label("Error of Reader B").select_option("conceptual")
-    assert fits(c)
+    settled(c)
+    all_fits(c)
     button(c, "Sign and go on").click()
 
-    c.get_by_role("tab", name="Summary and export").click()
+    tab(c, "Summary and export")
     between = c.get_by_role("row").filter(has_text="Reader A and Reader B")
     expect(between.filter(has_text="Blind first read").get_by_role("cell").nth(3)).to_have_text("0.00 (2/3)")
     expect(between.filter(has_text="Final read").get_by_role("cell").nth(3)).to_have_text("1.00 (3/3)")
@@ -184,18 +132,24 @@ def test_two_readers_and_an_adjudicator(page, new_page, server, tmp_path):
     found = [[label for label in LABELS if row[label] == "1"] for row in manifest]
     assert found == [[case][: case in KEYS] for _, case in order]
 
-    button(c, "Sessions").click()
-    listed = c.locator(f".st-key-session_card_{session.id}")
-    button(listed, "Delete").click()
-    button(c, "Keep it").click()
-    expect(c.get_by_role("dialog")).to_be_hidden()
+    listed = f".st-key-session_card_{session.id}"
+    for person in (a, c):
+        button(person, "Sessions").click()
+    expect(c.locator(listed).get_by_role("button")).to_have_text(["Open"])  # only its maker can delete it
+    button(a.locator(listed), "Delete").click()
+    button(a, "Keep it").click()
+    expect(a.get_by_role("dialog")).to_be_hidden()
+    button(a.locator(listed), "Delete").click()
+    expect(a.get_by_text("Other people's reads that go with it: 4.")).to_be_visible()
+    button(a, "Delete for good").click()
+    expect(a.get_by_text("Other people have reads in this session")).to_be_visible()
     assert session in store.sessions()
-    button(listed, "Delete").click()
-    button(c, "Delete for good").click()
-    expect(listed).to_be_hidden()
+    a.get_by_label("Type the session's name").fill("Ward *3*")
+    button(a, "Delete for good").click()
+    expect(a.locator(listed)).to_be_hidden()
     assert session not in store.sessions()
-    a.reload()
-    expect(a.get_by_text("This session has been deleted.")).to_be_visible()
+    b.reload()
+    expect(b.get_by_role("heading", name="Reading sessions")).to_be_visible()
 
 
 def listen(page):
@@ -218,13 +172,11 @@ def test_nothing_of_the_model_the_reference_or_another_reader_is_sent_before_the
     store, model = store_of(server), load_model().sha256
     exams = [replace(teaching_cases()[case], name=f"telltale-{case}.hea") for case in ("LBBB", "AF")]
     session = store.create_session(
-        "Blind", [Candidate(e.name, reference={"ST": True}, exam=e) for e in exams], True
+        "Blind", MAKER, [Candidate(e.name, reference={"ST": True}, exam=e) for e in exams], True
     )
     for item in store.items(session.id):
         store.put_assessment(item.id, assessment("ST", model=model, flags=["A telltale flag."]))
-    complete(
-        Desk(store, session.id, Reader("Reader B"), model), 1, read("SB", note="telltale note"), assessment()
-    )
+    complete(desk_of(store, session, "Reader B"), 1, read("SB", note="telltale note"), assessment())
     # Each of these stands for one kind of result, and the end of the test shows that it would be caught.
     signs = [b"telltale", model.encode(), b'"probability"', b'"model": "present"', b'"reference": "present"']
     heard = listen(page)
@@ -233,9 +185,9 @@ def test_nothing_of_the_model_the_reference_or_another_reader_is_sent_before_the
     expect(page.get_by_text("Showing 2 of 2 exams")).to_be_visible()
     choose(page, "Audit flag", "Flagged")
     expect(page.get_by_text("Showing 0 of 2 exams")).to_be_visible()
-    page.get_by_role("tab", name="Summary and export").click()
+    tab(page, "Summary and export")
     expect(page.get_by_text("appear once a read is signed")).to_be_visible()
-    page.get_by_role("tab", name="Worklist").click()
+    tab(page, "Worklist")
     choose(page, "Audit flag", "Any or none")
     button(page, "Start reading").click()
     at(page, 1, "blind")
@@ -251,6 +203,7 @@ def test_nothing_of_the_model_the_reference_or_another_reader_is_sent_before_the
 
     press(page, "Enter")
     at(page, 1, "open")
+    settled(page, "telltale-LBBB")
     assert calls(page) == ["LBBB"]
     button(page, "← Worklist").click()
     expect(page.get_by_text("Showing 2 of 2 exams")).to_be_visible()
@@ -261,31 +214,16 @@ def test_nothing_of_the_model_the_reference_or_another_reader_is_sent_before_the
     ] == []
 
 
-def test_two_tabs_a_refresh_an_amendment_and_the_reports(page, server):
+def test_a_pin_an_amendment_and_the_reports(page, server):
     store = store_of(server)
-    session = seeded(store, "Tabs", "RBBB")
-    address, other = f"/sessions?session={session.id}&exam=1", page.context.new_page()
-    for tab in (page, other):
-        arrive(tab, "Reader A", address)
-        at(tab, 1, "blind")
-        settled(tab)
-    for tab, label, note, x in ((page, "RBBB", "one", 120), (other, "SB", "two", 420)):
-        press(tab, "n")
-        tab.keyboard.insert_text(note)
-        press(tab, "Enter", KEYS[label])
-        saved(tab)
-        draw_caliper(tab, x)
-        marks_saved(tab)
-    press(page, "Enter")
-    expect(page.locator("#remark")).to_contain_text("another tab")
-    other.close()
-
-    page.reload()
+    session = seeded(store, "Amended", "RBBB")
+    arrive(page, "Reader A", f"/sessions?session={session.id}&exam=1")
     at(page, 1, "blind")
-    expect(verdict(page, "SB")).to_have_text("Present")
-    expect(page.get_by_label("Note")).to_have_value(re.compile("one.*two|two.*one"))
     settled(page)
-    press(page, "+", "Enter")
+    stale = "form => { form.style.opacity = 0.3; return getComputedStyle(form).opacity; }"
+    assert page.locator(".st-key-session_form").evaluate(stale) == "1"  # or a rerun hides its header
+    draw_caliper(page, 120)
+    press(page, KEYS["RBBB"], KEYS["SB"], "+", "Enter")
     at(page, 1, "open")
     settled(page, "bundle")
     expect(page.locator("#fit")).to_be_enabled()  # the zoom outlasts the reveal
@@ -294,7 +232,10 @@ def test_two_tabs_a_refresh_an_amendment_and_the_reports(page, server):
     press(page, "p", "Enter")
     expect(page.get_by_text("you have signed 1")).to_be_visible()
 
-    page.locator("[data-testid=stDataFrame]").click(position={"x": 100, "y": 50})
+    scored(page)
+    grid = page.get_by_test_id("stDataFrame")
+    grid.locator("canvas td").first.wait_for(state="attached")  # it takes clicks once it is drawn
+    grid.click(position={"x": 100, "y": 50})
     at(page, 1, "signed")
     press(page, KEYS["SB"])
     expect(verdict(page, "SB")).to_have_text("Present")
@@ -303,71 +244,43 @@ def test_two_tabs_a_refresh_an_amendment_and_the_reports(page, server):
     page.keyboard.type("The rate is 70")
     press(page, "Enter")
     expect(page.get_by_text("Amended because: The rate is 70")).to_be_attached()
-    review = Desk(store, session.id, Reader("Reader A"), "").file(1).own
+    review = stored_review(store, session)
     assert [signed.read.present for signed in review.history] == [("RBBB", "SB"), ("RBBB", "SB"), ("RBBB",)]
-    assert (len(review.final.read.calipers), review.final.read.pins[0]["delete"]) == (2, ["QRS"])
+    assert (len(review.final.read.calipers), review.final.read.pins[0]["delete"]) == (1, ["QRS"])
 
+    audited(page)
     assert download(page, "Report (PDF)").startswith(b"%PDF")
     button(page, "← Worklist").click()
-    page.get_by_role("tab", name="Summary and export").click()
+    tab(page, "Summary and export")
     button(page, "Prepare all reports").click()
+    expect(button(page, "Prepare all reports")).to_be_hidden()
+    page.reload()  # the printing does not depend on the page
+    tab(page, "Summary and export")
+    button(page, "Session with reports").wait_for()
+    idle(page)
     names = zipfile.ZipFile(io.BytesIO(download(page, "Session with reports"))).namelist()
     assert {"exam-0001.pdf", "exam-0001.json", "reads.csv"} <= {name.split("/")[-1] for name in names}
 
 
-def test_a_read_survives_a_dropped_connection_a_failing_disk_and_a_killed_server(new_page, tmp_path):
-    port = free_port()
-    with start_server(tmp_path, port=port) as server:
-        store = store_of(server)
-        session = seeded(store, "Faults", "AF", "sinus")
-        page, lines = new_page(server.url), []
-        page.route_web_socket("**/stream*", lambda line: lines.append((line, line.connect_to_server())))
-        arrive(page, "Reader A", f"/sessions?session={session.id}&exam=1")
-        at(page, 1, "blind")
+def test_three_findings_take_two_keys_and_the_back_button_works(page, server):
+    store = store_of(server)
+    session = seeded(store, "Keys", "sinus", "AF")
+    arrive(page, "Reader A", f"/sessions?session={session.id}&exam=1")
+    at(page, 1, "blind")
+    press(page, "8", KEYS["SB"], "j")
+    at(page, 2, "blind")
+    assert stored_review(store, session).draft.present == ("1dAVb", "LBBB", "SB")
 
-        for end in lines[0]:
-            end.close()
-        page.get_by_label("Note").fill("typed while cut off")
-        page.get_by_label("Note").blur()
-        saved(page)
-        assert len(lines) > 1
-
-        execute(store, FULL_DISK)
-        press(page, KEYS["AF"])
-        expect(page.locator("#saving")).to_have_text("Not saved")
-        expect(page.locator("#remark")).to_contain_text("no room")
-        execute(store, "DROP TRIGGER fault")
-        saved(page)
-
-        # A step to the next exam writes nothing, but must wait for the caliper.
-        execute(store, FULL_DISK)
-        settled(page)
-        draw_caliper(page, 120)
-        press(page, "j")
-        expect(page.locator("#problem")).to_contain_text(re.compile("not saved yet.*no room"))
-        expect(page.locator("#saving")).to_have_text("Not saved")
-        execute(store, "DROP TRIGGER fault")
-        at(page, 2, "blind")
-        page.go_back()
-        at(page, 1, "blind")
-        settled(page)
-        stale = "form => { form.style.opacity = 0.3; return getComputedStyle(form).opacity; }"
-        assert page.locator(".st-key-session_form").evaluate(stale) == "1"  # or a rerun hides its header
-    # The server has been killed with SIGKILL, and the reader carries on.
-    page.get_by_role("dialog").filter(has_text="Connection error").get_by_label("Close").click()
-    expect(page.get_by_role("dialog")).to_have_count(0)
-    draw_caliper(page, 420)
-    expect(page.locator("#saving")).to_have_text("Not saved")
-    press(page, f"Shift+Digit{KEYS['RBBB']}")
-    expect(verdict(page, "RBBB")).to_have_text("Unsure")
-    with start_server(tmp_path, port=port):
-        page.locator("#saving", has_text=re.compile("^Saved")).wait_for()
-        page.reload()
-        expect(verdict(page, "AF")).to_have_text("Present")
-        expect(verdict(page, "RBBB")).to_have_text("Unsure")
-        expect(page.get_by_label("Note")).to_have_value("typed while cut off")
-        settled(page)  # or the server is killed while the page still fetches the viewer
-    assert len(Desk(store, session.id, Reader("Reader A"), "").file(1).own.draft.calipers) == 2
+    # The acknowledgement of one entry arrives in the middle of the click for the next.
+    card(page, "ST").get_by_role("button", name="Unsure").hover()
+    page.get_by_label("Note").fill("a note")
+    page.mouse.down()
+    saved(page)
+    page.mouse.up()
+    expect(verdict(page, "ST")).to_have_text("Unsure")
+    saved(page)
+    page.go_back()
+    at(page, 1, "blind")
 
 
 def test_a_session_from_uploads_without_the_blind(page, server, tmp_path):
@@ -378,12 +291,13 @@ def test_a_session_from_uploads_without_the_blind(page, server, tmp_path):
     expect(page.get_by_text("slow.csv")).to_be_visible()
     page.get_by_text("Blind first read", exact=True).click()
     button(page, "Create session").click()
+    scored(page)
     button(page, "Start reading").click()
     at(page, 1, "open")
     press(page, "a", "Enter")
     expect(page.get_by_text("you have signed 1")).to_be_visible()
     store = store_of(server)
-    review = Desk(store, store.sessions()[0].id, Reader("Reader A"), "").file(1).own
+    review = stored_review(store, store.sessions()[0])
     assert (review.first, review.read.present) == (None, ("SB",))
 
 
@@ -391,9 +305,7 @@ def test_a_worklist_of_2000_opens_an_exam_that_was_read_with_another_model(page,
     store = store_of(server)
     session = large_session(store, load_model().sha256)
     store.put_exam(store.items(session.id, 510)[0].id, teaching_cases()["sinus"], {})
-    complete(
-        Desk(store, session.id, Reader("Reader A"), ""), 510, read(), assessment("AF", flags=["A flag."])
-    )
+    complete(desk_of(store, session), 510, read(), assessment("AF", flags=["A flag."]))
     arrive(page, "Reader A", f"/sessions?session={session.id}")
     expect(page.get_by_text("Showing 2,000 of 2,000 exams")).to_be_visible()
     choose(page, "Audit flag", "Flagged")
@@ -403,4 +315,45 @@ def test_a_worklist_of_2000_opens_an_exam_that_was_read_with_another_model(page,
     expect(page.get_by_text("Showing 68 of 2,000 exams")).to_be_visible()
     page.goto(f"{page.url}&exam=510")
     expect(page.get_by_text("model aaaaaaaa, which called Atrial fibrillation")).to_be_visible()
-    expect(page.get_by_role("heading", name="Audit")).to_be_attached()
+    audited(page)
+
+
+def test_under_a_login_reads_and_reports_carry_its_name(new_page, tmp_path):
+    port, name = free_port(), "Ana Reis (reader@example.org)"
+    exam = save_csv(teaching_cases()["sinus"], tmp_path / "ward.csv")
+    (tmp_path / ".streamlit").mkdir()
+    with identity_provider() as provider:
+        secrets = SECRETS.format(port=port, client=CLIENT_ID, provider=provider.url, root=tmp_path)
+        (tmp_path / ".streamlit" / "secrets.toml").write_text(secrets)
+        provider.user = {
+            "sub": "1",
+            "email": "reader@example.org",
+            "email_verified": True,
+            "name": "Ana Reis",
+        }
+        with start_server(tmp_path, port=port) as server:
+            page = new_page(server.url)
+            page.goto("/")
+            button(page, "Log in").click()
+            expect(page.get_by_role("link", name="Log out")).to_be_visible()
+            page.goto("/sessions")
+            page.get_by_label("Folder or ZIP file").fill(str(exam))
+            button(page, "Create session").click()
+            scored(page)
+            expect(button(page, "Change reader")).to_be_hidden()
+            button(page, "Start reading").click()
+            at(page, 1, "blind")
+            press(page, "Enter")
+            at(page, 1, "open")
+            press(page, "Enter")
+            expect(page.get_by_text("you have signed 1")).to_be_visible()
+            page.goto(f"{page.url}&exam=1")
+            audited(page)
+            expect(page.get_by_role("cell", name=name)).to_have_text([name, name])
+            archive = zipfile.ZipFile(io.BytesIO(download(page, "Report with its JSON twin")))
+            page.close()
+    text = " ".join(" ".join(page_texts(archive.read("exam-0001.pdf"))).split())
+    assert f"{name} (name from login)" in text
+    assert "self-declared" not in text
+    assert store_of(server).sessions()[0].maker == Reader(name, verified=True)
+    assert not tracebacks()

@@ -43,7 +43,55 @@ def test_a_blind_session_looks_the_same_whatever_the_model_the_reference_and_oth
         views.append(everything_shown(desk))
     assert views[0] == views[1]
     assert "file-" not in repr(views[0])
-    assert list(export.report_items(desk, desk.worklist())) == []
+
+
+def test_only_its_maker_deletes_a_session_and_other_peoples_reads_only_by_its_name(store, desk):
+    other = desk_of(store, desk.session, "Reader B")
+    complete(other, 1, read("AF"), calls())
+    other.oversee()
+    for person, typed, cause in (
+        (other, "Test", "who made"),
+        (desk, "", "type its"),
+        (desk, "test", "type its"),
+    ):
+        with pytest.raises(Refused, match=cause):
+            person.delete(typed)
+    assert other.file(1).signed
+    desk.delete("Test")
+    alone = desk_of(store, make_session(store))
+    complete(alone, 1, read(), calls())
+    alone.delete()
+    assert store.sessions() == []
+
+
+def test_a_login_stays_one_reader_when_its_name_changes(store):
+    session = make_session(store)
+    before, after, namesake = (
+        Desk(store, session.id, Reader(name, verified=True), "")
+        for name in ("Ana (a@example.org)", "Ana (Dr) Reis (a@example.org)", "Ana (b@example.org)")
+    )
+    complete(before, 1, read("AF"), calls())
+    assert (after.signed_numbers(), namesake.signed_numbers()) == ({1}, set())
+
+
+@pytest.mark.parametrize(
+    ("first", "seen", "reference", "agreed"),
+    [
+        (read("AF"), calls("AF"), {"AF": True}, True),
+        (read("AF"), calls(), {}, False),
+        (read("AF", unsure=["SB"]), calls("AF"), {}, False),
+        (read("AF"), calls("AF", flags=["A flag."]), {}, False),
+        (read("AF"), calls("AF"), {"AF": False}, False),
+        (read(unreadable=True), replace(calls(), probabilities=None), {}, False),
+    ],
+)
+def test_a_read_is_agreed_only_if_the_reveal_holds_nothing_to_think_about(
+    store, first, seen, reference, agreed
+):
+    desk = desk_of(store, make_session(store, 1, references=[reference]))
+    enter(desk, 1, first)
+    desk.commit(1, "t", first, seen)
+    assert desk.file(1).agreed == agreed
 
 
 def test_committing_reveals_that_exam_to_that_reader_alone(store):

@@ -17,7 +17,7 @@ from lynx.review.database import StoreError
 from lynx.review.record import Refused
 from lynx.review.store import Candidate, Progress, Store
 from lynx.simulator import simulate, teaching_cases
-from tests.review.helpers import calls, complete, desk_of, make_session, read
+from tests.review.helpers import MAKER, calls, complete, desk_of, make_session, read
 
 BARE = {"fs": 500, "unit": "mV", "leads": "standard"}
 
@@ -33,7 +33,7 @@ def folder(tmp_path):
 
 def session_of(store, folder):
     candidates = [intake.from_source(source, **BARE) for source in find_exams(folder)]
-    return intake.create_session(store, "Folder", candidates, blind=False)
+    return intake.create_session(store, "Folder", MAKER, candidates, blind=False)
 
 
 def finish(store, session, model=None, **options):
@@ -49,7 +49,7 @@ def test_scoring_resumes_where_it_stopped_and_lists_unreadable_files(store, fold
         step()
     restarted = Store()
     assert restarted.progress(session.id).waiting
-    assert finish(restarted, session).error is None
+    assert finish(restarted, session).problem is None
     assert restarted.progress(session.id, model.sha256) == Progress(exams=3, unreadable=1, scored=2)
     assert not list(scoring.steps(restarted, session.id, model))
     desk = desk_of(restarted, session, model=model.sha256)
@@ -93,7 +93,7 @@ def test_files_that_were_away_can_be_tried_again(store, folder):
 
 def test_an_exam_that_cannot_be_scored_is_no_negative_result(store):
     session = store.create_session(
-        "Flat", [Candidate("flat", exam=lynx.Exam(np.zeros((12, 5000)), 500))], False
+        "Flat", MAKER, [Candidate("flat", exam=lynx.Exam(np.zeros((12, 5000)), 500))], False
     )
     finish(store, session)
     found = desk_of(store, session, model=load_model().sha256).file(1).model
@@ -113,17 +113,17 @@ def test_a_failed_job_says_why_and_resumes_when_asked(store, folder, monkeypatch
         return assess(case)
 
     monkeypatch.setattr(scoring, "assess", failing_once)
-    assert finish(store, session).error
-    assert finish(store, session).error
+    assert finish(store, session).problem
+    assert finish(store, session).problem
     assert store.progress(session.id).scored == scored
-    assert finish(store, session, retry=True).error is None
+    assert finish(store, session, retry=True).problem is None
     assert store.progress(session.id).scored == 2
 
 
 def test_a_blind_session_does_not_keep_the_order_of_its_selection(store):
     names = [str(n) for n in range(40)]
     for blind in (False, True):
-        session = intake.create_session(store, "S", [Candidate(name) for name in names], blind)
+        session = intake.create_session(store, "S", MAKER, [Candidate(name) for name in names], blind)
         order = [item.name for item in store.items(session.id)]
         assert (order != names, sorted(order)) == (blind, sorted(names))
 
@@ -140,7 +140,7 @@ def test_a_data_set_brings_its_reference_and_no_patient_id(store, folder):
         "file,patient,fs,unit,leads,AF,RBBB\nAF.npy,MRN-1234,500,mV,standard,1,\nRBBB.npy,MRN-1234,500,mV,standard,0,1\n"
     )
     session = intake.create_session(
-        store, "S", [intake.from_entry(folder, e) for e in open_dataset(folder)], False
+        store, "S", MAKER, [intake.from_entry(folder, e) for e in open_dataset(folder)], False
     )
     desk = desk_of(store, session)
     finish(store, session)
@@ -155,7 +155,9 @@ def test_identifiers_inside_a_file_do_not_reach_the_store(store, tmp_path):
     dicom = pydicom.dcmread(pydicom.examples.get_path("waveform"))
     dicom.PatientName, dicom.PatientID, dicom.PatientBirthDate = "Surname^Given", "MRN-1234", "19710123"
     dicom.save_as(tmp_path / "exam.dcm")
-    session = intake.create_session(store, "S", [intake.from_upload(*find_exams(tmp_path / "exam.dcm"))])
+    session = intake.create_session(
+        store, "S", MAKER, [intake.from_upload(*find_exams(tmp_path / "exam.dcm"))]
+    )
     assert store.items(session.id)[0].copied
     assert not [text for text in (b"Surname", b"MRN-1234", b"19710123") if text in store.path.read_bytes()]
 
@@ -175,7 +177,7 @@ def test_a_reference_follows_the_definitions_on_the_form(store, tmp_path):
             write_dir=tmp_path,
         )
     candidates = [intake.from_entry(tmp_path, entry) for entry in open_dataset(tmp_path)]
-    finish(store, session := intake.create_session(store, "S", candidates, blind=False))
+    finish(store, session := intake.create_session(store, "S", MAKER, candidates, blind=False))
     assert [file.reference["SB"] for file in desk_of(store, session).worklist()] == [True, False]
 
 

@@ -21,7 +21,7 @@ from lynx.review.backups import is_sound
 from lynx.review.database import DamagedStore, StoreError
 from lynx.review.record import Read, Refused
 from lynx.review.store import Candidate, Store
-from tests.review.helpers import calls, complete, desk_of, draft, enter, make_session, noise, read
+from tests.review.helpers import MAKER, calls, complete, desk_of, draft, enter, make_session, noise, read
 
 FORMAT_1 = Path(__file__).with_name("format_1.sql")
 NOBODY = 65534
@@ -66,7 +66,7 @@ def test_an_exam_comes_back_bit_for_bit(store):
     samples[3] = np.nan
     cart = CartMeasurements(pr_ms=np.float32(212))
     exam = Exam(samples, np.int64(100), "zażółć.xml", 10.0, 38.4, 61.0, "F", cart, False, True, ("A note.",))
-    session = store.create_session("One", [Candidate(exam.name, exam=exam)], True)
+    session = store.create_session("One", MAKER, [Candidate(exam.name, exam=exam)], True)
     stored = desk_of(Store(), session).recording(1)
     assert stored.signal.tobytes() == exam.signal.tobytes()
     assert all(getattr(stored, f.name) == getattr(exam, f.name) for f in fields(exam) if f.name != "signal")
@@ -77,7 +77,7 @@ def test_the_store_and_its_journal_are_private(tmp_path):
     try:
         store = Store(tmp_path / "reviews" / "reviews.sqlite")
         with database.transaction(store.path) as db:
-            db.execute("INSERT INTO sessions VALUES ('a', 'b', 1, 'c')")
+            db.execute("INSERT INTO sessions VALUES ('a', 'b', 1, 'c', 'A', 0)")
             modes = {path.name: stat.S_IMODE(path.stat().st_mode) for path in tmp_path.rglob("*")}
     finally:
         os.umask(umask)
@@ -94,6 +94,7 @@ def test_a_store_of_format_1_still_opens(store, tmp_path):
     desk = desk_of(old, old.sessions()[0], "Reader C")
     file = desk.file(1)
     assert desk.oversees
+    assert desk.session.maker == MAKER
     assert [[signed.kind for signed in review.history] for review in file.reviews] == [
         ["final"],
         ["first", "final", "amendment"],
@@ -119,7 +120,9 @@ def test_a_newer_format_and_another_programs_file_are_refused_untouched(store, t
 
 
 def test_deleting_a_session_removes_its_bytes_and_no_others(store):
-    doomed = store.create_session("Doomed session", [Candidate("doomed.hea", exam=noise(7, 1000))], True)
+    doomed = store.create_session(
+        "Doomed session", MAKER, [Candidate("doomed.hea", exam=noise(7, 1000))], True
+    )
     kept = make_session(store)
     for session, note in ((doomed, "a doomed note"), (kept, "a kept note")):
         complete(desk_of(store, session), 1, read(note=f"an early {note}"), calls(), read(note=note))

@@ -10,6 +10,7 @@ from lynx.review.record import Assessment
 from lynx.review.store import Candidate
 from lynx.review.summary import BLIND, FINAL, Change, summarise
 from tests.review.helpers import (
+    MAKER,
     MODEL_SHA,
     calls,
     complete,
@@ -138,7 +139,7 @@ def test_kappa_equals_scikit_learns(store):
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1+1", " \r=1+1"])
 def test_no_cell_of_an_export_is_a_formula(store, text):
     session = store.create_session(
-        "S", [Candidate(text, exam=desk_of(store, make_session(store)).recording(1))], True
+        "S", MAKER, [Candidate(text, exam=desk_of(store, make_session(store)).recording(1))], True
     )
     desk = desk_of(store, session, text)
     complete(desk, 1, read(note=text), calls())

@@ -7,7 +7,7 @@ from functools import lru_cache
 import streamlit as st
 
 from dashboard.text import literal
-from dashboard.views import cohort_audits, cohort_exams, cohort_metrics, cohort_source
+from dashboard.views.cohort import audits, exams, metrics, opening, source
 from lynx.evaluation import summary
 from lynx.evaluation.results import LABEL_SETS, Evaluation
 
@@ -21,7 +21,7 @@ _shared = lru_cache(maxsize=2)(summary.shared)  # the same objects each time, so
 
 def page() -> None:
     bar = st.container(horizontal=True, vertical_alignment="bottom")
-    folders = cohort_source.choose(bar)
+    folders = source.choose(bar)
     if not folders:
         return
     label_set = bar.segmented_control(
@@ -34,7 +34,7 @@ def page() -> None:
         key="cohort_labels",
         persist_state="session",
     )
-    loaded = [cohort_source.load(folder) for folder in folders]
+    loaded = [opening.load(folder) for folder in folders]
     # By the letter that tells them apart on the page; a single model needs none.
     models = {"": loaded[0]} if len(loaded) == 1 else dict(zip("AB", _shared(*loaded), strict=True))
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -54,24 +54,24 @@ def page() -> None:
                 st.warning(_lettered(letter, caution))
 
     if view == "Metrics":
-        cohort_metrics.overall(models, label_set)
+        metrics.overall(models, label_set)
     elif view == "Exams":
-        cohort_exams.explore(models, label_set)
+        exams.explore(models, label_set)
     elif view == "Subgroups":
-        cohort_metrics.subgroups(models, label_set)
+        metrics.subgroups(models, label_set)
     else:
         for letter, folder, model in zip(models, folders, loaded, strict=True):
-            cohort_audits.show(letter, folder, model.about)
+            audits.show(letter, folder, model.about)
 
 
 def _describe(letter: str, shown: Evaluation, whole: Evaluation) -> str:
     about, scored = shown.about, int(shown.scored.sum())
-    exams = f"{len(shown):,} exams"
+    cohort = f"{len(shown):,} exams"
     if len(shown) < len(whole):
-        exams = f"the {exams} (of {len(whole):,}) that both evaluations have"
+        cohort = f"the {cohort} (of {len(whole):,}) that both evaluations have"
     thresholds = f"thresholds fitted on {about.thresholds_from}" if about.thresholds_from else "threshold 50%"
     outcome = f"{scored:,} scored, {len(shown) - scored:,} refused"
-    return _lettered(letter, f"{about.model_name} on {exams}: {outcome}; {thresholds}.")
+    return _lettered(letter, f"{about.model_name} on {cohort}: {outcome}; {thresholds}.")
 
 
 def _lettered(letter: str, text: str) -> str:

@@ -4,9 +4,9 @@ const RESEND_MS = 1500;
 const OVERDUE_MS = 5000;
 const TYPING_PAUSE_MS = 400;
 
-// Unacknowledged steps by seat. They outlive the form, which is unmounted when the server restarts.
-const outboxes = (window.lynxReadOutboxes ??= new Map());
-const forms = new WeakMap();
+// Unacknowledged steps by seat. They outlive the form, which an error on the page unmounts.
+const outboxes = new Map();
+let latest; // the form that was mounted last
 
 const same = (a, b) => canonical(a) === canonical(b);
 const canonical = (value) =>
@@ -168,11 +168,13 @@ class Form {
   }
 
   shortcut({ key, code, shiftKey }) {
-    const label = this.data.labels[code.match(/^(?:Digit|Numpad)(\d)$/)?.[1] - 1];
+    const marked = this.data.digits[code.match(/^(?:Digit|Numpad)(\d)$/)?.[1] - 1];
     const verdict = shiftKey ? "unsure" : "present";
-    if (label)
-      return () =>
-        this.edit(({ verdicts }) => (verdicts[label.key] = verdicts[label.key] === verdict ? "absent" : verdict));
+    const toggle = ({ verdicts }) => {
+      const again = marked.every((label) => verdicts[label] === verdict);
+      for (const label of marked) verdicts[label] = again ? "absent" : verdict;
+    };
+    if (marked) return () => this.edit(toggle);
     const action = Object.values(this.actions()).find((one) => one && one.key?.toLowerCase() === key.toLowerCase());
     const called = this.data.labels.filter((one) => one.model === "present");
     const keys = {
@@ -194,9 +196,7 @@ class Form {
     form.classList.toggle("unreadable", this.read.unreadable);
     for (const name of ["title", "reader", "progress"]) part[name].textContent = data[name];
     [part.stage.textContent, part.hint.textContent] = this.guidance();
-    const focused = this.root.activeElement?.dataset.focus;
-    part.cards.replaceChildren(...data.labels.map((label, index) => this.cards.card(label, index)));
-    if (focused && this.tabbed) part.cards.querySelector(`[data-focus="${CSS.escape(focused)}"]`)?.focus();
+    this.cards.draw();
     if (part.note.value !== this.read.note) part.note.value = this.read.note;
     part.note.maxLength = part.reason.maxLength = data.max_note;
     part.note.disabled = part.unreadable.disabled = this.locked;
@@ -207,7 +207,8 @@ class Form {
 
   guidance() {
     const { stage, adjudicating, scored, flagged, labels } = this.data;
-    if (stage === "blind") return ["Blind first read", "Press 1-6 for each finding present; with Shift if unsure."];
+    if (stage === "blind")
+      return ["Blind first read", "1-6: a finding. 7, 8: AV block with RBBB, LBBB. With Shift: unsure."];
     if (this.amending) return ["Amending", "The signed read stays on record."];
     if (stage === "signed") return ["Signed", "The reads and the report are below."];
     if (adjudicating) return ["Adjudication", "Give your verdicts, then class each error."];
@@ -250,21 +251,15 @@ class Form {
   }
 }
 
-export default function ({ parentElement, data, setStateValue }) {
-  if (!forms.has(parentElement)) forms.set(parentElement, new Form(parentElement));
-  const form = forms.get(parentElement);
-  form.update(data, setStateValue);
+// Streamlit may call a mount's clean-up while the form stays on the page, so these listeners are for good.
+const whileShown = (listener) => (event) => latest?.root.isConnected && listener(latest, event);
+addEventListener("keydown", whileShown((form, event) => form.press(event)));
+addEventListener("pointerdown", whileShown((form) => (form.tabbed = false)));
+addEventListener("beforeunload", whileShown((form, event) => form.unsaved && event.preventDefault()));
+setInterval(whileShown((form) => form.tick()), RESEND_MS / 3);
 
-  form.detach?.();
-  const listening = new AbortController();
-  const listen = (name, listener) => window.addEventListener(name, listener, { signal: listening.signal });
-  listen("keydown", (event) => form.press(event));
-  listen("pointerdown", () => (form.tabbed = false));
-  listen("beforeunload", (event) => form.unsaved && event.preventDefault());
-  const timer = setInterval(() => form.tick(), RESEND_MS / 3);
-  form.detach = () => {
-    listening.abort();
-    clearInterval(timer);
-  };
-  return form.detach;
+export default function ({ parentElement, data, setStateValue }) {
+  if (!parentElement.isConnected) return;
+  if (latest?.root !== parentElement) latest = new Form(parentElement);
+  latest.update(data, setStateValue);
 }

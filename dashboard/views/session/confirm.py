@@ -9,9 +9,9 @@ from lynx.errors import LynxError
 
 
 def choice(decline: str, accept: str, step: Callable[[], None]) -> None:
-    """Either button closes the dialog, unless `step` fails."""
+    """To end a form. Either button closes the dialog, unless `step` fails."""
     with st.container(horizontal=True, horizontal_alignment="right"):
-        declined, accepted = st.button(decline), st.button(accept, type="primary")
+        declined, accepted = st.form_submit_button(decline), st.form_submit_button(accept, type="primary")
     try:
         if accepted:
             step()

@@ -5,39 +5,42 @@ from __future__ import annotations
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from dashboard.text import literal
 from lynx.review.desk import Desk
 
 Place = tuple[str | None, int | None]  # a session, and an exam in it
 
 
 def current() -> Place:
-    # A rerun brings the browser's address along, and one that crossed a move on its way would undo it.
-    left, reached = st.session_state.get("session_move", (None, None))
-    context = get_script_run_ctx()
-    if context and context.is_history_navigation:
-        st.session_state.pop("session_move", None)
-    elif _address() == left != reached:
-        _set_address(*reached)
+    """A rerun brings the browser's address along, and one that crossed a move on its way must not undo it."""
+    if move := st.session_state.get("session_move"):
+        (left, reached, moving_run), run = move, get_script_run_ctx()
+        arrived = _address() == reached and run is not moving_run
+        if arrived or (run and run.is_history_navigation):
+            del st.session_state["session_move"]
+        elif _address() == left:
+            go(*reached)
     return _address()
 
 
 def go(session_id: str | None = None, number: int | None = None, notice: str | None = None) -> None:
-    left = _address()
+    left, reached = _address(), (session_id, number)
     # Only an exam's screen reruns unprompted, and the header's link must still lead to the list.
-    st.session_state["session_move"] = left if left[1] else None, (session_id, number)
-    _set_address(session_id, number)
+    st.session_state["session_move"] = (left, reached, get_script_run_ctx()) if left[1] else None
+    place = {"session": session_id, "exam": number}
+    st.query_params.from_dict({key: str(value) for key, value in place.items() if value is not None})
     if notice:
         st.session_state["session_notice"] = notice
+
+
+def show_notice() -> None:
+    if notice := st.session_state.pop("session_notice", None):
+        st.toast(literal(notice), duration="long")
 
 
 def _address() -> Place:
     number = st.query_params.get("exam", "")
     return st.query_params.get("session"), int(number) if number.isdecimal() and len(number) < 9 else None
-
-
-def _set_address(session_id: str | None, number: int | None) -> None:
-    place = {"session": session_id, "exam": number}
-    st.query_params.from_dict({key: str(value) for key, value in place.items() if value is not None})
 
 
 def seat(desk: Desk) -> str:
@@ -56,9 +59,7 @@ def queue(desk: Desk) -> list[int]:
     readable = desk.store.readable_numbers(desk.session.id)
     owner, numbers = st.session_state.get("session_queue", (None, None))
     if owner != seat(desk):
-        disputed = (
-            [file.number for file in desk.worklist() if file.needs_adjudication] if desk.oversees else []
-        )
-        numbers = disputed or readable
+        files = desk.worklist() if desk.oversees else []
+        numbers = [file.number for file in files if file.needs_adjudication] or readable
         st.session_state["session_queue"] = seat(desk), numbers
     return list(filter(set(readable).__contains__, numbers))

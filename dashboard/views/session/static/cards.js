@@ -11,6 +11,17 @@ class Cards {
     this.form = form;
   }
 
+  /** Only when they change: an acknowledgement must not take a button away in the middle of a click. */
+  draw() {
+    const { data, read, locked, root, part, tabbed } = this.form;
+    const content = canonical([data.stage, data.labels, locked, { ...read, note: "" }]);
+    if (content === this.drawn) return;
+    this.drawn = content;
+    const focused = root.activeElement?.dataset.focus;
+    part.cards.replaceChildren(...data.labels.map((label, index) => this.card(label, index)));
+    if (focused && tabbed) part.cards.querySelector(`[data-focus="${CSS.escape(focused)}"]`)?.focus();
+  }
+
   differs(label) {
     const verdict = this.form.read.verdicts[label.key];
     if (label.parties) return verdict === "unsure" || label.parties.some((party) => this.erred(label, party));

@@ -27,11 +27,12 @@ def current_reader() -> Reader | None:
     if (vouched := reader_name()) is not None:
         return Reader(vouched, verified=True)
     state = st.session_state
-    if "reader" not in state and (recalled := state.get("reader_memory", {}).get("name")) is not None:
-        state["reader"] = recalled
     with st.container(key="reader_memory_holder"):
         st.html("<style>div:has(> .st-key-reader_memory_holder) { display: none }</style>")
-        _memory(key="reader_memory", data={"name": state.get("reader")}, on_name_change=lambda: None)
+        memory = _memory(key="reader_memory", data={"name": state.get("reader")}, on_name_change=lambda: None)
+    # A restarted server has this in its first run, so the page comes back without being taken down first.
+    if memory.get("name") is not None:
+        state.setdefault("reader", memory["name"])
     if state.get("reader"):
         return Reader(state["reader"])
     if "reader" in state:
@@ -39,7 +40,7 @@ def current_reader() -> Reader | None:
     return None
 
 
-def reader_badge(reader: Reader, adjudicating: bool = False) -> None:
+def badge(reader: Reader, adjudicating: bool = False) -> None:
     role = "Adjudicating" if adjudicating else "Reading"
     st.markdown(f"{role} as **{literal(reader.name)}**", width="content")
     if not reader.verified:

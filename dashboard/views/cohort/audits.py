@@ -9,7 +9,7 @@ import streamlit as st
 
 from dashboard import access
 from dashboard.text import literal
-from dashboard.views import audit_cohort
+from dashboard.views.audit import cohort as audit_cohort
 from lynx.audit import cohort
 from lynx.errors import LynxError
 from lynx.evaluation.results import About

@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from dashboard.views import session_place
+from dashboard.views.session import place
 from lynx.audit.words import SHORT_NAMES
 from lynx.exam import LABELS
 from lynx.review import worklist
@@ -33,18 +33,18 @@ def wording(read: Read) -> str:
     return ", ".join(filter(None, [names(read.present), *unsure])) or NONE
 
 
-def table(desk: Desk, files: Sequence[CaseFile]) -> None:
-    oversees = desk.oversees
+def table(desk: Desk) -> None:
+    files, oversees = desk.worklist(), desk.oversees
     bar = st.container(horizontal=True, vertical_alignment="bottom")
     with bar:
-        shown = _filtered(files, oversees, session_place.seat(desk))
+        shown = _filtered(files, oversees, place.seat(desk))
     numbers, signed = [file.number for file in shown], desk.signed_numbers()
     following = worklist.next_unsigned(numbers, None, signed)
     bar.button(
         "Adjudicate" if oversees else "Continue reading" if signed else "Start reading",
         type="primary",
         disabled=following is None,
-        on_click=session_place.start,
+        on_click=place.start,
         args=(desk, numbers, following),
     )
     facts = f"Showing {len(shown):,} of {len(files):,} exams; you have signed {len(signed):,}."
@@ -68,7 +68,7 @@ def table(desk: Desk, files: Sequence[CaseFile]) -> None:
         selection_mode="single-cell",
     )
     if picked.selection.cells:
-        session_place.start(desk, numbers, numbers[picked.selection.cells[0][0]])
+        place.start(desk, numbers, numbers[picked.selection.cells[0][0]])
         st.rerun()
 
 

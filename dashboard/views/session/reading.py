@@ -9,20 +9,20 @@ from typing import Any
 
 import streamlit as st
 
+from dashboard import pacing
 from dashboard.cases import case_of, current_model
-from dashboard.pacing import give_way
 from dashboard.text import literal
 from dashboard.viewer import viewer
-from dashboard.views import audit, session_form, session_place
-from dashboard.views.session_worklist import wording
+from dashboard.views import audit
+from dashboard.views.session import exports, form, place, scoring
+from dashboard.views.session.worklist import wording
 from lynx import report
 from lynx.case import Case
-from lynx.errors import UnreadableFile
 from lynx.model.ensemble import Model
 from lynx.review.case_file import CaseFile
 from lynx.review.desk import Desk
-from lynx.review.record import ADJUDICATOR, Read, Refused, Review, Signed
-from lynx.review.scoring import assess, keep_scoring
+from lynx.review.record import ADJUDICATOR, Read, Review, Signed
+from lynx.review.scoring import assess
 from lynx.review.worklist import next_unsigned
 
 Marks = list[dict[str, Any]]
@@ -30,38 +30,31 @@ KINDS = {"first": "Blind first read", "final": "Signed", "amendment": "Amended"}
 _prefetcher = ThreadPoolExecutor(1, "prefetch")
 
 
-def screen(desk: Desk, number: int) -> None:
+def show(desk: Desk, number: int) -> None:
     model = current_model()
-    try:
-        file, exam = desk.open(number)
-    except (Refused, UnreadableFile) as error:
-        session_place.go(desk.session.id, notice=str(error))
-        st.rerun()
+    file, exam = desk.open(number)
     if desk.store.progress(desk.session.id, model.sha256).waiting:
-        keep_scoring(desk.store, desk.session.id, model, pause=give_way)
-    queue, signed = session_place.queue(desk), desk.signed_numbers()
+        scoring.resume(desk)
+    queue, signed = place.queue(desk), desk.signed_numbers()
     review = desk.review(file)
     case = None if file.blind else case_of(exam, model)
-    on_screen = desk.session.id, number, file.blind, model.sha256
     with st.container(gap="xsmall"):
-        viewer(
+        painted = viewer(
             exam,
             key="session",
-            place=f"{session_place.seat(desk)}:{number}",  # the reveal gives the exam another name
+            place=f"{place.seat(desk)}:{number}",  # the reveal gives the exam another name
             blind=file.blind,
-            reserve_px=session_form.height_px(file) + 14,
+            reserve_px=form.height_px(file) + 14,
             calipers=review.draft.calipers,
             pins=review.draft.pins,
             on_change=partial(_save_marks, desk, number),
             report=False,
-            on_shown=lambda: st.session_state.update(session_painted=on_screen),
             notes=[change] if (change := review.model_change(model.sha256)) else [],
         )
-        session_form.form(desk, file, assess(case) if case else None, queue, signed)
+        form.show(desk, file, assess(case) if case else None, queue, signed)
     if case:
         _signatures(file, review, case)
-    # Slow work waits until the trace is painted, so that it never holds the trace up.
-    if st.session_state.get("session_painted") == on_screen:
+    if painted:  # slow work waits for that, so that it never holds the trace up
         _prefetch(desk, model, number, next_unsigned(queue, number, signed))
         if case and not case.refusal:
             audit.panel(case, key="session")
@@ -87,16 +80,15 @@ def _prefetch(desk: Desk, model: Model, *numbers: int | None) -> None:
 
 
 def _signatures(file: CaseFile, own: Review, case: Case) -> None:
+    @pacing.auditing()
+    def build() -> report.Report:
+        return report.build(case, reviews=file.reviews, pins=own.draft.pins, calipers=own.draft.calipers)
+
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("##### Reads of this exam")
-        stem = f"exam-{file.number:04}"
-        build = partial(
-            report.build, case, reviews=file.reviews, pins=own.draft.pins, calipers=own.draft.calipers
-        )
-        look: dict[str, Any] = {"on_click": "ignore", "icon": ":material/download:"}
-        st.download_button("Report (PDF)", lambda: build().pdf, f"{stem}.pdf", **look)
-        st.download_button(
-            "Report with its JSON twin (ZIP)", lambda: build().zip(stem), f"{stem}.zip", **look
+        exports.download("Report (PDF)", lambda: build().pdf, f"{file.stem}.pdf")
+        exports.download(
+            "Report with its JSON twin (ZIP)", lambda: build().zip(file.stem), f"{file.stem}.zip"
         )
     for review in file.reviews:
         if not review.intact:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from dashboard.views import cohort_charts
+from dashboard.views.cohort import charts
 from lynx import stats
 from lynx.audit.words import SHORT_NAMES
 from lynx.evaluation import summary
@@ -37,9 +37,7 @@ def overall(models: dict[str, Evaluation], label_set: str) -> None:
         (letter, x): summary.curves(model, label_set, x) for letter, model in models.items() for x in labels
     }
     for column, kind in zip(st.columns(len(summary.CURVES)), summary.CURVES, strict=True):
-        column.plotly_chart(
-            cohort_charts.curves(kind, curves), config=cohort_charts.CONFIG, key=f"cohort_{kind}"
-        )
+        column.plotly_chart(charts.curves(kind, curves), config=charts.CONFIG, key=f"cohort_{kind}")
     # Last, because the intervals of a large cohort take seconds and nothing else should wait for them.
     _table(table, models, label_set, metric, stats.RESAMPLES)
 
@@ -143,7 +141,7 @@ def _group_row(part: Evaluation, label_set: str, metric: str, resamples: int) ->
     row = {"Scored": f"{part.scored.sum():,}", "Mean": summary.describe(found[stats.MACRO][metric])}
     for label, count in summary.counts(part, label_set).items():
         positives = count["tp"] + count["fn"]
-        row[cohort_charts.short_name(label)] = (
+        row[charts.short_name(label)] = (
             f"{summary.describe(found[label][metric])}  \n:gray[{positives:,} positive]"
         )
     return row

@@ -1,0 +1,110 @@
+"""Work the Sessions page as a reader does."""
+
+import csv
+import io
+
+from playwright.sync_api import expect
+
+from lynx.exam import LABELS
+from lynx.review import database
+from lynx.review.desk import Desk
+from lynx.review.record import Reader
+from lynx.review.store import Candidate, Store
+from lynx.simulator import teaching_cases
+from tests.browser.driving import idle
+from tests.review.helpers import MAKER
+
+KEYS = {label: str(number) for number, label in enumerate(LABELS, 1)}
+
+
+def store_of(server):
+    return Store(server.data_dir / "lynx-ecg" / "reviews" / "reviews.sqlite")
+
+
+def execute(store, statement):
+    with database.transaction(store.path) as db:
+        db.execute(statement)
+
+
+def seeded(store, name, *cases):
+    """A blind session of teaching cases in this order."""
+    exams = [teaching_cases()[case] for case in cases]
+    return store.create_session(name, MAKER, [Candidate(exam.name, exam=exam) for exam in exams], blind=True)
+
+
+def stored_review(store, session, number=1):
+    return Desk(store, session.id, Reader("Reader A"), "").file(number).own
+
+
+def arrive(page, name, address="/sessions"):
+    page.goto(address)
+    page.get_by_label("Your name").fill(name)
+    button(page, "Continue").click()
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name)
+
+
+def tab(page, name):
+    page.get_by_role("tab", name=name).click()
+
+
+def choose(page, name, option):
+    page.get_by_role("combobox", name=name).click()
+    page.get_by_role("option", name=option).click()
+
+
+def at(page, number, stage):
+    page.locator(f'.form[data-exam="{number}"][data-stage={stage}] #primary:enabled').wait_for()
+
+
+def saved(page):
+    page.locator("#saving").get_by_text("Saved", exact=True).wait_for()
+
+
+def audited(page):
+    """An exam's last unprompted rerun is the one that starts its audit."""
+    page.get_by_role("heading", name="Audit of the exam").wait_for(state="attached")
+    idle(page)
+
+
+def scored(page):
+    """Likewise for a worklist, which reruns when its scoring ends."""
+    expect(page.get_by_text("Showing ")).to_be_visible()
+    expect(page.get_by_text("You can read meanwhile")).to_be_hidden()
+    idle(page)
+
+
+def card(page, label):
+    return page.locator(".form .card").nth(LABELS.index(label))
+
+
+def verdict(page, label):
+    return card(page, label).locator("[data-verdict][aria-pressed=true]")
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def download(page, name):
+    with page.expect_download() as started:
+        button(page, name).click()
+    return started.value.path().read_bytes()
+
+
+def rows(content):
+    return list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"))))
+
+
+def draw_caliper(page, x):
+    box = page.locator(".stage canvas").bounding_box()
+    page.mouse.move(box["x"] + x, box["y"] + 90)
+    page.keyboard.down("Shift")
+    page.mouse.down()
+    page.mouse.move(box["x"] + x + 80, box["y"] + 90, steps=3)
+    page.mouse.up()
+    page.keyboard.up("Shift")
+    page.locator("#caliper-tools").wait_for()
