@@ -57,10 +57,16 @@ class Flag:
 def criterion(label: str, measurements: Measurements) -> Criterion:
     """For adults. It is decided on the rounded number that is shown: PR 200.3 ms is not "over 200"."""
     if label == "1dAVb":
-        return _interval(measurements, "PR", f"over {LONG_PR_MS} ms", LONG_PR_MS + 1)
+        found = _interval(measurements, "PR", f"over {LONG_PR_MS} ms", LONG_PR_MS + 1)
+        return _blocked(found.measured, found.rule) if found.met and measurements.blocked_p else found
     if label in BLOCKS:
         return _interval(measurements, "QRS", f"{WIDE_QRS_MS} ms or more", WIDE_QRS_MS)
     return _fibrillation(measurements) if label == "AF" else _sinus_rate(label, measurements)
+
+
+def _blocked(measured: str, rule: str) -> Criterion:
+    note = "Some P waves seem not to conduct, which this criterion does not allow for."
+    return Criterion(f"{measured}, P possibly blocked", rule, None, note)
 
 
 def _interval(measurements: Measurements, name: str, rule: str, least_ms: int) -> Criterion:
@@ -89,6 +95,8 @@ def _sinus_rate(label: str, measurements: Measurements) -> Criterion:
         return Criterion("Rate not measurable", rule, None, measurements.withheld.get("heart_rate_bpm", ""))
     rate_bpm = round(measurements.heart_rate_bpm)
     measured, conducted = f"Rate {rate_bpm}/min", measurements.pr_ms is not None
+    if measurements.blocked_p:  # the sinus rate is then not the rate that is measured
+        return _blocked(measured, rule)
     if rate_bpm > SLOW_BPM if label == "SB" else rate_bpm < FAST_BPM:
         disputed = label == "SB" and rate_bpm < OTHERS_SLOW_BPM and conducted
         note = f"Some define sinus bradycardia as under {OTHERS_SLOW_BPM}/min." if disputed else ""

@@ -68,7 +68,7 @@ class Integral:
 
     @property
     def values(self) -> np.ndarray:
-        return np.sum([trapezoid.values for trapezoid in self._trapezoids], axis=0, dtype=np.float64)
+        return np.array([trapezoid.values for trapezoid in self._trapezoids], np.float64).sum(0)
 
     @property
     def misses(self) -> np.ndarray:

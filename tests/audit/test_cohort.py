@@ -78,7 +78,7 @@ def test_the_command_writes_what_the_cohort_page_shows(tmp_path, capsys):
     )
 
     def page(folder):
-        from dashboard.views.audit_cohort import show
+        from dashboard.views.audit.cohort import show
         from lynx.audit.cohort import load
 
         show(load(folder), folder)
