@@ -1,4 +1,4 @@
-"""A case whose audits pause between rescorings. It imports torch, which pacing.py must not."""
+"""A case whose audits pause between their steps. It imports torch, which pacing.py must not."""
 
 from __future__ import annotations
 
@@ -9,11 +9,11 @@ from lynx.model.ensemble import Scores
 
 
 class PacedCase(Case):
+    def pause(self) -> None:
+        pacing.between_steps()
+
     def score(self, probe: Probe | None = None) -> Scores:
         if probe is not None:
-            pacing.before_rescoring()
-        with pacing.auditing(False):  # a slider that asks for this very probe would wait out a pause
+            self.pause()
+        with pacing.auditing(None):  # a slider that asks for this very probe would wait out a pause
             return super().score(probe)
-
-    def pause(self) -> None:
-        pacing.before_rescoring()

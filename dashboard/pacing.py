@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 REST_S = 0.25  # a drag is over after this long without a step
 LONGEST_WAIT_S = 1.0  # or readers who take turns to drag would hold another's audit up for good
 
 _rest_at = 0.0
-_auditing = ContextVar("auditing", default=False)
+_check: ContextVar[Callable[[], None] | None] = ContextVar("check", default=None)
 
 
 def note_step() -> None:
@@ -28,17 +29,25 @@ def give_way() -> None:
         time.sleep(left_s)
 
 
+def _end_if_rerun() -> None:
+    if get_script_run_ctx(suppress_warning=True):
+        st.session_state.get("anything")  # any access ends a run that the reader has left behind
+
+
 @contextmanager
-def auditing(on: bool = True) -> Iterator[None]:
-    """In this block, a `PacedCase` gives way before each rescoring."""
-    before = _auditing.set(on)
+def auditing(check: Callable[[], None] | None = _end_if_rerun) -> Iterator[None]:
+    """In this block a `PacedCase` gives way between its steps, unless `check` is None.
+
+    `check` is called after each wait, and raises if nobody wants the result any more.
+    """
+    before = _check.set(check)
     try:
         yield
     finally:
-        _auditing.reset(before)
+        _check.reset(before)
 
 
-def before_rescoring() -> None:
-    if _auditing.get():
+def between_steps() -> None:
+    if check := _check.get():
         give_way()
-        st.session_state.get("anything")  # any access ends a run that the reader has left behind
+        check()

@@ -6,6 +6,7 @@ import streamlit as st
 
 from dashboard import access, navigation, startup
 from dashboard.text import literal
+from dashboard.viewer import viewer
 from lynx.errors import LynxError
 
 HERE = Path(__file__).parent
@@ -18,10 +19,20 @@ if access.reader_name():
     pages.append(st.Page(lambda: st.logout(), title="Log out", url_path="logout"))
 page = st.navigation(pages, position="top")
 
+
+def await_model() -> None:
+    """The trace needs no model, so the Exam page shows it meanwhile."""
+    if not page.url_path and (exam := startup.first_exam.result()):
+        viewer(exam, key="first", blind=True, loading=True)
+        startup.ready.wait()
+        st.rerun()
+    with st.spinner("Loading the model…"):
+        startup.ready.wait()
+
+
 if access.admit():
     if not startup.ready.is_set():
-        with st.spinner("Loading the model…"):
-            startup.ready.wait()
+        await_model()
     try:
         page.run()
     except LynxError as error:

@@ -7,13 +7,17 @@ import sys
 import threading
 import webbrowser
 from collections.abc import AsyncIterator
+from concurrent.futures import Future
 from contextlib import asynccontextmanager, suppress
 
 import streamlit as st
 
 from dashboard.launch import arguments, command_line
+from dashboard.scratch import scratch_folder
 from lynx.errors import LynxError
+from lynx.exam import Exam
 
+first_exam: Future[Exam | None] = Future()  # known seconds before the model is ready
 ready = threading.Event()
 
 
@@ -22,23 +26,34 @@ async def lifespan(_app: st.App) -> AsyncIterator[None]:
     command_line().parse_args(namespace=arguments)
     # A step takes the interpreter's lock back hundreds of times, and an audit could keep it 5 ms each time.
     sys.setswitchinterval(0.0002)
-    threading.Thread(target=warm_up, name="warm-up", daemon=True).start()
-    if not st.get_option("server.headless"):
-        url = f"http://127.0.0.1:{st.get_option('server.port')}/{st.get_option('server.baseUrlPath')}"
-        threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
-    yield
-    from dashboard.views.opening_files import remove_copies
-
-    remove_copies()  # SIGTERM skips atexit, and would leave uploaded exams in the temporary folder
+    with scratch_folder():
+        threading.Thread(target=warm_up, name="warm-up", daemon=True).start()
+        if not st.get_option("server.headless"):
+            url = f"http://127.0.0.1:{st.get_option('server.port')}/{st.get_option('server.baseUrlPath')}"
+            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+        yield
 
 
 def warm_up() -> None:
+    """A `LynxError` is passed over, since the page meets the same failure and shows it."""
     try:
-        with suppress(LynxError):  # the page meets the same failure and shows it
+        _read_first_exam()
+        with suppress(LynxError):
             _rehearse()
         gc.freeze()  # later collections skip the libraries' objects, and so stay short
     finally:
         ready.set()
+
+
+def _read_first_exam() -> None:
+    exam = None
+    try:
+        from dashboard.views.exam import initial_exams
+
+        with suppress(LynxError):
+            exam = initial_exams()[0].read()
+    finally:
+        first_exam.set_result(exam)
 
 
 def _rehearse() -> None:

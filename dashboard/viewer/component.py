@@ -68,6 +68,7 @@ def viewer(
     key: str = "exam",
     place: str | None = None,
     blind: bool = False,
+    loading: bool = False,
     reserve_px: int = 0,
     calipers: Sequence[Mark] = (),
     pins: Sequence[Mark] = (),
@@ -81,8 +82,9 @@ def viewer(
     reports with a rerun: the moment to start slow work.
 
     The zoom and the marks belong to `place`, or without one to the exam with its name and details.
-    While `blind`, the model is neither loaded nor run. `on_change(calipers, pins, removed)` gets the
-    whole lists and what this tab took out of each, perhaps more than once; pass back what was stored.
+    While `blind`, the model is neither loaded nor run; `loading` then keeps the room for its scores.
+    `on_change(calipers, pins, removed)` gets the whole lists and what this tab took out of each,
+    perhaps more than once; pass back what was stored.
     `notes` are shown above the scores.
     """
     state = st.session_state.setdefault(f"{key}:viewer", {})
@@ -109,6 +111,7 @@ def viewer(
             "token": state["station"].token,
             "exam": exam_id,
             "blind": blind,
+            "loading": loading,
             "reserve_px": reserve_px,
             "report": report,
             "notes": list(notes),

@@ -40,7 +40,7 @@ def sheet_frame(
     exam, case = station.exam, station.case
     frame: Frame = {"calibrated": exam.calibrated, "synthetic": exam.synthetic, "filter_fixed": False}
     frame |= {"lead_notes": [None] * len(LEADS), "dropped": [], "deleted": []}
-    frame |= {"facts": facts(exam), "cautions": exam.notes}
+    frame |= {"facts": facts(exam), "cautions": exam.notes, "shortest_cycle_s": sheet.SHORTEST_CYCLE_S}
     simulated_s = None
     if case is not None:
         try:

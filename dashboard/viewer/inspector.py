@@ -6,6 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
+from dashboard import pacing
 from lynx.audit import words
 from lynx.audit.probe import REGIONS, Probe
 from lynx.audit.spans import node_regions
@@ -35,7 +36,8 @@ def inspect_beat(case: Case, probe: Probe, lead: str, beat: int, label: str | No
     # The graph shows at once, and the attribution joins it when it is ready.
     chart.plotly_chart(figure(view, lead, beat, case.exam.calibrated), config={"displaylogo": False})
     note.caption("Computing the attribution…")
-    found = case.attribution(label, probe=probe)
+    with pacing.auditing():
+        found = case.attribution(label, probe=probe)
     chart.plotly_chart(
         figure(view, lead, beat, case.exam.calibrated, found.values), config={"displaylogo": False}
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Awaitable, Callable
+from concurrent.futures import CancelledError
 from typing import Any
 from urllib.parse import quote
 
@@ -15,7 +16,7 @@ from starlette.staticfiles import StaticFiles
 
 from dashboard import pacing
 from dashboard.viewer.component import STATIC, base_url
-from dashboard.viewer.frame import attribution_frame, sheet_frame
+from dashboard.viewer.frame import attribution_frame, pack, sheet_frame
 from dashboard.viewer.station import Station, find
 from lynx.audit.probe import Probe
 from lynx.errors import LynxError
@@ -53,6 +54,7 @@ def _endpoint(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
 
 def _frame(station: Station, asked: dict[str, Any]) -> Response:
     pacing.note_step()
+    station.probe = asked["probe"]
     frame = sheet_frame(
         station,
         Settings(**asked["settings"]),
@@ -67,10 +69,21 @@ def _frame(station: Station, asked: dict[str, Any]) -> Response:
 
 
 def _attribution(station: Station, asked: dict[str, Any]) -> Response:
-    frame = attribution_frame(station.revealed(), Probe(**asked["probe"]), asked["label"])
+    on_sheet = station.probe
+
+    def check() -> None:
+        if station.probe != on_sheet:
+            raise CancelledError
+
+    try:
+        with pacing.auditing(check):
+            frame = attribution_frame(station.revealed(), Probe(**asked["probe"]), asked["label"])
+    except CancelledError:
+        frame = pack({"dropped": True})
     return Response(frame, headers=HEADERS)
 
 
+@pacing.auditing()
 def _report(station: Station, asked: dict[str, Any]) -> Response:
     from lynx import report  # ReportLab is slow to import
 

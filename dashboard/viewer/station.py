@@ -24,6 +24,7 @@ class Station:
     exam: Exam
     case: Case | None  # None while the reader is blind: there is then nothing of the model to leak
     token: str = field(default_factory=secrets.token_urlsafe)
+    probe: dict[str, Any] = field(default_factory=dict)  # of the last frame that was asked for
     report: tuple[str, Any] | None = None  # the last one, so that a PDF and its JSON twin are of one issue
 
     def __post_init__(self) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 import streamlit as st
 
@@ -14,7 +14,9 @@ from dashboard.launch import arguments
 from dashboard.navigation import Openable, open_exams
 from dashboard.text import literal
 from dashboard.viewer import viewer
-from dashboard.views import audit, opening
+from dashboard.views import audit
+from dashboard.views.opening import reading
+from dashboard.views.opening.picker import picker
 from lynx import readers
 from lynx.errors import LynxError
 from lynx.exam import Exam
@@ -44,9 +46,14 @@ def examples() -> list[Example]:
     ]
 
 
+@cache
+def initial_exams() -> Sequence[Openable]:
+    return readers.find_exams(arguments.paths) or examples()
+
+
 def page() -> None:
     if not st.session_state.get("exams"):
-        st.session_state["exams"] = _given_exams() or examples()
+        st.session_state["exams"] = initial_exams()
     sources: Sequence[Openable] = st.session_state["exams"]
     bar = st.container(key="exam_bar", horizontal=True, width="content", wrap=False, gap="xsmall")
     with bar:
@@ -61,14 +68,14 @@ def page() -> None:
     # The viewer keeps its place on the page whether or not there is anything to say above it.
     with st.container():
         try:
-            exam = source.read() if isinstance(source, Example) else opening.read(source)
+            exam = source.read() if isinstance(source, Example) else reading.read(source)
         except LynxError as error:
             st.error(literal(f"{source.name}: {error}"))
             return
     if exam is None:
         return
     with window:
-        opening.window_picker(source, exam)
+        reading.window_picker(source, exam)
     try:
         current_model()
     except LynxError as error:
@@ -78,50 +85,35 @@ def page() -> None:
     _sheet(exam, [source.note] if isinstance(source, Example) else [])
 
 
-@st.cache_resource(show_spinner="Looking for exams…")
-def _given_exams() -> Sequence[Openable]:
-    return readers.find_exams(arguments.paths)
-
-
 def _pick(sources: Sequence[Openable]) -> int:
-    index = st.session_state.setdefault("exam_index", 0)
+    state = st.session_state
+    index = state["exam_choice"] = state.setdefault("exam_index", 0)
 
-    def go(to: int | None = None) -> None:
-        st.session_state["exam_index"] = st.session_state["exam_choice"] if to is None else to
+    def arrow(side: str, name: str, step: int) -> None:
+        def go() -> None:  # not from `index`: a quick second click comes before the button is redrawn
+            state["exam_index"] = min(max(state["exam_index"] + step, 0), len(sources) - 1)
 
-    st.session_state["exam_choice"] = index
-    st.button(
-        ":material/chevron_left:",
-        key="previous_exam",
-        help="Previous exam",
-        on_click=go,
-        args=[index - 1],
-        disabled=not index,
-    )
+        at_end = not 0 <= index + step < len(sources)
+        icon, hint = f":material/chevron_{side}:", f"{name.capitalize()} exam"
+        st.button(icon, key=f"{name}_exam", help=hint, on_click=go, disabled=at_end)
+
+    arrow("left", "previous", -1)
     st.selectbox(
         "Exam",
         range(max(0, index - LISTED), min(len(sources), index + LISTED)),
         format_func=lambda k: f"{k + 1}/{len(sources)}  {sources[k].name}",
         key="exam_choice",
-        on_change=go,
+        on_change=lambda: state.update(exam_index=state["exam_choice"]),
         label_visibility="collapsed",
         width=320,
     )
-    last = index == len(sources) - 1
-    st.button(
-        ":material/chevron_right:",
-        key="next_exam",
-        help="Next exam",
-        on_click=go,
-        args=[index + 1],
-        disabled=last,
-    )
+    arrow("right", "next", 1)
     return index
 
 
-@st.dialog("Open exams", width="medium")
+@st.dialog("Open exams", width="medium", on_dismiss="rerun")  # the rerun ends a download
 def _open_dialog() -> None:
-    if sources := opening.picker():
+    if sources := picker():
         open_exams(sources)
     if st.button("Show the example and the teaching cases", type="tertiary"):
         open_exams(examples())

@@ -1,6 +1,7 @@
 """Opening exams: uploads, folders, the questions about a bare file, and the sample download."""
 
 import time
+from threading import Event
 
 import numpy as np
 import pytest
@@ -90,7 +91,7 @@ def test_a_bare_table_is_asked_about_and_the_answer_can_be_changed(viewer, tmp_p
     rate = page.get_by_role("spinbutton", name="Sampling rate")
     rate.fill("250")
     rate.press("Enter")
-    expect(page.locator(".js-plotly-plot .xtitle")).to_have_text("Seconds")
+    expect(page.locator(".js-plotly-plot .xtitle")).to_have_text(["Seconds"])
     select(page, "Unit of the numbers", "Millivolts")
     select(page, "Lead order", "I II III aVR aVL aVF")
     expect(page.get_by_text("the unit is probably wrong")).to_be_visible()
@@ -119,10 +120,22 @@ def test_a_wrong_path_keeps_the_dialog_and_the_exam(viewer, tmp_path):
     settled(page, "Example")
 
 
-def test_the_download_resumes_and_uploads_leave_nothing_behind(new_page, tmp_path):
+def eventually(holds):
+    deadline = time.monotonic() + PATIENCE_S
+    while not holds():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def test_the_download_is_cancelled_and_resumed_and_uploads_leave_nothing_behind(new_page, tmp_path):
     temp = tmp_path / "temp"
     temp.mkdir()
     settings = {"TMPDIR": str(temp), "STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL": "1"}
+    signals = [f"{ecg_id:05}_hr.dat" for ecg_id in LABELS_BY_ID]
+
+    def uploads():
+        return list(temp.glob("*/*/lynx-upload-*"))
+
     with (
         physionet.serve(making.counts(fs=500) * 0.005) as remote,
         start_server(tmp_path, env=settings | {"LYNX_PTBXL_URL": remote.url}) as server,
@@ -130,21 +143,33 @@ def test_the_download_resumes_and_uploads_leave_nothing_behind(new_page, tmp_pat
         page = new_page(server.url)
         page.goto("/")
         upload(page, [making.scp(tmp_path)])
-        (folder,) = temp.glob("lynx-upload-*")
+        (folder,) = uploads()
         assert folder.stat().st_mode & 0o077 == 0
 
-        expect(open_dialog(page)).to_contain_text("CC BY 4.0")
+        dialog, download = open_dialog(page), page.get_by_role("button", name="real exams")
+        expect(dialog).to_contain_text("CC BY 4.0")
         assert not remote.requests
-        remote.faults[f"{list(LABELS_BY_ID)[3]:05}_hr.dat"] = (503, b"", None)
-        page.get_by_role("button", name="real exams").click()
-        expect(page.get_by_role("dialog")).to_contain_text("The 3 exams already saved are kept")
+        answered = Event()
+        remote.faults[signals[2]] = lambda: answered.wait(PATIENCE_S)
+        download.click()
+        expect(dialog).to_contain_text("2 of 39 exams. Close this window to cancel.")
+        eventually(lambda: signals[2] in remote.requests)
+        dialog.get_by_label("Close").click()
+        expect(dialog).to_have_count(0)
+        idle(page)  # although PhysioNet has yet to answer
+        remote.faults = {signals[3]: (503, b"", None)}
+        answered.set()
+
+        open_dialog(page)
+        download.click()
+        expect(dialog).to_contain_text("The 3 exams already saved are kept")
         assert folder.exists()
         idle(page)
         remote.faults.clear()
-        page.get_by_role("button", name="real exams").click()
+        download.click()
+        expect(dialog).to_have_count(0)
         settled(page, "00010_hr.hea")
-        expect(page.get_by_role("dialog")).to_have_count(0)
-        assert remote.requests.count("00010_hr.dat") == 1
+        assert remote.requests.count(signals[0]) == 1
         assert len(list(server.data_dir.rglob("*.hea"))) == len(LABELS_BY_ID)
         assert not folder.exists()
 
@@ -152,13 +177,8 @@ def test_the_download_resumes_and_uploads_leave_nothing_behind(new_page, tmp_pat
         other = new_page(server.url)
         other.goto("/")
         upload(other, [making.scp(tmp_path)])
-        assert len(list(temp.glob("lynx-*"))) == 2
+        assert len(uploads()) == 2
         other.close()
-        for _ in range(PATIENCE_S):
-            if len(list(temp.glob("lynx-*"))) == 1:
-                break
-            time.sleep(1)
-        assert len(list(temp.glob("lynx-*"))) == 1
-        server.process.terminate()
-        server.process.wait()
-        assert not list(temp.glob("lynx-*"))
+        eventually(lambda: len(uploads()) == 1)
+        server.process.kill()
+        eventually(lambda: not list(temp.glob("lynx-*")))

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from lynx import Exam, Probe, analyze
 from lynx.model.checkpoint import SHIPPED
+from lynx.report.words import caliper_reading
 from lynx.simulator import teaching_cases
 from tests.browser.driving import (
     PATIENCE_S,
@@ -94,6 +95,12 @@ def test_the_sheet_fits_the_window_and_calipers_read_its_grid(viewer):
     page.keyboard.press("m")
     expect(button(page, "March")).to_have_attribute("aria-pressed", "true")
     marks_saved(page)
+    with page.expect_request("**/viewer/report") as asked:
+        page.route("**/viewer/report", lambda route: route.abort())
+        button(page, "Report PDF").click()
+    expect(page.locator("#problem")).to_contain_text("No report was made")
+    (caliper,) = asked.value.post_data_json["calipers"]
+    assert reading[0].endswith("  ·  ".join(caliper_reading(caliper, calibrated=True)))
 
     for name in ("6×2", "Cabrera", "50", "20"):
         button(page, name).click()

@@ -5,8 +5,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile, UploadedFileRe
 
 import lynx
 from dashboard import access
-from dashboard.views import opening_files
-from dashboard.views.opening_files import folder_sources, uploaded_sources
+from dashboard.views.opening.files import folder_sources, uploaded_sources
 from tests.readers import making
 
 
@@ -32,8 +31,7 @@ def test_uploads_of_one_name_stay_apart_and_inside_their_folder(tmp_path):
 
 
 def test_a_quoted_path_opens(tmp_path, monkeypatch):
-    for module in (access, opening_files):
-        monkeypatch.setattr(module, "served", lambda: False)
+    monkeypatch.setattr(access, "served", lambda: False)
     making.wfdb(tmp_path)
     assert [source.name for source in folder_sources(f' "{tmp_path}" ')] == ["exam.hea"]
 
@@ -41,8 +39,7 @@ def test_a_quoted_path_opens(tmp_path, monkeypatch):
 def test_on_a_server_no_link_leads_out_of_the_roots(tmp_path, monkeypatch):
     root = tmp_path / "root"
     root.mkdir()
-    for module in (access, opening_files):
-        monkeypatch.setattr(module, "served", lambda: True)
+    monkeypatch.setattr(access, "served", lambda: True)
     monkeypatch.setattr(access, "_listed", lambda name: [str(root)])
     making.wfdb(root)
     assert len(folder_sources(str(root))) == 1

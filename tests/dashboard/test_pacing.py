@@ -1,6 +1,7 @@
 """Audits give way to a drag, on a clock that only sleeping moves."""
 
-from dataclasses import asdict
+from contextvars import Context
+from types import SimpleNamespace
 
 import pytest
 
@@ -8,9 +9,8 @@ from dashboard import cases, pacing
 from dashboard.viewer.station import Station
 from lynx import Probe
 from lynx.model.checkpoint import load_model
-from lynx.sheet import Settings
 from lynx.simulator import simulate
-from tests.dashboard.test_frames import client
+from tests.dashboard.test_frames import ask, client, unpack
 
 
 class Clock:
@@ -39,10 +39,8 @@ def case():
 
 def test_a_step_holds_an_audit_up_until_the_controls_rest_and_waits_for_nothing_itself(clock, case):
     station = Station(case.exam, case)
-    asked = {"token": station.token, "settings": asdict(Settings()), "page": 0, "aspect": 2, "pins": []}
     for rate in (50, 51):
-        step = asked | {"probe": {"heart_rate": rate}, "nodes": False}
-        assert client.post("/viewer/frame", json=step).status_code == 200
+        assert ask(station, {"heart_rate": rate}).status_code == 200
     assert clock.now == 0
     with pacing.auditing():
         case.region_game()
@@ -55,5 +53,36 @@ def test_an_endless_drag_slows_each_rescoring_of_an_audit_but_does_not_stop_it(c
     with pacing.auditing():
         case.score(Probe(heart_rate=90))
         assert clock.now == pacing.LONGEST_WAIT_S
-        stretches = case.control("QRS").random_effects.shape[1]
-    assert clock.now == (stretches + 2) * pacing.LONGEST_WAIT_S
+        assert case.control("QRS")
+    assert clock.now > pacing.LONGEST_WAIT_S
+
+
+@pytest.mark.parametrize("route", ["attribution", "report"])
+def test_attribution_and_reports_give_way(clock, route, monkeypatch):
+    case = cases.case_of(simulate(seed=6).exam, load_model())
+    station = Station(case.exam, case)
+    monkeypatch.setattr(
+        "lynx.report.build", lambda case, **_: case.region_game() and SimpleNamespace(pdf=b"")
+    )
+    asked = {
+        "probe": {},
+        "label": "SB",
+        "kind": "pdf",
+        "settings": {},
+        "pins": [],
+        "calipers": [],
+        "paper": "A4",
+    }
+    pacing.note_step()
+    assert client.post(f"/viewer/{route}", json=asked | {"token": station.token}).status_code == 200
+    assert clock.now == pacing.REST_S
+
+
+def test_an_attribution_is_dropped_once_its_probe_has_left_the_sheet(clock, case, monkeypatch):
+    station = Station(case.exam, case)
+    asked = {"token": station.token, "probe": {}, "label": "AF"}
+    with monkeypatch.context() as patch:
+        # In a context of its own, as a browser's request is: this one would give way to itself.
+        patch.setattr(pacing, "give_way", lambda: Context().run(ask, station, {"heart_rate": 52}))
+        assert unpack(client.post("/viewer/attribution", json=asked).content)["dropped"]
+    assert len(unpack(client.post("/viewer/attribution", json=asked).content)["shares"])

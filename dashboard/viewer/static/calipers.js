@@ -5,17 +5,19 @@ import { write } from "./paint.js";
 
 const REACH_PX = 7;
 const LEG_PX = 16;
-const SHORTEST_CYCLE_MS = 200; // no rate is given for an interval that cannot be a heartbeat
 
-export function reading(caliper, calibrated) {
+/** As `caliper_reading` has it in the report. It is worked out here too, so that it follows the pointer. */
+export function reading(caliper, { calibrated, shortest_cycle_s }) {
   const ms = 1000 * Math.abs(caliper.end_s - caliper.start_s);
   const mv = Math.abs(caliper.end_mv - caliper.start_mv);
   const parts = [];
   if (ms) parts.push(`${ms.toFixed(0)} ms`);
-  if (ms >= SHORTEST_CYCLE_MS) parts.push(`${(60000 / ms).toFixed(0)}/min`);
+  if (ms >= 1000 * shortest_cycle_s) parts.push(`${(60000 / ms).toFixed(0)}/min`);
   if (mv) parts.push(calibrated ? `${mv.toFixed(2)} mV` : "height uncalibrated");
   return parts.join("  ·  ");
 }
+
+export const spansSomething = ({ start_s, end_s, start_mv, end_mv }) => start_s !== end_s || start_mv !== end_mv;
 
 /** The panel that shows the whole caliper, preferring the kind on which it was drawn. */
 function panelOf(caliper, panels) {
@@ -82,7 +84,7 @@ export function dragged({ caliper, panel, part }, [dx, dy]) {
   return next;
 }
 
-export function paintCalipers(context, calipers, { panels, selected, calibrated, style, width }) {
+export function paintCalipers(context, calipers, { panels, selected, frame, style, width }) {
   for (const caliper of calipers) {
     const at = place(caliper, panels);
     if (!at) continue;
@@ -100,7 +102,7 @@ export function paintCalipers(context, calipers, { panels, selected, calibrated,
     context.moveTo(at.start[0], at.bar);
     context.lineTo(at.end[0], at.bar);
     context.stroke();
-    const [text, font] = [reading(caliper, calibrated), `700 14px ${style.font}`];
+    const [text, font] = [reading(caliper, frame), `700 14px ${style.font}`];
     context.font = font;
     const length = context.measureText(text).width;
     const middle = (at.start[0] + at.end[0]) / 2;

@@ -46,6 +46,7 @@ class Viewer {
     const send = (route) => (request) => post(`${data.url}/${route}`, request).then(unpack);
     this.frames = new Latest(send("frame"), (frame, request) => this.receive(frame, request));
     this.attributions = new Latest(send("attribution"), (answer, request) => {
+      if (answer.dropped) return this.requestAttribution(); // the probe moved on, and may be back
       this.lastAttribution = { ...answer, request: JSON.stringify(request) };
       this.redraw();
     });
@@ -84,7 +85,8 @@ class Viewer {
     if (mounted && kept.marks.unsaved) this.save(); // the viewer that was sending them is gone
     this.showSaving();
     if (data.command && data.command.id !== kept.command) this.obey(data.command);
-    this.root.classList.toggle("blind", data.blind);
+    this.root.classList.toggle("blind", data.blind && !data.loading);
+    this.root.classList.toggle("loading", data.loading);
     this.root.classList.toggle("stale", !this.frame);
     this.find("#report").hidden = !data.report;
     this.fill();

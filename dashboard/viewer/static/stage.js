@@ -1,6 +1,6 @@
 // The canvas and what the pointer does on it: zoom, pan, calipers, and picking a beat.
 
-import { begin, dragged, grip, paintCalipers, reading } from "./calipers.js";
+import { begin, dragged, grip, paintCalipers, reading, spansSomething } from "./calipers.js";
 import { placePanel } from "./camera.js";
 import { press } from "./dom.js";
 import { paint } from "./paint.js";
@@ -52,17 +52,9 @@ export class Stage {
       layers: viewer.layers,
       attribution: viewer.attribution?.shares,
     });
-    paintCalipers(context, calipers, {
-      panels,
-      selected,
-      style,
-      calibrated: frame.calibrated,
-      width: camera.canvas[0],
-    });
+    paintCalipers(context, calipers, { panels, selected, style, frame, width: camera.canvas[0] });
 
-    const measured = calipers.map(
-      (caliper) => `Caliper on ${caliper.lead}: ${reading(caliper, frame.calibrated)}`,
-    );
+    const measured = calipers.map((caliper) => `Caliper on ${caliper.lead}: ${reading(caliper, frame)}`);
     canvas.ariaLabel = ["12-lead ECG", ...measured].join(". ");
     viewer.find("#caption").textContent = frame.sheet.caption;
     const chosen = calipers.find((caliper) => caliper.id === selected);
@@ -148,7 +140,7 @@ export class Stage {
   up(event) {
     const { held, moved, from, deselects } = this.drag;
     this.drag = null;
-    if (held && moved) this.alter((caliper) => (reading(caliper, true) ? caliper : null));
+    if (held && moved) this.alter((caliper) => (spansSomething(caliper) ? caliper : null));
     const found = !held && !moved && !deselects && event.type === "pointerup" && this.beatAt(from);
     if (found) this.viewer.inspect(found.panel.name, found.beat);
   }

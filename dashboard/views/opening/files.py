@@ -7,20 +7,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event, Thread
-from weakref import WeakSet
 
 import streamlit as st
 from streamlit import runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from dashboard.access import allowed_folder, served
+from dashboard.access import allowed_folder, require_allowed
 from lynx.errors import LynxError
 from lynx.readers import Source, archive, find_exams, limits
 from lynx.readers.listing import plain_name
 
 CHECK_EVERY_S = 2
-_uploads: WeakSet[_Upload] = WeakSet()
 
 
 class _Upload:
@@ -30,7 +28,6 @@ class _Upload:
         self.file_ids = [file.file_id for file in files]
         self.removed = Event()
         self._folder = TemporaryDirectory(prefix="lynx-upload-")
-        _uploads.add(self)
         if runtime.exists() and (context := get_script_run_ctx()):
             Thread(target=self._remove_with_tab, args=[context.session_id], daemon=True).start()
         try:
@@ -70,13 +67,6 @@ def uploaded_sources(files: Sequence[UploadedFile], key: str) -> list[Source]:
     return upload.sources
 
 
-def remove_copies() -> None:
-    """For the server's shutdown: a signal ends the process without running Python's own clean-up."""
-    for upload in list(_uploads):
-        upload.remove()
-    archive.release()
-
-
 def hand_over(key: str, to: str) -> None:
     """Let the upload under `key`, if there is one, replace the one under `to`."""
     uploaded_sources([], to)
@@ -104,9 +94,7 @@ def folder_sources(text: str) -> list[Source]:
         raise LynxError("Enter the path of a folder or a file.")
     path = allowed_folder(typed)
     sources = find_exams(path)
-    if served():  # a link inside an allowed folder may lead out of it
-        for file in {file for source in sources for file in source.files()}:
-            allowed_folder(file)
+    require_allowed(file for source in sources for file in source.files())
     if sources == [Source(str(path))] and not path.is_file():
         sources[0].read()  # says why: there is no such path, or no ECG under it
     return sources

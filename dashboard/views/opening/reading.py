@@ -1,4 +1,4 @@
-"""Choosing exams, and reading the chosen one."""
+"""Read the chosen exam, with the window and the details that the reader has given."""
 
 from __future__ import annotations
 
@@ -9,18 +9,11 @@ from typing import Any
 import streamlit as st
 
 from dashboard.navigation import Openable
-from dashboard.text import literal
-from dashboard.views.opening_files import folder_sources, hand_over, uploaded_sources
 from lynx.errors import LynxError
 from lynx.exam import WINDOW_S, Exam
-from lynx.readers import MissingDetails, Source, find_exams
+from lynx.readers import MissingDetails, Source
 
-FORMATS = (
-    "DICOM, GE MUSE or CardioSoft XML, Philips XML, HL7 aECG, SCP-ECG, EDF, CODE HDF5, NumPy, CSV, "
-    "WFDB (the .hea together with its .dat or .mat), or a ZIP of these."
-)
 STEP_S = 5
-FILES_TO_TRY = 5
 
 
 @dataclass
@@ -37,73 +30,8 @@ def _choices() -> _Choices:
     return st.session_state.setdefault("opening_choices", _Choices())
 
 
-def picker() -> list[Source] | None:
-    """The ways to open exams. Returns them on the run in which the reader has chosen some."""
-    sources = None
-    for offer in (_upload, _typed_path, _sample):
-        try:
-            sources = sources or offer()
-        except LynxError as error:
-            st.error(literal(error))
-    if sources:
-        st.session_state["opening_choices"] = _Choices()
-        hand_over("opening_staged", "opening_upload")  # the exams on screen kept their files until now
-        # The next dialog gets an empty uploader.
-        st.session_state["opening_round"] = st.session_state.get("opening_round", 0) + 1
-    return sources
-
-
-def _upload() -> list[Source] | None:
-    key = f"opening_uploader_{st.session_state.get('opening_round', 0)}"
-    files = st.file_uploader("Upload ECG files", accept_multiple_files=True, key=key)
-    st.caption(FORMATS)
-    return _unless_all_unreadable(uploaded_sources(files, "opening_staged"))
-
-
-def _typed_path() -> list[Source] | None:
-    with st.form("opening_folder", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
-        text = st.text_input(
-            "Or open a folder or a file", placeholder="Its path on the computer that runs LYNX-ECG"
-        )
-        submitted = st.form_submit_button("Open")
-    return _unless_all_unreadable(folder_sources(text)) if submitted else None
-
-
-def _sample() -> list[Source] | None:
-    from lynx.datasets import sample  # its HTTP client is not needed for the first screen
-
-    st.divider()
-    clicked = st.button(f"Download {len(sample.LABELS_BY_ID)} real exams", icon=":material/download:")
-    st.caption(f"All six labels, about 5 MB, fetched once and kept. {literal(sample.CREDIT)}")
-    if not clicked:
-        return None
-    bar = st.progress(0.0, "Contacting PhysioNet")
-    try:
-        folder = sample.download_sample(
-            progress=lambda done, total: bar.progress(done / total, f"{done} of {total} exams")
-        )
-    finally:
-        bar.empty()
-    return find_exams(folder)
-
-
-def _unless_all_unreadable(sources: list[Source]) -> list[Source] | None:
-    """The dialog stays open on a mistake that can be mended in it, such as a header without its signals."""
-    problems = []
-    for source in sources[:FILES_TO_TRY]:
-        try:
-            source.read()
-        except MissingDetails:
-            return sources
-        except LynxError as error:
-            problems.append(f"{source.name}: {error}")
-        else:
-            return sources
-    if len(sources) > FILES_TO_TRY:
-        return sources
-    for problem in problems:
-        st.error(literal(problem))
-    return None
+def forget_choices() -> None:
+    st.session_state.pop("opening_choices", None)
 
 
 def read(source: Openable) -> Exam | None:
@@ -144,7 +72,7 @@ def _lack(source: Source) -> MissingDetails | None:
 
 
 def _ask(source: Source, lack: MissingDetails) -> None:
-    from dashboard.views.opening_details import ask  # draws with Plotly, which few files need
+    from dashboard.views.opening.details import ask  # draws with Plotly, which few files need
 
     if answer := ask(source, lack):
         choices = _choices()
@@ -159,7 +87,7 @@ def window_picker(source: Openable, exam: Exam) -> None:
         return
     choices = _choices()
     if (exam.record_duration_s or 0) >= WINDOW_S + 1:
-        key = f"opening_start_{source.location}"
+        key = "opening_start"
         st.session_state[key] = round(choices.start_s.get(source, 0))
         st.markdown("From second", width="content")
         st.number_input(

@@ -25,7 +25,7 @@ CARDS_IN_A_ROW = 3
 @st.fragment
 def panel(case: Case, key: str = "exam") -> None:
     """For an exam that can be scored. `key` is that of the viewer which the buttons act on."""
-    from dashboard.views.audit_tests import TESTS, Subject  # it imports torch
+    from dashboard.views.audit.screens import TESTS, Subject  # it imports torch
 
     scores, exam_key = case.score(), f"{key}:{case.exam.sha256[:16]}:{case.model.sha256[:16]}"
     # A new key for each exam, so that the last one's findings never stand under this one's trace.

@@ -11,7 +11,7 @@ import streamlit as st
 
 from dashboard.text import literal
 from dashboard.viewer import show
-from dashboard.views import audit_charts as charts
+from dashboard.views.audit import charts
 from lynx.audit import record
 from lynx.audit.attribution import REFERENCES
 from lynx.audit.probe import RATE_MODES, REGIONS, Probe
