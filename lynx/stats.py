@@ -92,16 +92,14 @@ def kappa(a: ArrayLike, b: ArrayLike) -> float:
 
 def mcnemar(truth: ArrayLike, a: ArrayLike, b: ArrayLike) -> McNemar:
     """Two-sided test of whether two sets of calls err equally often."""
+    from scipy.special import bdtr
+
     answer, first, second = known(truth, a, b)
     _, only_b, only_a, _ = confusion(first == answer, second == answer)
     n = only_a + only_b
     if not n:
         return McNemar(0, 0, *[1.0 if len(answer) else math.nan] * 2)
-    log_ways = (
-        math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
-        for k in range(min(only_a, only_b) + 1)
-    )
-    tail = sum(math.exp(ways - n * math.log(2)) for ways in log_ways)
+    tail = float(bdtr(min(only_a, only_b), n, 0.5))
     return McNemar(only_a, only_b, math.erfc(abs(only_a - only_b) / math.sqrt(2 * n)), min(1.0, 2 * tail))
 
 
