@@ -60,6 +60,18 @@ def test_targets_follow_the_waves_through_every_edit(records):
     assert 3 < without_p < 25
 
 
+def test_a_plain_example_keeps_the_rhythm_and_the_polarity(records):
+    source, rng = take_apart(records[0]), np.random.default_rng(0)
+    rate_bpm = 60 / np.diff(source.beats_s[:, 0]).mean()
+    signs = set()
+    for _ in range(10):
+        scaled, target, _ = example(source, source, 12, rng, plain=True)
+        onsets = np.flatnonzero(np.diff(1 * (target[0, :, QRS] > 0.5)) > 0)
+        assert 60 * FS / np.diff(onsets).mean() == pytest.approx(rate_bpm, rel=0.1)
+        signs.add(np.sum((scaled**3).sum(axis=1) > 0))
+    assert len(signs) == 1
+
+
 def test_training_lowers_the_error(records):
     torch.manual_seed(0)
     network = UNet()
@@ -114,7 +126,7 @@ def test_the_shipped_weights_on_records_that_they_never_saw(data):
     assert found.marks_found >= 0.985
     assert found.false_p.mean() <= 0.03
     # The aims for the two offsets are 10 and 18 ms and are not met, so these only stop a slide.
-    limits_ms = {"p_onset": 16, "qrs_onset": 8, "qrs_offset": 11.2, "t_onset": 20, "t_offset": 19.5}
+    limits_ms = {"p_onset": 16, "qrs_onset": 8, "qrs_offset": 10.7, "t_onset": 20, "t_offset": 18.5}
     for mark, limit_ms in limits_ms.items():
         assert abs(np.nanmean(found.errors_ms[mark])) <= 3
         assert np.nanstd(found.errors_ms[mark]) <= limit_ms

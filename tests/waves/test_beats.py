@@ -34,7 +34,7 @@ def test_polarity_and_unit_do_not_move_a_beat(signs, gain):
 def test_the_instant_is_steady_and_the_same_at_any_sampling_rate(conduction):
     truth = simulate(conduction=conduction, noise_mv=0.03)
     r = prepare(truth.exam).r
-    assert np.ptp(r / FS - truth.r_s) < 0.01
+    assert np.ptp(r / FS - truth.r_s) < 4 / FS
     for fs in (100, 257, 1000):
         assert np.abs(prepare(simulate(conduction=conduction, fs=fs).exam).r - r).max() <= 2
 

@@ -126,7 +126,7 @@ def test_without_p_waves_lead_i_alone_shows_swapped_arms():
 def test_a_small_spike_tells_pacing_from_a_bundle_branch_block(fs):
     truth = simulate(conduction="LBBB", qrs_ms=170, fs=fs)
     assert not quality(truth.exam).cautions
-    at_s, spike = np.round(truth.marks_s[:, 2] * fs) / fs, lead_pattern(0.05, 0.1, [0.12] * 6)
+    at_s, spike = np.round((truth.marks_s[:, 2] - 0.01) * fs) / fs, lead_pattern(0.05, 0.1, [0.12] * 6)
     assert "pacing" in only_caution(with_bumps(truth.exam, at_s, 0.001, spike))
 
 

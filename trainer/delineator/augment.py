@@ -60,18 +60,21 @@ def take_apart(record: Record) -> Source:
     return Source(record, ventricular, beats, p)
 
 
-def example(source: Source, donor: Source, leads: int, rng: Rng) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def example(
+    source: Source, donor: Source, leads: int, rng: Rng, plain: bool = False
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A scaled crop (leads, CROP), its targets (leads, CROP, 3), and where those are known.
 
     The `donor` may lend its P waves. Most of LUDB's wide complexes have none, and the network
-    would learn to expect none.
+    would learn to expect none. A `plain` example is the record nearly as it was annotated.
     """
     record = source.record
     chosen = rng.permutation(12)[:leads]
     atria = rng.choice(["kept", "moved", "absent", "dissociated"], p=[0.52, 0.31, 0.14, 0.03])
-    if record.complete_block or record.model_labelled or (atria == "dissociated" and not record.has_p_waves):
+    fixed = plain or record.complete_block or record.model_labelled
+    if fixed or (atria == "dissociated" and not record.has_p_waves):
         atria = "kept"
-    old, new = _time_warp(source, atria, rng)
+    old, new = _even_warp(_log_uniform(rng, 0.94, 1.06)) if plain else _time_warp(source, atria, rng)
     first, last = np.interp(source.beats_s[[0, -1], [0, 1]], old, new)
     start = rng.uniform(first - 0.2, max(first - 0.2, last + 0.2 - CROP / FS))
     times = start + np.arange(CROP) / FS
@@ -92,7 +95,10 @@ def example(source: Source, donor: Source, leads: int, rng: Rng) -> tuple[np.nda
     target[..., P] *= 1 - target[..., QRS]
     known = (times > first - 0.02) & (times < last + 0.02) & ~_unmarked(waves, beats, times)[chosen]
     taught = (True, not record.model_labelled, not record.model_labelled)
-    return _record_again(mv, rng), target, known[..., None] & taught
+    filtered = band_pass(mv * rng.lognormal(0, 0.1, (leads, 1)), FS) if plain else _record_again(mv, rng)
+    spread = 1.18 if plain else 1.33
+    scaled = filtered / (amplitude_scale(filtered) * _log_uniform(rng, 1 / spread, spread))
+    return scaled, target, known[..., None] & taught
 
 
 def _coverage(waves: np.ndarray, start_s: float) -> np.ndarray:
@@ -131,12 +137,16 @@ def _log_uniform(rng: Rng, low: float, high: float) -> float:
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
+def _even_warp(stretch: float) -> tuple[np.ndarray, np.ndarray]:
+    return np.array([0.0, 10.0]), np.array([0.0, 10.0 * stretch])
+
+
 def _time_warp(source: Source, atria: str, rng: Rng) -> tuple[np.ndarray, np.ndarray]:
     """Knots of a piecewise-linear map from the record's time to the example's, in seconds."""
     beats = source.beats_s
     overall = _log_uniform(rng, 0.88, 1.12)
     if rng.random() < (0.7 if atria == "kept" else 0.15):
-        return np.array([0.0, 10.0]), np.array([0.0, 10.0 * overall])
+        return _even_warp(overall)
     qrs_s, st_s = np.median(np.diff(beats), axis=0)
     qrs = np.clip(rng.uniform(0.55, 1.8), 0.05 / qrs_s, 0.2 / qrs_s) if rng.random() < 0.4 else overall
     rr_s = _log_uniform(rng, 0.27, 1.0) if rng.random() < 0.8 else rng.uniform(1.0, 2.0)
@@ -213,7 +223,7 @@ def _fibrillation(leads: int, rng: Rng) -> np.ndarray:
 
 
 def _record_again(mv: np.ndarray, rng: Rng) -> np.ndarray:
-    """Other electrodes and another device: gain, polarity, noise, wander and rate; filtered and scaled."""
+    """Other electrodes and another device: gain, polarity, noise, wander and rate; filtered."""
     leads = len(mv)
     if rng.random() < 0.3:
         mv = mv + rng.normal(0, 0.3 / np.sqrt(leads), (leads, leads)) @ mv
@@ -224,6 +234,4 @@ def _record_again(mv: np.ndarray, rng: Rng) -> np.ndarray:
     if rng.random() < 0.5:
         knots = rng.normal(size=(leads, rng.integers(3, 14))) * np.exp(rng.normal(-3, 0.8, (leads, 1)))
         mv += uniform_filter1d(_sample(knots, np.linspace(0, knots.shape[1] - 1, CROP)), 60)
-    at_100_hz = rng.random() < 0.3
-    filtered = band_pass(uniform_filter1d(mv, 3)[:, ::3], FS / 3) if at_100_hz else band_pass(mv, FS)
-    return filtered / (amplitude_scale(filtered) * _log_uniform(rng, 0.75, 1.33))
+    return band_pass(uniform_filter1d(mv, 3)[:, ::3], FS / 3) if rng.random() < 0.3 else band_pass(mv, FS)

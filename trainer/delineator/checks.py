@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,7 @@ from lynx.simulator import simulate
 from lynx.waves.delineation import delineate
 from lynx.waves.measurements import Measurements, measure
 from lynx.waves.prepare import prepare
+from lynx.waves.quality import assess
 from lynx.waves.unet import UNet
 from trainer.delineator.rhythms import LAST_TRAINING_FOLD, NO_P
 from trainer.markdown import markdown_table
@@ -36,7 +39,10 @@ SIMULATED: dict[str, dict[str, Any]] = {
     "Atrial fibrillation": {"rhythm": "AF", "heart_rate_bpm": 110},
 }
 SEEDS = 5
-STATEMENTS = ("NORM", "1AVB", "CRBBB", "CLBBB", "SBRAD", "STACH", "SARRH", "PAC", "AFIB")
+STATEMENTS = ("NORM", "1AVB", "CRBBB", "CLBBB", "SBRAD", "STACH", "SARRH", "PAC", "AFIB", "PACE")
+NOT_SINUS = NO_P | {"PACE"}
+# The limb leads' order and signs after swapping the two arms' cables, or the right arm's and the left leg's.
+SWAPS = (([0, 2, 1, 4, 3, 5], [-1, 1, 1, 1, 1, 1]), ([2, 1, 0, 5, 4, 3], [-1, -1, -1, 1, 1, 1]))
 MOST_PER_STATEMENT = 200
 
 
@@ -58,16 +64,31 @@ def simulator_table(network: UNet) -> str:
 
 
 def statement_table(entries: Sequence[Entry], network: UNet) -> str:
-    """How often PR is given, and the median intervals, in the first fold that was not trained on."""
+    """Intervals and cautions in the first fold that was not trained on."""
     unseen = [entry for entry in entries if entry.fold == LAST_TRAINING_FOLD + 1]
     rows = []
     for code in STATEMENTS:
-        chosen = [e for e in unseen if code in e.codes and (code in NO_P or not e.codes & NO_P)]
-        if results := [measured(entry.read(), network) for entry in chosen[:MOST_PER_STATEMENT]]:
-            values = [_present(results, field) for field in INTERVALS.values()]
-            given = f"{len(values[0]) / len(results):.1%}"
-            rows.append([code, str(len(results)), given, *(_median(v, len(v), ".0f") for v in values)])
-    return markdown_table(["Statement", "Exams", "PR given", *(f"Median {name}" for name in INTERVALS)], rows)
+        chosen = [e for e in unseen if code in e.codes and (code in NOT_SINUS or not e.codes & NOT_SINUS)]
+        if exams := [entry.read() for entry in chosen[:MOST_PER_STATEMENT]]:
+            rows.append([code, str(len(exams)), *_intervals_and_cautions(exams, network)])
+    cautions = ["Pacing", "Blocked P", "Reversal", "Swaps caught"]
+    return markdown_table(["Statement", "Exams", "PR given", *INTERVALS, *cautions], rows)
+
+
+def _intervals_and_cautions(exams: list[Exam], network: UNet) -> list[str]:
+    results, cautioned = [], []
+    for exam, (order, signs) in zip(exams, cycle(SWAPS)):
+        swapped = replace(exam, signal=np.vstack([exam.signal[order] * np.c_[signs], exam.signal[6:]]))
+        strip = delineate(prepare(exam), network)
+        results.append(measure(strip))
+        said = str(assess(exam, strip).cautions)
+        said_if_swapped = str(assess(swapped, delineate(prepare(swapped), network)).cautions)
+        cautioned.append(
+            ["pacing" in said, "no QRS" in said, "reversal" in said, "reversal" in said_if_swapped]
+        )
+    values = [_present(results, field) for field in INTERVALS.values()]
+    medians = [_median(found, len(found), ".0f") for found in values]
+    return [f"{len(values[0]) / len(exams):.1%}", *medians, *map("{:.0%}".format, np.mean(cautioned, axis=0))]
 
 
 def cart_table(paths: list[Path], network: UNet) -> str:

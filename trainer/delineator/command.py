@@ -19,8 +19,8 @@ from trainer.delineator.rhythms import rhythm_records
 from trainer.markdown import markdown_table
 
 FEWEST_STEPS = 10
-FIRST_STAGE_SHARE = 0.2
-LEARNING_RATES = (6e-3, 4e-3)
+# Each stage's share of the steps, peak learning rate and share of plain examples.
+STAGES = ((1 / 6, 6e-3, 0.0), (4 / 6, 4e-3, 0.0), (1 / 6, 2e-3, 0.6))
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     weights = parser.add_mutually_exclusive_group()
     weights.add_argument("-o", "--output", type=Path, help="train, and write the weights here")
     weights.add_argument("--weights", type=Path, default=WEIGHTS, help="only measure (default: the shipped)")
-    parser.add_argument("--steps", type=int, default=30_000, help="training steps (default: %(default)s)")
+    parser.add_argument("--steps", type=int, default=36_000, help="training steps (default: %(default)s)")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--carts", type=Path, nargs="+", help="ECG files that hold their cart's measurements")
 
@@ -57,21 +57,20 @@ def run(args: argparse.Namespace) -> None:
 
 
 def train(records: list[Record], entries: Sequence[Entry], steps: int, seed: int) -> UNet:
-    """A short stage that the validation records check, then a long one that also learns from them."""
+    """The validation records check the first stage; the later stages also learn from them."""
     torch.manual_seed(seed)
-    network, first_steps = UNet(), round(FIRST_STAGE_SHARE * steps)
-    fit(
-        network,
-        [record for record in records if record.part == "train"],
-        first_steps,
-        LEARNING_RATES[0],
-        seed,
-    )
-    checked = accuracy(ours(network.frozen()), [record for record in records if record.part == "validation"])
-    print(markdown_table(["First stage", "Validation records"], list(checked.figures().items())), end="\n\n")
-    taught = [record for record in records if record.part != "test"]
-    taught += rhythm_records(entries, network.frozen(), seed)
-    fit(network, taught, steps - first_steps, LEARNING_RATES[1], seed + 1)
+    network = UNet()
+    training, validation = ([r for r in records if r.part == part] for part in ("train", "validation"))
+    for stage, (share, rate, plain_share) in enumerate(STAGES):
+        taught = training
+        if stage:
+            taught = [r for r in records if r.part != "test"] + rhythm_records(
+                entries, network.frozen(), seed
+            )
+        fit(network, taught, round(share * steps), rate, seed + stage, plain_share)
+        if not stage:
+            figures = accuracy(ours(network.frozen()), validation).figures()
+            print(markdown_table(["First stage", "Validation records"], list(figures.items())), end="\n\n")
     return network
 
 

@@ -15,7 +15,9 @@ MODEL_LABELLED_SHARE = 0.2
 WAVE_WEIGHTS = (1.3, 1.5, 1.0)  # T is long and would otherwise own the loss
 
 
-def fit(network: UNet, records: list[Record], steps: int, rate: float, seed: int) -> None:
+def fit(
+    network: UNet, records: list[Record], steps: int, rate: float, seed: int, plain_share: float = 0
+) -> None:
     rng = np.random.default_rng(seed)
     sources = [take_apart(record) for record in records]
     borrowed = np.array([record.model_labelled for record in records])
@@ -27,12 +29,16 @@ def fit(network: UNet, records: list[Record], steps: int, rate: float, seed: int
     donors = np.flatnonzero(~borrowed)
     network.train().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=steps, pct_start=0.05)
+    warm_up = (steps // 20 + 0.5) / steps  # the scheduler divides by zero if it lasts exactly one step
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=steps, pct_start=warm_up)
     fast_bf16 = torch.cpu._is_avx512_bf16_supported()  # elsewhere it is emulated, and slower than float32
     for _ in trange(steps, desc="Training", mininterval=10):
         leads = rng.choice([4, 6, 8, 12], p=[0.15, 0.4, 0.25, 0.2])
         chosen = rng.choice(len(sources), LEADS_PER_STEP // leads, p=odds)
-        batch = [example(sources[k], sources[rng.choice(donors)], leads, rng) for k in chosen]
+        batch = [
+            example(sources[k], sources[rng.choice(donors)], leads, rng, rng.random() < plain_share)
+            for k in chosen
+        ]
         scaled, target, known = (np.stack(column) for column in zip(*batch, strict=True))
         with torch.autocast("cpu", torch.bfloat16, enabled=fast_bf16):
             logits = network(features(scaled))

@@ -1,6 +1,6 @@
 """More rhythms than LUDB holds: PTB-XL exams whose statements say whether they have P waves.
 
-The positions are model-labelled, by the network of the first stage. These exams teach only the P
+The positions are model-labelled, by the network of the stage before. These exams teach only the P
 output, so QRS and T boundaries remain the cardiologists' alone.
 """
 
