@@ -57,13 +57,7 @@ def run_commands(records, data):
 
 
 def run_browser(records, data):
-    one_of_each = [paths[0] for paths in records.values()]
-    print("slider step:", slider.slider_steps(one_of_each, stock_steps=0))
-    # The stock page stalls when its slider is walked far from 55/min, so it is timed on a slow exam.
-    print("slider step, slow exam:", slider.slider_steps(records["slow"][:1]))
-    print("five readers at once:", slider.readers_at_once(one_of_each))
-    print(f"cold start: {slider.cold_start_s():.1f} s")
-    print("500 exams:", slider.memory_after(data / "chapman"))
+    slider.run(records, data / "chapman")
 
 
 if __name__ == "__main__":

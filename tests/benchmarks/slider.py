@@ -1,207 +1,290 @@
-"""The dashboard in Chromium: a slider step to its repaint, beside the stock page; several readers; memory.
+"""The dashboard in Chromium: slider steps beside the stock page, several readers, sessions, start and memory.
 
-    python -m tests.benchmarks.slider RECORD.hea... [--readers 5] [--memory FOLDER]
-
-The stock page is looked for in the folder that LYNX_BASELINE names. Both pages are stepped by the arrow
-key from the exam's own rate upwards, and ours shows 12x1 with the graph on, so every edge is drawn. A
-step is timed in the page, from the key to the frame after the one that shows it.
+Each wait is timed in the page, from the key or click to the frame after the one that shows the result.
+Our page shows 12x1 with the graph on and steps up from the exam's own rate, so that every edge is drawn.
+The stock page, which can only lengthen diastole, steps up to that rate.
 """
 
-import argparse
-import json
 import os
 import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import psutil
 from playwright.sync_api import sync_playwright
 
-from tests.browser.driving import LAPTOP, PATIENCE_S, chromium, settled, start_server
+import lynx
+from dashboard.cases import KEPT_CASES
+from lynx.model.checkpoint import load_model
+from lynx.review.store import Candidate
+from tests.browser.driving import LAPTOP, PATIENCE_S, chromium, idle, settled, start_server
+from tests.browser.reading import arrive, at, audited, button, store_of
+from tests.review.helpers import MAKER, large_session
+from trainer.markdown import markdown_table
 
-EARLY_STEPS = 5
 STOCK_START_BPM, STOCK_RANGE_BPM = 55, (40, 130)
 
-# `shown` reads the rate that the page's drawing belongs to.
 TIMER = """
-window.timeStep = (shown, wanted, start) => new Promise((resolve, reject) => {
-  setTimeout(() => reject(new Error(`waited for ${wanted}, and the page shows ${shown()}`)), 20000);
+window.part = (selector) =>
+  [document, ...[...document.querySelectorAll(".stBidiComponent div")].map((host) => host.shadowRoot)]
+    .map((root) => root?.querySelector(selector)).find(Boolean);
+window.ourRate = () => Math.round(parseFloat(part(".viewer.simulated #simulated span")?.textContent));
+window.stockRate = () => parseInt(document.querySelector(".gtitle")?.textContent);
+window.painted = () => part(".viewer[data-state=settled]:not(.stale)");
+window.timeUntil = (holds, start) => new Promise((resolve, reject) => {
   const look = () => {
-    if (shown() !== wanted) requestAnimationFrame(look);
-    else requestAnimationFrame(() => resolve(performance.now() - start));
+    if (holds()) requestAnimationFrame(() => resolve(performance.now() - start));
+    else if (performance.now() - start > 30000) reject(new Error(`waited in vain for ${holds}`));
+    else requestAnimationFrame(look);
   };
   look();
 });
-window.ourRate = () => Math.round(parseFloat(ours.querySelector("#simulated span").textContent));
-window.stockRate = () => parseInt(document.querySelector(".gtitle")?.textContent);
-window.arm = (shown, wanted) => {
-  window.step = new Promise((resolve) => {
-    const start = (key) => resolve(timeStep(shown, wanted, key.timeStamp));
-    addEventListener("keydown", start, { once: true, capture: true });
+window.arm = (holds) => {
+  window.timing = new Promise((resolve, reject) => {
+    const inputs = new AbortController();
+    setTimeout(() => reject(new Error("no key and no click came")), 60000);
+    const start = ({ timeStamp }) => {
+      inputs.abort();
+      resolve(timeUntil(holds, timeStamp));
+    };
+    for (const type of ["keydown", "click"])
+      addEventListener(type, start, { capture: true, signal: inputs.signal });
   });
 };
 """
 # The audit has scored some whole rates already. Asking for 0.4 less leaves no answer cached.
-OFF_THE_CACHE = """
-root => {
-  window.ours = root;
-  const slider = root.querySelector("#heart_rate");
-  Object.defineProperty(slider, "valueAsNumber", { get: () => Number(slider.value) - 0.4 });
-}
-"""
+OFF_THE_CACHE = "s => { Object.defineProperty(s, 'valueAsNumber', { get: () => Number(s.value) - 0.4 }); }"
 # One process cannot press keys in several pages at once, so each page moves its own slider.
 KEEP_STEPPING = """
-steps => { window.stepping = (async () => {
-  const slider = ours.querySelector("#heart_rate"), times = [];
+steps => { window.timing = (async () => {
+  const slider = part("#heart_rate"), times = [];
   while (times.length < steps) {
     const start = performance.now();
     slider.stepUp();
     slider.dispatchEvent(new Event("input"));
-    times.push(await timeStep(ourRate, Number(slider.value), start));
+    times.push(await timeUntil(() => ourRate() === Number(slider.value), start));
   }
   return times;
 })(); }
 """
 
 
-@contextmanager
-def _chromium():
-    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
-        yield playwright.chromium.launch(executable_path=chromium()), Path(folder)
+class Counts(NamedTuple):
+    steps: int = 20
+    steps_during_audit: int = 5
+    stock_steps: int = 3
+    cold_starts: int = 3
+    exams_opened: int = 500
+    worklists: tuple[int, ...] = (200, 2000)
 
 
-def _visit(browser, server):
-    page = browser.new_page(viewport=LAPTOP)
-    page.set_default_timeout(1000 * PATIENCE_S)
-    page.add_init_script(TIMER)
-    page.goto(server.url)
-    return page
+FULL = Counts()
 
 
-def _our_page(browser, server):
-    page = _visit(browser, server)
-    settled(page)
-    page.get_by_role("button", name="12×1").click()
-    page.get_by_role("button", name="Graph", exact=True).click()
-    settled(page)
-    page.locator(".viewer").evaluate(OFF_THE_CACHE)
-    return page
+def run(records_by_kind, folder_of_exams, counts=FULL):
+    """Print the figures for the first WFDB header of each kind. LYNX_BASELINE holds the stock page."""
+    records = {kind: paths[0].resolve() for kind, paths in records_by_kind.items()}
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium())
+        _table(
+            ["Exam", "During the audit, ms", "Ours, ms", "Stock, ms", "Ratio"],
+            steps(browser, records, counts),
+        )
+        waits = {f"Step, {len(records)} readers at once": readers_at_once(browser, records.values(), counts)}
+        waits |= session(browser, [path for paths in records_by_kind.values() for path in paths])
+        starts = [cold_start(browser) for _ in range(counts.cold_starts)]
+        waits["Command to first trace"], waits["Command to first scores"] = zip(*starts, strict=True)
+        _table(["Wait", "ms"], ([name, _spread(times_ms)] for name, times_ms in waits.items()))
+        _table(["Worklist", "Opening, ms", "Server, MB"], worklists(browser, counts))
+        _table(
+            ["Exams opened", "First, MB", "Last, MB", "Highest, MB"],
+            [memory(browser, folder_of_exams, counts)],
+        )
 
 
-def _await_audit(page):
-    page.locator("[class*=st-key-audit_test-]").wait_for()  # the last thing that it draws
-    page.locator("[data-test-script-state=notRunning]").wait_for()
+def steps(browser, records, counts):
+    """A row for each kind of exam, then one for all of them."""
+    times_ms = {}
+    for kind, record in records.items():
+        with _serving(browser, record) as (_, visit):
+            page = _with_graph(visit())
+            slider = page.locator("#heart_rate")
+            own_bpm = int(slider.input_value())
+            page.get_by_role("heading", name="Audit of the exam").wait_for(state="attached")
+            early = _step_up(page, slider, "ourRate", counts.steps_during_audit)
+            audited(page)
+            ours = _step_up(page, slider, "ourRate", counts.steps)
+        times_ms[kind] = early, ours, _stock_steps(browser, record, own_bpm, counts.stock_steps)
+    times_ms["all"] = [np.concatenate(side) for side in zip(*times_ms.values(), strict=True)]
+    for kind, (early, ours, stock) in times_ms.items():
+        yield [kind, *map(_spread, (early, ours, stock)), f"{np.median(stock) / np.median(ours):.1f}"]
 
 
-def _step_through(page, slider, shown, rates):
-    slider.focus()
-    times_ms = []
-    for rate in rates:
-        page.evaluate(f"rate => arm({shown}, rate)", rate)
-        page.keyboard.press("ArrowRight")
-        times_ms.append(page.evaluate("window.step"))
-    return times_ms
-
-
-def _summary(times_ms):
-    return {"median_ms": float(np.median(times_ms)), "p95_ms": float(np.percentile(times_ms, 95))}
-
-
-def _stock_steps(browser, folder, record, start_bpm, steps):
+def _stock_steps(browser, record, own_bpm, count):
     command = ["streamlit", "run", str(Path(os.environ["LYNX_BASELINE"]) / "stock_page.py"), "--"]
-    start_bpm = int(np.clip(start_bpm, STOCK_RANGE_BPM[0], STOCK_RANGE_BPM[1] - steps))
-    with start_server(folder, record, command=command) as server, _visit(browser, server) as page:
+    low, high = STOCK_RANGE_BPM
+    with _serving(browser, record, command=command) as (_, visit):
+        page = visit()
         page.wait_for_function(f"stockRate() === {STOCK_START_BPM}")
-        slider = page.get_by_role("slider")
-        for _ in range(abs(start_bpm - STOCK_START_BPM)):
-            slider.press("ArrowRight" if start_bpm > STOCK_START_BPM else "ArrowLeft")
-        page.wait_for_function(f"stockRate() === {start_bpm}")
-        return _step_through(page, slider, "stockRate", range(start_bpm + 1, start_bpm + 1 + steps))
+        # One click on the track: each key would queue a redraw of seconds.
+        slider, track = page.get_by_role("slider"), page.get_by_test_id("stSlider").bounding_box()
+        share = (np.clip(own_bpm - count, low + 1, high - count - 1) - low) / (high - low)
+        thumb = slider.bounding_box()
+        page.mouse.click(track["x"] + share * track["width"], thumb["y"] + thumb["height"] / 2)
+        page.wait_for_function(f"stockRate() === {slider.input_value()}")
+        idle(page)
+        return _step_up(page, slider, "stockRate", count)
 
 
-def slider_steps(records, steps=20, stock_steps=5):
-    """Median and 95th percentile over all `records` (WFDB headers), for "ours" and, if found, "stock".
-
-    "ours_during_audit" has the first steps, taken while the audit below the sheet is still being made.
-    """
-    times_ms = {"ours": [], "ours_during_audit": [], "stock": []}
-    with _chromium() as (browser, folder):
-        for record in (Path(record).resolve() for record in records):
-            with start_server(folder, record) as server, _our_page(browser, server) as page:
-                slider = page.locator("#heart_rate")
-                start_bpm, top_bpm = int(slider.input_value()), int(slider.get_attribute("max"))
-                rates = range(start_bpm + 1, top_bpm + 1)
-                page.locator("[class*=st-key-audit]").first.wait_for(state="attached")
-                times_ms["ours_during_audit"] += _step_through(page, slider, "ourRate", rates[:EARLY_STEPS])
-                _await_audit(page)
-                times_ms["ours"] += _step_through(page, slider, "ourRate", rates[EARLY_STEPS:][:steps])
-            if stock_steps and os.environ.get("LYNX_BASELINE"):
-                times_ms["stock"] += _stock_steps(browser, folder, record, start_bpm, stock_steps)
-    return {name: _summary(times) for name, times in times_ms.items() if times}
-
-
-def readers_at_once(records, steps=20):
-    """One reader for each of `records`, all stepping without a pause, with their browsers on this machine."""
-    with (
-        _chromium() as (browser, folder),
-        start_server(folder, *(Path(r).resolve() for r in records)) as server,
-    ):
-        pages = [_our_page(browser, server) for _ in records]
+def readers_at_once(browser, records, counts):
+    """One reader for each record, all stepping without a pause, with their browsers on this machine."""
+    with _serving(browser, *records) as (_, visit):
+        pages = [_with_graph(visit()) for _ in records]
         for index, page in enumerate(pages):
             for _ in range(index):
                 _next_exam(page)
         for page in pages:
-            _await_audit(page)
+            audited(page)
         for page in pages:
-            page.evaluate(KEEP_STEPPING, steps)
-        return _summary([ms for page in pages for ms in page.evaluate("window.stepping")])
+            page.evaluate(KEEP_STEPPING, counts.steps)
+        return [ms for page in pages for ms in page.evaluate("timing")]
 
 
-def memory_after(folder_of_exams, exams=500):
-    """The server's resident memory in MB, after the first exam and after each has been opened and probed."""
-    with _chromium() as (browser, folder), start_server(folder, Path(folder_of_exams).resolve()) as server:
-        page, process = _our_page(browser, server), psutil.Process(server.process.pid)
-        resident_mb = [process.memory_info().rss / 1e6]
-        for _ in range(exams - 1):
+def session(browser, records):
+    """A blind session, whose reader signs each exam as soon as its audit is there."""
+    reveals, advances = [], []
+    with _serving(browser) as (server, visit):
+        candidates = [Candidate(record.name, exam=lynx.read(record)) for record in records]
+        made = store_of(server).create_session("Timed", MAKER, candidates, blind=True)
+        page = visit()
+        arrive(page, MAKER.name, f"/sessions?session={made.id}&exam=1")
+
+        def enter_until(number, stage):
+            shown = f"part('.form[data-exam=\"{number}\"][data-stage={stage}]') && painted()"
+            return _timed(page, lambda: page.keyboard.press("Enter"), shown)
+
+        for number in range(1, len(records)):
+            at(page, number, "blind")
+            page.wait_for_timeout(1000)  # the least that a first read takes
+            reveals.append(enter_until(number, "open"))
+            at(page, number, "open")
+            _await_any_audit(page)
+            advances.append(enter_until(number + 1, "blind"))
+    return {"First read to the model's scores": reveals, "Signing to the next exam's trace": advances}
+
+
+def cold_start(browser):
+    start = time.perf_counter()
+    with _serving(browser) as (_, visit):
+        page = visit()
+        page.wait_for_function("painted()")
+        trace_ms = 1000 * (time.perf_counter() - start)
+        page.wait_for_function("painted() && part('.score')")
+        return trace_ms, 1000 * (time.perf_counter() - start)
+
+
+def worklists(browser, counts):
+    """The first and smallest loads the page's code, which the others then do not pay for."""
+    with _serving(browser) as (server, visit):
+        sessions = {
+            n: large_session(store_of(server), load_model().sha256, n) for n in (20, *counts.worklists)
+        }
+        page = visit()
+        arrive(page, MAKER.name)
+        for count, made in sessions.items():
+            opener = page.locator(f".st-key-open_{made.id} button")
+            opener.wait_for()
+            idle(page)
+            listed = (
+                f"document.body.textContent.includes('Showing {count:,} ') && part('.stDataFrame canvas')"
+            )
+            yield [
+                f"{count:,} exams" + ", with the page's code" * (count not in counts.worklists),
+                f"{_timed(page, opener.click, listed):.0f}",
+                f"{_resident_mb(server):.0f}",
+            ]
+            button(page, "Sessions").click()
+
+
+def memory(browser, folder_of_exams, counts):
+    """Each exam is opened and probed. Those that the server still holds at the end are audited too."""
+    with _serving(browser, Path(folder_of_exams).resolve()) as (server, visit):
+        page = _with_graph(visit())
+        sizes_mb = [_resident_mb(server)]
+        for left in range(counts.exams_opened - 1, 0, -1):
             _next_exam(page)
             if page.locator("#heart_rate").is_enabled():
                 page.locator("#heart_rate").press("ArrowLeft")
                 settled(page)
-            resident_mb.append(process.memory_info().rss / 1e6)
-        return {"first_mb": resident_mb[0], "last_mb": resident_mb[-1], "highest_mb": max(resident_mb)}
+            if left <= KEPT_CASES:
+                _await_any_audit(page)
+            sizes_mb.append(_resident_mb(server))
+    return [str(len(sizes_mb)), *(f"{mb:.0f}" for mb in (sizes_mb[0], sizes_mb[-1], max(sizes_mb)))]
 
 
-def cold_start_s():
-    """From the command to the first painted trace."""
-    with _chromium() as (browser, folder):
-        start = time.perf_counter()
-        with start_server(folder) as server:
-            settled(_visit(browser, server))
-            return time.perf_counter() - start
+@contextmanager
+def _serving(browser, *args, command=None):
+    """A new server, and a function that opens it in a new tab."""
+    pages = []
+
+    def visit():
+        pages.append(page := browser.new_page(viewport=LAPTOP, base_url=server.url))
+        page.set_default_timeout(1000 * PATIENCE_S / 2)
+        page.add_init_script(TIMER)
+        page.goto("/")
+        return page
+
+    with tempfile.TemporaryDirectory() as folder, start_server(folder, *args, command=command) as server:
+        yield server, visit
+        for page in pages:
+            page.close()
+
+
+def _with_graph(page):
+    settled(page)
+    for name in ("12×1", "Graph"):
+        page.get_by_role("button", name=name, exact=True).click()
+    settled(page)
+    page.locator("#heart_rate").evaluate(OFF_THE_CACHE)
+    return page
+
+
+def _timed(page, act, shown):
+    page.evaluate("new Promise((go) => requestIdleCallback(go, { timeout: 5000 }))")  # the last step is over
+    page.evaluate(f"arm(() => {shown})")
+    act()
+    return page.evaluate("timing")
+
+
+def _step_up(page, slider, shown, count):
+    slider.focus()
+    rates = int(slider.input_value()) + np.arange(1, count + 1)
+    return [
+        _timed(page, lambda: page.keyboard.press("ArrowRight"), f"{shown}() === {rate}") for rate in rates
+    ]
 
 
 def _next_exam(page):
-    name = page.locator("#facts b").text_content()
+    page.evaluate("window.before = part('#facts b').textContent")
     page.locator(".st-key-next_exam button:visible").click()
-    page.wait_for_function("name => ours.querySelector('#facts b').textContent !== name", arg=name)
-    settled(page)
+    page.wait_for_function("painted() && part('#facts b').textContent !== before")
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("records", nargs="+", type=Path)
-    parser.add_argument("--readers", type=int, help="also step this many of the records at once")
-    parser.add_argument("--memory", type=Path, metavar="FOLDER", help="also open 500 exams of this folder")
-    args = parser.parse_args()
-    results = {"slider": slider_steps(args.records), "cold_start_s": cold_start_s()}
-    if args.readers:
-        results["readers"] = readers_at_once(args.records[: args.readers])
-    if args.memory:
-        results["memory"] = memory_after(args.memory)
-    print(json.dumps(results, indent=2))
+def _await_any_audit(page):
+    if page.locator("#refusal").is_hidden():
+        audited(page)
 
 
-if __name__ == "__main__":
-    main()
+def _resident_mb(server):
+    return psutil.Process(server.process.pid).memory_info().rss / 1e6
+
+
+def _spread(times_ms):
+    return "{:.0f} (p95 {:.0f})".format(*np.percentile(times_ms, [50, 95]))
+
+
+def _table(header, rows):
+    print(markdown_table(header, list(rows)), end="\n\n", flush=True)
