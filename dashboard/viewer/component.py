@@ -103,25 +103,26 @@ def viewer(
             else:
                 state.update(saved=marks["revision"], unsaved=None)
 
+    data = {
+        "key": key,
+        "url": base_url(),
+        "token": state["station"].token,
+        "exam": exam_id,
+        "blind": blind,
+        "loading": loading,
+        "reserve_px": reserve_px,
+        "report": report,
+        "notes": list(notes),
+        "marks": {"calipers": list(calipers), "pins": list(pins)},
+        "saves": on_change is not None,
+        "saved": state.get("saved"),
+        "unsaved": state.get("unsaved"),
+        "command": state["command"],
+        "options": OPTIONS,
+    }
     told = _component()(
         key=key,
-        data={
-            "key": key,
-            "url": base_url(),
-            "token": state["station"].token,
-            "exam": exam_id,
-            "blind": blind,
-            "loading": loading,
-            "reserve_px": reserve_px,
-            "report": report,
-            "notes": list(notes),
-            "marks": {"calipers": list(calipers), "pins": list(pins)},
-            "saves": on_change is not None,
-            "saved": state.get("saved"),
-            "unsaved": state.get("unsaved"),
-            "command": state["command"],
-            "options": OPTIONS,
-        },
+        data=[data],  # Streamlit would import pandas to search a bare dict, before the first trace
         on_marks_change=save,
         # These are read below instead: a callback is lost when a click cuts its run short.
         on_shown_change=lambda: None,

@@ -72,7 +72,9 @@ def _paper(mv: np.ndarray, unit: str) -> go.Figure:
     minor = {"gridcolor": "#f9e3e1", "showgrid": True}
     middle, half = (mv.max() + mv.min()) / 2, 0.6 * max(1, np.ptp(mv))  # a small beat must not look tall
     plot = go.Figure()
-    plot.update_xaxes(title="ms from the QRS peak", dtick=200, minor={"dtick": 40, **minor}, **major)
+    plot.update_xaxes(
+        title="ms from the R peak, which the leads share", dtick=200, minor={"dtick": 40, **minor}, **major
+    )
     plot.update_yaxes(title=unit, dtick=0.5, minor={"dtick": 0.1, **minor}, **major)
     return plot.update_layout(
         yaxis_range=[middle - half, middle + half],

@@ -115,7 +115,7 @@ def _pick(sources: Sequence[Openable]) -> int:
 def _open_dialog() -> None:
     if sources := picker():
         open_exams(sources)
-    if st.button("Show the example and the teaching cases", type="tertiary"):
+    if st.button("Show the example and the teaching cases", icon=":material/school:"):
         open_exams(examples())
 
 

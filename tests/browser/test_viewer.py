@@ -82,6 +82,7 @@ def test_the_sheet_fits_the_window_and_calipers_read_its_grid(viewer):
         settled(page)
         for part in (".toolbar", ".stage", ".probes", "[data-label=ST]", "#report"):
             expect(page.locator(part)).to_be_in_viewport(ratio=1)
+        assert page.locator(".toolbar").bounding_box()["height"] < 40  # one row
     assert canvas.bounding_box()["width"] > 1000
 
     mm = pixels_per_mm(page)

@@ -19,7 +19,7 @@ const viewers = new WeakMap(); // by root element
 const keptByKey = new Map(); // the zoom and the probe outlive a remount
 
 /** Streamlit calls this after every run that changes the component's data. */
-export default function mount({ parentElement, data, setStateValue }) {
+export default function mount({ parentElement, data: [data], setStateValue }) {
   const root = parentElement.querySelector(".viewer");
   if (!root?.isConnected) return; // it left the page while this module was loading
   if (!viewers.has(root)) viewers.set(root, new Viewer(root, data));

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 import plotly.graph_objects as go
 
 from lynx.audit.probe import RATE_MODES
 from lynx.audit.record import Record
 from lynx.audit.timing import TippingPoint
 from lynx.audit.words import REGION_COLOURS, percent
+from lynx.model.ensemble import sigmoid
 
 INK, CALLED, NOT_CALLED, CRITERION = "#17222e", "#0b5cad", "#9aa7b4", "#b3261e"
 SEED_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x")
+CURVE_POINTS = 200
 MODE_LINES = {
     "preserve": (CALLED, "solid", 5),
     "adaptive": (CALLED, "solid", 2),
@@ -121,6 +124,36 @@ def control(by_region: Mapping[str, Record | None]) -> go.Figure:
     )
 
 
+def _add_curve(figure: go.Figure, name: str, found: Record, deep: bool) -> None:
+    """Logits are joined, as in the report: straight lines would cross 50% far from the tipping point."""
+    colour, dash, width = MODE_LINES.get(name, MODE_LINES["adaptive"])
+    x, scored = zip(*((point["value"], point["score"]) for point in found["points"]), strict=True)
+    fine = np.union1d(x, np.linspace(x[0], x[-1], CURVE_POINTS))
+    logits = np.interp(fine, x, [score["logit"] if score else np.nan for score in scored])
+    figure.add_scatter(
+        x=fine,
+        y=logits if deep else sigmoid(logits),
+        name=RATE_MODES.get(name, ""),
+        showlegend=name in RATE_MODES,
+        legendgroup=name,
+        mode="lines",
+        opacity=0.35 if name == "preserve" else 1,
+        line={"color": colour, "dash": dash, "width": width},
+        hoverinfo="skip",
+    )
+    figure.add_scatter(
+        x=x,
+        y=[_height(score, deep) for score in scored],
+        text=[score and percent(score["probability"]) for score in scored],
+        name=RATE_MODES.get(name, ""),
+        showlegend=False,
+        legendgroup=name,
+        mode="markers",
+        marker_color=colour,
+        hovertemplate=f"%{{x}} {found['unit']}: %{{text}}",
+    )
+
+
 def sweep(
     by_name: Mapping[str, Record], intact: Record | None, tipping: TippingPoint | None, deep: bool
 ) -> go.Figure:
@@ -128,18 +161,7 @@ def sweep(
     figure, first = _score_figure(deep), next(iter(by_name.values()))
     grid = [point["value"] for point in first["points"]]
     for name, found in by_name.items():
-        colour, dash, width = MODE_LINES.get(name, MODE_LINES["adaptive"])
-        figure.add_scatter(
-            x=[point["value"] for point in found["points"]],
-            y=[_height(point["score"], deep) for point in found["points"]],
-            text=[percent(p["score"]["probability"]) if p["score"] else "" for p in found["points"]],
-            name=RATE_MODES.get(name, ""),
-            showlegend=name in RATE_MODES,
-            mode="lines+markers",
-            opacity=0.35 if name == "preserve" else 1,
-            line={"color": colour, "dash": dash, "width": width},
-            hovertemplate=f"%{{x}} {found['unit']}: %{{text}}",
-        )
+        _add_curve(figure, name, found, deep)
     if deep:
         _add_seeds(
             figure, grid, [point["score"] and point["score"]["seed_logits"] for point in first["points"]]

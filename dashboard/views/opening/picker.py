@@ -53,7 +53,6 @@ def _typed_path() -> list[Source] | None:
 def _sample() -> list[Source] | None:
     from lynx.datasets import sample  # its HTTP client is not needed for the first screen
 
-    st.divider()
     clicked = st.button(f"Download {len(sample.LABELS_BY_ID)} real exams", icon=":material/download:")
     st.caption(f"All six labels, about 5 MB, fetched once and kept. {literal(sample.CREDIT)}")
     if not clicked:
