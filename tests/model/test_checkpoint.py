@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 import safetensors.torch
@@ -10,6 +11,7 @@ from lynx.model import checkpoint
 from lynx.model.config import NETWORKS
 from lynx.model.ensemble import Model
 from lynx.model.network import Network
+from lynx.readers import example_exam
 from lynx.simulator import simulate
 
 
@@ -27,6 +29,14 @@ def test_a_checkpoint_brings_its_own_network_and_preprocessing(tmp_path, preset)
     case = lynx.analyze(exam, model=tmp_path / "m.safetensors")
     assert (case.model.config, case.model.preprocessing) == (NETWORKS[preset], PREPROCESSING[preset])
     assert case.score().logits == pytest.approx(lynx.analyze(exam, model).score().logits, abs=1e-6)
+
+
+@pytest.mark.parametrize("preset", NETWORKS)
+def test_a_version_1_checkpoint_gives_the_logits_that_it_gave_when_saved(preset):
+    """Tiny random networks. Never write them again: they stand for the files that users keep."""
+    model = checkpoint.load_model(Path(__file__).parent / "version1" / f"{preset}.safetensors")
+    logits = lynx.analyze(example_exam(), model).score().seed_logits[0]
+    assert logits == pytest.approx(model.training["example_logits"], abs=1e-3)
 
 
 def test_a_newer_format_is_refused_by_name(tmp_path):
