@@ -10,7 +10,7 @@ def script():
     from dashboard.views.session import place
 
     st.button("Go", on_click=place.go, args=("s", 2))
-    st.text(place.current())
+    st.text(place.enter())
 
 
 @pytest.mark.parametrize(

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
+from dashboard import pacing
 from dashboard.views.cohort import charts
 from lynx import stats
 from lynx.audit.words import SHORT_NAMES
@@ -18,6 +22,15 @@ from lynx.exam import LABEL_NAMES, LABELS
 _ROWS = {**LABEL_NAMES, stats.MACRO: "Mean of the labels"}
 _estimates = lru_cache(maxsize=128)(summary.estimates)
 _groups = lru_cache(maxsize=4)(summary.groups)
+_resampler = ThreadPoolExecutor(1, "intervals")
+
+
+def _resample(figures: Callable[..., object], *of: Any) -> None:
+    """Fill the cache of `figures`. A large cohort takes seconds, and a click must be able to cut in."""
+    work = _resampler.submit(figures, *of, stats.RESAMPLES)
+    with pacing.auditing():
+        while not wait([work], 0.05).done:
+            pacing.between_steps()
 
 
 def overall(models: dict[str, Evaluation], label_set: str) -> None:
@@ -38,7 +51,7 @@ def overall(models: dict[str, Evaluation], label_set: str) -> None:
     }
     for column, kind in zip(st.columns(len(summary.CURVES)), summary.CURVES, strict=True):
         column.plotly_chart(charts.curves(kind, curves), config=charts.CONFIG, key=f"cohort_{kind}")
-    # Last, because the intervals of a large cohort take seconds and nothing else should wait for them.
+    _resample(_paired if metric else _estimates, *models.values(), label_set)  # last, so that nothing waits
     _table(table, models, label_set, metric, stats.RESAMPLES)
 
 
@@ -131,7 +144,8 @@ def subgroups(models: dict[str, Evaluation], label_set: str) -> None:
         place.table(table, border="horizontal", hide_index=True)
 
     draw()
-    for title, part in parts.items():  # intervals arrive row by row, and a click can cut in between
+    for title, part in parts.items():  # intervals arrive row by row
+        _resample(_estimates, part, label_set)
         rows[title] = _group_row(part, label_set, metric, stats.RESAMPLES)
         draw()
 

@@ -27,7 +27,7 @@ def page() -> None:
 
 
 def _show(store: Store, reader: Reader) -> None:
-    session_id, number = place.current()
+    session_id, number = place.enter()
     if session_id is None:
         home.show(store, reader)
         return

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
@@ -11,24 +13,37 @@ from lynx.review.desk import Desk
 Place = tuple[str | None, int | None]  # a session, and an exam in it
 
 
-def current() -> Place:
+@dataclass
+class _Move:
     """A rerun brings the browser's address along, and one that crossed a move on its way must not undo it."""
+
+    left: Place
+    reached: Place
+    shown: bool = False  # from then on, an address is the browser's own
+
+
+def current() -> Place:
+    move = st.session_state.get("session_move")
+    return move.reached if move and _address() == move.left else _address()
+
+
+def enter() -> Place:
+    """The place to draw. For the page to call once in each run."""
     if move := st.session_state.get("session_move"):
-        (left, reached, moving_run), run = move, get_script_run_ctx()
-        arrived = _address() == reached and run is not moving_run
-        if arrived or (run and run.is_history_navigation):
+        run = get_script_run_ctx()
+        if (run and run.is_history_navigation) or (move.shown and _address() != move.left):
             del st.session_state["session_move"]
-        elif _address() == left:
-            go(*reached)
+        elif _address() == move.left:
+            _set_address(*move.reached)
+        move.shown = True
     return _address()
 
 
 def go(session_id: str | None = None, number: int | None = None, notice: str | None = None) -> None:
-    left, reached = _address(), (session_id, number)
+    left = _address()
     # Only an exam's screen reruns unprompted, and the header's link must still lead to the list.
-    st.session_state["session_move"] = (left, reached, get_script_run_ctx()) if left[1] else None
-    place = {"session": session_id, "exam": number}
-    st.query_params.from_dict({key: str(value) for key, value in place.items() if value is not None})
+    st.session_state["session_move"] = _Move(left, (session_id, number)) if left[1] else None
+    _set_address(session_id, number)
     if notice:
         st.session_state["session_notice"] = notice
 
@@ -41,6 +56,11 @@ def show_notice() -> None:
 def _address() -> Place:
     number = st.query_params.get("exam", "")
     return st.query_params.get("session"), int(number) if number.isdecimal() and len(number) < 9 else None
+
+
+def _set_address(session_id: str | None, number: int | None) -> None:
+    place = {"session": session_id, "exam": number}
+    st.query_params.from_dict({key: str(value) for key, value in place.items() if value is not None})
 
 
 def seat(desk: Desk) -> str:
