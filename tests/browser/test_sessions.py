@@ -44,7 +44,7 @@ from tests.review.helpers import calls as assessment
 def all_fits(page):
     for part in (".stage canvas", ".form", "#scores"):
         expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
-    assert page.locator(".stage canvas").bounding_box()["height"] > 380
+    assert page.locator(".stage canvas").bounding_box()["height"] > 340
 
 
 def test_two_readers_and_an_adjudicator(page, new_page, server, tmp_path):

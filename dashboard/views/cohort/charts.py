@@ -55,26 +55,12 @@ def curves(kind: str, by_model_and_label: dict[tuple[str, str], dict[str, summar
         marker: dict[str, object] = {"color": colour, "symbol": "diamond-open" if second else "circle"}
         if curve.y_interval is None:
             line = {"color": colour, "dash": "dot" if second else "solid"}
-            figure.add_scatter(
-                x=curve.x,
-                y=curve.y,
-                mode="lines",
-                line=line,
-                name=name,
-                showlegend=kind == "roc" and not second,
-            )
+            look = {"mode": "lines", "line": line, "showlegend": kind == "roc" and not second}
         else:
             below, above = np.abs(curve.y_interval - curve.y)
             error = {"array": above, "arrayminus": below, "thickness": 0.5, "width": 0, "color": colour}
-            figure.add_scatter(
-                x=curve.x,
-                y=curve.y,
-                mode="markers",
-                marker=marker,
-                error_y=error,
-                name=name,
-                showlegend=False,
-            )
+            look = {"mode": "markers", "marker": marker, "error_y": error, "showlegend": False}
+        figure.add_scatter(x=curve.x, y=curve.y, name=name, **look)
         if curve.operating_point:
             x, y = curve.operating_point
             marker |= {"size": 9, "line": {"width": 1, "color": "#17222e"}}

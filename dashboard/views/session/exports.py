@@ -10,10 +10,11 @@ from typing import NamedTuple
 import streamlit as st
 from cachetools import LRUCache
 
+from dashboard import pacing
 from dashboard.cases import current_model
-from dashboard.pacing import give_way
+from dashboard.paced_case import PacedCase
 from dashboard.views import progress
-from lynx import analyze, report
+from lynx import report
 from lynx.jobs import Job
 from lynx.model.ensemble import Model
 from lynx.review import export
@@ -78,12 +79,12 @@ def _reports(desk: Desk, files: Sequence[CaseFile]) -> None:
         progress.explain(last.job)
 
 
+@pacing.auditing()
 def _archive(desk: Desk, files: Sequence[CaseFile], model: Model, job: Job[bytes]) -> bytes:
     def items() -> Iterator[tuple]:
         for file in files:
-            if file.signed:
-                give_way()
-                yield file.stem, analyze(desk.exam(file), model), file.reviews
+            if file.signed:  # not through case_of, whose few places are for the exams being read
+                yield file.stem, PacedCase(desk.exam(file), model), file.reviews
                 job.step()
 
     return report.session_zip(desk.session.name, items(), export.tables(files))

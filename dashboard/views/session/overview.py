@@ -21,8 +21,9 @@ def show(desk: Desk) -> None:
             scoring.follow(desk, then_rerun=bool(listing.open))
     if listing.open:
         with listing:
+            with st.container():
+                _unreadable(desk)
             worklist.table(desk)
-            _unreadable(desk)
     else:
         with summing:
             summary.panel(desk)

@@ -25,7 +25,8 @@ def follow(desk: Desk, then_rerun: bool = False) -> None:
     job = resume(desk)
     if job.problem and not job.is_alive():
         st.error(f"Scoring has stopped. {literal(job.problem)}")
-        st.button("Resume scoring", key=f"resume_{desk.session.id}", on_click=resume, args=(desk, True))
+        if st.button("Resume scoring", key=f"resume_{desk.session.id}"):
+            resume(desk, retry=True)
     else:
         done = progress.exams - progress.waiting
         st.progress(

@@ -76,7 +76,7 @@ def _agreement(summary: Summary) -> None:
     st.markdown("##### Agreement")
     note = (
         "Cohen's kappa, then the exams agreed out of those on which both took a side. Kappa is undefined (–) "
-        "when both always give the same answer, and unsteady when a label is rare."
+        "when both call a label never or always, and unsteady when a label is rare."
     )
     if any(row.second == CONCLUSION for row in summary.agreement):
         note += " The conclusion is the adjudicator's verdict, or else the readers' shared answer."

@@ -17,8 +17,14 @@ from lynx.review.export import inert
 from lynx.review.record import READER, Read
 
 NONE = "None of the six"
-WIDTHS_PX = {"Exam": 50, "Status": 70, "Audit flags": 420}
-ROW_PX, ROWS_SHOWN = 30, 15
+COLUMNS = {
+    "Exam": st.column_config.Column(width=60, alignment="left", pinned=True),
+    "Status": st.column_config.Column(width=85, pinned=True),
+    "Audit flags": st.column_config.Column(width=560),
+}
+ROW_PX = 30
+# Streamlit takes heights in pixels only, and the list should end where the window does.
+FIT_CSS = "<style>div:has(> .st-key-worklist) { max-height: max(300px, 100vh - 275px) }</style>"
 
 
 def names(labels: Iterable[str]) -> str:
@@ -55,21 +61,25 @@ def table(desk: Desk) -> None:
     st.caption(f"{facts} Click a row to open it." if shown else facts)
     if not shown:
         return
-    rows = [_row(file) for file in shown]
+    if (row := _grid([_row(file) for file in shown])) is not None:
+        place.start(desk, numbers, numbers[row])
+        st.rerun()
+
+
+def _grid(rows: list[dict[str, object]]) -> int | None:
+    """The row that has been clicked."""
     columns = [name for name in rows[0] if name in ("Your read", "Model") or any(row[name] for row in rows)]
-    picked = st.dataframe(
+    height_px = ROW_PX * (len(rows) + 1) + 4
+    st.html(FIT_CSS)
+    picked = st.container(key="worklist", height=height_px, border=False).dataframe(
         {name: [inert(row[name]) for row in rows] for name in columns},  # the grid offers itself as CSV
-        height=ROW_PX * min(len(rows), ROWS_SHOWN) + 32,
+        height="stretch",
         row_height=ROW_PX,
-        column_config={
-            name: st.column_config.Column(width=px, alignment="left") for name, px in WIDTHS_PX.items()
-        },
+        column_config=COLUMNS,
         on_select="rerun",
         selection_mode="single-cell",
     )
-    if picked.selection.cells:
-        place.start(desk, numbers, numbers[picked.selection.cells[0][0]])
-        st.rerun()
+    return picked.selection.cells[0][0] if picked.selection.cells else None
 
 
 def _filtered(files: Sequence[CaseFile], oversees: bool, seat: str) -> list[CaseFile]:
@@ -96,7 +106,6 @@ def _filtered(files: Sequence[CaseFile], oversees: bool, seat: str) -> list[Case
 
 def _row(file: CaseFile) -> dict[str, object]:
     readings = [review for review in file.others if review.role == READER]
-    reference = file.reference or {}
     return {
         "Exam": file.number,
         "Status": file.status,
@@ -105,10 +114,16 @@ def _row(file: CaseFile) -> dict[str, object]:
         "Other readers": "; ".join(f"{review.reader}: {wording(review.read)}" for review in readings),
         "Adjudication": wording(file.adjudication.read) if file.adjudication else "",
         "Model": _model(file),
-        "Reference": (names(label for label in reference if reference[label]) or NONE) if reference else "",
+        "Reference": _reference(file.reference or {}),
         "Disagreement": names(worklist.disputed(file)),
         "Audit flags": " ".join(worklist.flags(file)),
     }
+
+
+def _reference(known: dict[str, bool]) -> str:
+    """A label that the data set leaves open is not an absent one."""
+    none = NONE if len(known) == len(LABELS) else f"None of the {len(known)} known"
+    return (names(label for label in known if known[label]) or none) if known else ""
 
 
 def _model(file: CaseFile) -> str:
