@@ -4,7 +4,7 @@ import streamlit as st
 
 from dashboard.cases import current_model
 from dashboard.text import literal
-from dashboard.views.session import home, identity, overview, place, reading
+from dashboard.views.session import form, home, identity, overview, place, reading
 from dashboard.views.session.new import from_cohort
 from lynx.errors import UnreadableFile
 from lynx.review.database import StoreError
@@ -18,6 +18,7 @@ __all__ = ["from_cohort", "page"]
 def page() -> None:
     if (reader := identity.current_reader()) is None:
         return
+    form.take_steps()
     place.show_notice()
     try:
         _show(Store(), reader)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -85,9 +86,24 @@ def show(desk: Desk, file: CaseFile, model: Assessment | None, queue: list[int],
         "max_note": MAX_NOTE_CHARS,
         "height": height_px(file),
     }
-    _form(
-        key=KEY, data=data, on_outbox_change=lambda: steps.receive(desk, st.session_state[KEY].get("outbox"))
-    )
+    _form(key=KEY, data=data, on_outbox_change=partial(_on_outbox, desk, _due()))
+
+
+def _due() -> list[Desk]:
+    """The desk at which steps have arrived and are still to be taken, if any."""
+    return st.session_state.setdefault("session_due", [])
+
+
+def _on_outbox(desk: Desk, due: list[Desk]) -> None:
+    due[:] = [desk]  # before any use of st.session_state, at which a newer rerun can end this one
+    take_steps()
+
+
+def take_steps() -> None:
+    """Also for the start of each run: Streamlit does not repeat a callback that a rerun has cut short."""
+    if due := _due():
+        steps.receive(due[0], st.session_state.get(KEY, {}).get("outbox"))
+        due.clear()
 
 
 def _label(
