@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 import lynx
-from tests.benchmarks import api, commands, slider
+from tests.benchmarks import api, browser, commands
 from tests.benchmarks.stock import load_stock
 from trainer.markdown import markdown_table
 
@@ -57,7 +57,7 @@ def run_commands(records, data):
 
 
 def run_browser(records, data):
-    slider.run(records, data / "chapman")
+    browser.run(records, data / "chapman")
 
 
 if __name__ == "__main__":
