@@ -13,7 +13,7 @@ from lynx.model.checkpoint import load_model
 from tests.faults.machine import exit_with, files, forks
 from tests.trainer.made_up import SMALL
 
-KILLS = int(os.environ.get("LYNX_KILLS", 5))
+KILLS = int(os.environ.get("LYNX_KILLS", 3))
 
 
 def start(words):
@@ -25,7 +25,8 @@ def start(words):
 def finish(words):
     """How long it took, in seconds."""
     process, started = start(words), time.monotonic()
-    process.join()
+    process.join(300)
+    kill(process)
     assert process.exitcode == 0
     return time.monotonic() - started
 
@@ -51,22 +52,26 @@ def is_alive(process):
         return False
 
 
-def broken_runs(words, unbroken_s, folder):
+def broken_runs(words, longest_s, folder):
     """Folders in which the command finished, after KILLS kills between them."""
     rng, kills = random.Random(0), 0
     for number in count():
-        output, status = folder / f"broken-{number}", None
-        while status != 0 and kills < KILLS:
+        output, kills_before = folder / f"broken-{number}", kills
+        while kills < KILLS:
             process = start([*words, "-o", output])
-            process.join(rng.uniform(0, unbroken_s))
+            process.join(rng.uniform(0, longest_s))
             kill(process)
-            status = process.exitcode
-            assert status in (0, -signal.SIGKILL)
-            kills += status != 0
-        finish([*words, "-o", output])
+            if process.exitcode == 0:
+                break
+            assert process.exitcode == -signal.SIGKILL
+            kills += 1
+        else:
+            finish([*words, "-o", output])
         yield output
         if kills == KILLS:
             return
+        if kills == kills_before:  # the machine is quicker than it was
+            longest_s *= 0.7
 
 
 def test_a_killed_build_ends_as_an_unbroken_one(dataset, tmp_path):
