@@ -8,7 +8,7 @@ from lynx.exam import LABELS
 from lynx.simulator import simulate
 from trainer.cli import main
 
-SMALL = ["--seeds", "0", "--set", "width=16", "hidden=16", "gate=16", "batch_size=8"]
+SMALL = ["--device", "cpu", "--seeds", "0", "--set", "width=16", "hidden=16", "gate=16", "batch_size=8"]
 KINDS = {
     "none": {},
     "SB": {"heart_rate_bpm": 44},
