@@ -12,6 +12,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 REST_S = 0.25  # a drag is over after this long without a step
 LONGEST_WAIT_S = 1.0  # or readers who take turns to drag would hold another's audit up for good
+LOOK_EVERY_S = 1 / 32
 
 _rest_at = 0.0
 _check: ContextVar[Callable[[], None] | None] = ContextVar("check", default=None)
@@ -26,7 +27,8 @@ def give_way() -> None:
     """Wait until every reader's controls are at rest."""
     deadline = time.monotonic() + LONGEST_WAIT_S
     while (left_s := min(_rest_at, deadline) - time.monotonic()) > 0:
-        time.sleep(left_s)
+        time.sleep(min(left_s, LOOK_EVERY_S))
+        _end_if_rerun()  # or a click would wait for another reader's drag
 
 
 def _end_if_rerun() -> None:

@@ -2,6 +2,7 @@
 
 from contextvars import Context
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 
@@ -55,6 +56,15 @@ def test_an_endless_drag_slows_each_rescoring_of_an_audit_but_does_not_stop_it(c
         assert clock.now == pacing.LONGEST_WAIT_S
         assert case.control("QRS")
     assert clock.now > pacing.LONGEST_WAIT_S
+
+
+def test_a_click_does_not_wait_for_the_end_of_a_pause(clock, monkeypatch):
+    clock.dragging = True
+    pacing.note_step()
+    monkeypatch.setattr(pacing, "_end_if_rerun", Mock(side_effect=InterruptedError))
+    with pytest.raises(InterruptedError):
+        pacing.give_way()
+    assert clock.now == pacing.LOOK_EVERY_S
 
 
 @pytest.mark.parametrize("route", ["attribution", "report"])
