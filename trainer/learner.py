@@ -110,15 +110,19 @@ class GraphLearner(Learner):
 
     def forward(self, inputs: Batch, targets: dict[str, Tensor]) -> Tensor:
         network, recipe = self.network, self.recipe
-        nodes, leads = network.embed_nodes_and_leads(inputs, encode(inputs, network.config))
+        features = encode(inputs, network.config)
+        beats = network.embed_beats(inputs, features)
+        leads = network.join_beats(inputs, features, beats)
         pooled = network.pool(leads, inputs.present)
-        exam, lead = inputs.present.nonzero(as_tuple=True)
-        alone, labels, width = leads[exam, lead], targets["labels"], network.config.width
+        labels, width = targets["labels"], network.config.width
         loss = label_loss(network.decide(pooled), labels)
+        if recipe.single_lead_weight or recipe.auxiliary_weight:  # on a GPU, `nonzero` waits for the device
+            exam, lead = inputs.present.nonzero(as_tuple=True)
+            alone = leads[exam, lead]
         if recipe.single_lead_weight:
             loss = loss + recipe.single_lead_weight * label_loss(network.decide(alone), labels[exam])
-        if network.evidence:
-            loss = loss + evidence_loss(pooled[:, width:], network.evidence.vote(nodes), inputs, labels)
+        if beats.votes is not None:
+            loss = loss + evidence_loss(pooled[:, width:], beats.votes, inputs, labels)
         if recipe.auxiliary_weight:
             embeddings = torch.cat([pooled, alone])[:, :width]
             measured = torch.cat([targets["measured"], targets["measured"][exam]])

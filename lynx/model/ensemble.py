@@ -61,7 +61,9 @@ class Model:
     def embed_leads(self, batch: Batch) -> Tensor:
         """(seeds, exams, 12, width)."""
         features = encode(batch, self.config)
-        return torch.stack([network.embed_leads(batch, features) for network in self.networks])
+        # Level by level: the beats' large tensors would push the leads' many small steps out of the cache.
+        beats = {network: network.embed_beats(batch, features) for network in self.networks}
+        return torch.stack([network.join_beats(batch, features, beats[network]) for network in self.networks])
 
     @torch.inference_mode()
     def logits(self, leads: Tensor, present: np.ndarray | Tensor) -> np.ndarray:

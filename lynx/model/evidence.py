@@ -25,9 +25,9 @@ class Evidence(nn.Module):
         self.vote = nn.Linear(width, CONDUCTION_LABELS)
         nn.init.constant_(self.vote.bias, -4.0)
 
-    def forward(self, nodes: Tensor, batch: Batch) -> Tensor:
+    def forward(self, votes: Tensor, batch: Batch) -> Tensor:
         """(exams x 12, 3): the mean over each lead's beats."""
-        beats = strongest(self.vote(nodes), batch.node_start)
+        beats = strongest(votes, batch.node_start)
         leads = beats.new_zeros(batch.present.numel(), CONDUCTION_LABELS)
         return leads.scatter_reduce(
             0, batch.slot[:, None].expand_as(beats), beats, "mean", include_self=False

@@ -6,7 +6,7 @@ Leads stay independent until `Network.pool`, so every subset of leads is scored 
 from __future__ import annotations
 
 from importlib import import_module
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -19,6 +19,11 @@ from lynx.model.features import SIZES, Features, encode
 from lynx.model.mlp import mlp
 
 Backend = Literal["cpu", "pyg"]  # which of the two modules of layers; weights fit either
+
+
+class Beats(NamedTuple):
+    pooled: Tensor  # (units, 2 x width): the mean and the maximum of each beat's nodes
+    votes: Tensor | None  # (nodes, 3), if the network has evidence
 
 
 class Network(nn.Module):
@@ -64,27 +69,30 @@ class Network(nn.Module):
 
     def embed_leads(self, batch: Batch, features: Features | None = None) -> Tensor:
         """(exams, 12, width), with any evidence in further channels; zeros for an absent lead."""
-        return self.embed_nodes_and_leads(batch, features or encode(batch, self.config))[1]
+        features = features or encode(batch, self.config)
+        return self.join_beats(batch, features, self.embed_beats(batch, features))
 
-    def embed_nodes_and_leads(self, batch: Batch, features: Features) -> tuple[Tensor, Tensor]:
+    def embed_beats(self, batch: Batch, features: Features) -> Beats:
         nodes = self.embed(features.node)
         for conv, norm in zip(self.gine, self.gine_norms, strict=True):
             nodes = norm(nodes, self.dropout(conv(nodes, features.edges, features.edge)))
-        pooled = self.node_pool(nodes, batch.node_start)
-        nodes = nodes[: len(batch.x)]  # the CPU layers add rows
+        votes = (
+            self.evidence.vote(nodes)[: len(batch.x)] if self.evidence else None
+        )  # the CPU layers add rows
+        return Beats(self.node_pool(nodes, batch.node_start), votes)
 
+    def join_beats(self, batch: Batch, features: Features, beats: Beats) -> Tensor:
         if features.beat is None:
-            h = pooled[:, : self.config.width]
+            h = beats.pooled[:, : self.config.width]
         else:
-            h = self.readout(pooled) + self.timing(features.beat)
+            h = self.readout(beats.pooled) + self.timing(features.beat)
         h = h + self.lead(batch.slot % len(LEADS))
         for conv, norm in zip(self.gat, self.gat_norms, strict=True):
             h = norm(h + self.dropout(conv(h, features.has_neighbour, self.direction.weight)))
-
         leads = self.beat_pool(h, batch.slot, dim_size=batch.present.numel())
         if self.evidence:
-            leads = torch.cat([leads, self.evidence(nodes, batch)], 1)
-        return nodes, leads.view(*batch.present.shape, -1)
+            leads = torch.cat([leads, self.evidence(beats.votes, batch)], 1)
+        return leads.view(*batch.present.shape, -1)
 
     def pool(self, leads: Tensor, present: Tensor) -> Tensor:
         """Attention over (..., 12, channels) where (..., 12) is present. No lead gives zeros."""
