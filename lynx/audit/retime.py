@@ -9,7 +9,7 @@ import numpy as np
 from lynx.audit.probe import Probe
 from lynx.errors import InfeasibleProbe
 from lynx.waves.delineation import global_marks, within_strip
-from lynx.waves.filter import FS
+from lynx.waves.filter import FS, median
 from lynx.waves.measurements import measure
 from lynx.waves.strip import P_OFFSET, P_ONSET, QRS_OFFSET, QRS_ONSET, T_OFFSET, Strip, midpoint_bounds
 
@@ -41,7 +41,9 @@ def warp(strip: Strip, old: np.ndarray, new: np.ndarray) -> Strip:
 
 def _with_rigid_ends(old: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     far = 1000 * FS
-    return np.r_[old[0] - far, old, old[-1] + far], np.r_[new[0] - far, new, new[-1] + far]
+    return np.concatenate([old[:1] - far, old, old[-1:] + far]), np.concatenate(
+        [new[:1] - far, new, new[-1:] + far]
+    )
 
 
 def scale_cycles(strip: Strip, heart_rate_bpm: float) -> Strip:
@@ -71,9 +73,9 @@ def retime(strip: Strip, probe: Probe) -> Strip:
         raise InfeasibleProbe(f"There is no room for {kept} with {probe.signal_part().describe()}.")
     cut = np.maximum(shortest - rr, 0)
     # The last T wave has no next beat to make room for, but should look like the others.
-    stretches[:, ST_T] = np.maximum(stretches[:, ST_T] - np.append(cut, int(np.median(cut))), 1)
+    stretches[:, ST_T] = np.maximum(stretches[:, ST_T] - np.append(cut, int(median(cut))), 1)
 
-    new = np.cumsum(np.c_[np.zeros(len(old), int), stretches], axis=1)
+    new = np.cumsum(np.column_stack([np.zeros(len(old), int), stretches]), axis=1)
     new += (np.append(0, np.cumsum(rr)) - new[:, R])[:, None]
     warped = warp(strip, *_with_unseen_beats(old, new, strip.mv.shape[1]))
     return replace(warped, marks=_move_marks(strip.marks, old, new + warped.r[1] - new[1, R]))
@@ -84,14 +86,14 @@ def _with_unseen_beats(old: np.ndarray, new: np.ndarray, samples: int) -> tuple[
 
     Without them the first and last beats would keep half a cycle at the recorded rate.
     """
-    old_rr, new_rr = (np.median(np.diff(knots[:, R])) for knots in (old, new))
+    old_rr, new_rr = (median(np.diff(knots[:, R])) for knots in (old, new))
     added = []
     for end, way, margin in ((0, -1, old[0, R]), (-1, 1, samples - old[-1, R])):
         away = max(old_rr, margin, np.ptp(old[end]) + 1)
         moved = max(away * new_rr / old_rr, np.ptp(new[end]) + 1)
         added.append((old[end] + way * round(away), new[end] + way * round(moved)))
     (old_before, new_before), (old_after, new_after) = added
-    return np.r_[old_before, old.ravel(), old_after], np.r_[new_before, new.ravel(), new_after]
+    return np.concatenate([old_before, *old, old_after]), np.concatenate([new_before, *new, new_after])
 
 
 def _move_marks(marks: np.ndarray, old: np.ndarray, new: np.ndarray) -> np.ndarray:
@@ -128,7 +130,7 @@ def _knots(strip: Strip) -> tuple[np.ndarray, np.ndarray]:
     # A wave missed in one beat, or cut by an end of the strip, is protected where the other beats have it.
     marks = seen - strip.r[:, None]
     for column, known, outermost in zip(marks.T, found.T, [np.fmin] * 3 + [np.fmax] * 2, strict=True):
-        column[~known] = outermost(column[~known], np.median(column[known]) if known.any() else np.nan)
+        column[~known] = outermost(column[~known], median(column[known]) if known.any() else np.nan)
     has_p = found[:, 0] | (found[:, 0].mean() >= 0.5)
     marks[~has_p, :2] = marks[~has_p, 2:3]
     onsets, offsets = np.hsplit(np.round(marks).astype(int) + strip.r[:, None], [R])
@@ -137,7 +139,7 @@ def _knots(strip: Strip) -> tuple[np.ndarray, np.ndarray]:
     overlap = np.maximum(offsets[:-1, -1] - onsets[1:, 0], 0)
     offsets[:-1, -1] -= overlap // 2
     onsets[1:, 0] += overlap - overlap // 2
-    knots = np.c_[onsets, strip.r, offsets].ravel()
+    knots = np.column_stack([onsets, strip.r, offsets]).ravel()
     rank, is_r = np.arange(len(knots)), np.arange(len(knots)) % 6 == R
     ceiling = np.minimum.accumulate(np.where(is_r, knots - rank, np.inf)[::-1])[::-1]
     ordered = np.maximum.accumulate(np.minimum(knots - rank, ceiling)) + rank

@@ -9,7 +9,7 @@ import numpy as np
 from lynx.compiled import compiled
 from lynx.exam import Exam
 from lynx.graph.settings import Preprocessing
-from lynx.waves.filter import BAND_HZ, FS, band_pass, paper_band_pass
+from lynx.waves.filter import BAND_HZ, FS, band_pass, median, paper_band_pass
 from lynx.waves.prepare import prepare
 from lynx.waves.strip import Strip, midpoint_bounds
 
@@ -87,7 +87,7 @@ def _units(r: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     units["start"], units["stop"], units["r"] = bounds[:-1], bounds[1:], r
     # The first and last beats have one neighbour, whose interval stands for both.
     units["rr_before"], units["rr_after"] = np.append(rr[0], rr), np.append(rr, rr[-1])
-    units["rr_median"] = np.median(rr)
+    units["rr_median"] = median(rr)
     return units
 
 

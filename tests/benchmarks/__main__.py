@@ -17,7 +17,7 @@ from tests.benchmarks import api, browser, commands
 from tests.benchmarks.stock import load_stock
 from trainer.markdown import markdown_table
 
-PER_KIND = 3
+PER_KIND = 5
 
 
 def records_by_kind(data):

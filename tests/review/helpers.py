@@ -41,14 +41,14 @@ def make_session(store, count=3, blind=True, references=None):
     return store.create_session("Test", MAKER, candidates, blind)
 
 
-def large_session(store, model=MODEL_SHA):
+def large_session(store, model=MODEL_SHA, exams=2000):
     """Exam n is called label n % 6, is flagged if n % 10 is 0, and the first quarter is signed negative."""
-    session = store.create_session("Large", MAKER, [Candidate(f"{n}.hea") for n in range(2000)], blind=False)
+    session = store.create_session("Large", MAKER, [Candidate(f"{n}.hea") for n in range(exams)], blind=False)
     with database.transaction(store.path) as db:
         for item in store.items(session.id):
             found = calls(LABELS[item.number % 6], model=model, flags=["A flag."] * (item.number % 10 == 0))
             db.execute("INSERT INTO assessments VALUES (?, ?, ?)", (item.id, model, json.dumps(vars(found))))
-            if item.number <= 500:
+            if item.number <= exams // 4:
                 rows.put_review(db, item.id, MAKER.key, Review(MAKER.name).frozen("final", MAKER, "", found))
     return session
 
