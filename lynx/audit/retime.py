@@ -86,7 +86,7 @@ def _with_unseen_beats(old: np.ndarray, new: np.ndarray, samples: int) -> tuple[
 
     Without them the first and last beats would keep half a cycle at the recorded rate.
     """
-    old_rr, new_rr = (median(np.diff(knots[:, R])) for knots in (old, new))
+    old_rr, new_rr = (float(median(np.diff(knots[:, R]))) for knots in (old, new))
     added = []
     for end, way, margin in ((0, -1, old[0, R]), (-1, 1, samples - old[-1, R])):
         away = max(old_rr, margin, np.ptp(old[end]) + 1)
