@@ -51,4 +51,4 @@ def case_of(exam: Exam, model: Model | None = None) -> Case:
 def _case(exam: Exam, model: Model) -> Case:
     from dashboard.paced_case import PacedCase
 
-    return PacedCase(exam.first_window(), model)
+    return PacedCase(exam, model)

@@ -56,14 +56,14 @@ def analyze(exam: Exam, model: str | Path | Model | None = None) -> Case:
     """Pair an exam (its first 10 s, if longer) with the shipped model or a checkpoint."""
     if not isinstance(exam, Exam):
         raise LynxError(f"analyze takes an Exam, such as lynx.read(path) gives; got {type(exam).__name__}.")
-    return Case(exam.first_window(), model if isinstance(model, Model) else load_model(model))
+    return Case(exam, model if isinstance(model, Model) else load_model(model))
 
 
 class Case:
     """Computes each result when it is first asked for. Threads may share one."""
 
     def __init__(self, exam: Exam, model: Model) -> None:
-        self.exam, self.model = exam, model
+        self.exam, self.model = exam.first_window(), model
         self._kept = Memo(256)  # there are fewer such results than this, so none is ever dropped
         # Strips and graphs are large and embeddings small; a drag or a sweep makes many of each.
         self._large, self._small = Memo(8), Memo(512)
@@ -81,7 +81,12 @@ class Case:
 
     @property
     def quality(self) -> Quality:
-        return self._kept("quality", lambda: assess(self.exam, self.strip))
+        return self._kept("quality", lambda: assess(self.exam, self.strip, self.measurements))
+
+    @property
+    def cautions(self) -> list[str]:
+        """What to read before any score: doubts about the signal, then notes on the file."""
+        return list(dict.fromkeys([*self.quality.cautions, *self.exam.notes]))
 
     @property
     def measurements(self) -> Measurements:

@@ -42,7 +42,7 @@ def readout(case: Case, view: View, withhold_scores: bool = False) -> dict[str, 
     exam, simulated = case.exam, not view.probe.is_empty
     shown = {
         "name": exam.name,
-        "cautions": list(dict.fromkeys([*case.quality.cautions, *exam.notes])),
+        "cautions": case.cautions,
         "refusal": case.refusal,
         "probe": view.probe.to_dict(),
         "simulated": view.probe.describe() if simulated else None,

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import torch
 
-from lynx.audit.integral import MOST_STEPS, Integral, Path
+from lynx.audit.integral import MOST_STEPS, Integral, StraightPath
 from lynx.audit.probe import REGIONS, Probe
 from lynx.audit.seeds import PerSeed, column, per_seed
 from lynx.audit.spans import node_regions, region_spans
@@ -117,11 +117,11 @@ def _refine(integrals: list[Integral]) -> None:
         worst.halve(int(blame[worst].argmax()))
 
 
-def _path(case: Case, reference: str, probe: Probe) -> Path:
+def _path(case: Case, reference: str, probe: Probe) -> StraightPath:
     _, present = case.lead_embeddings(probe)
     batch = case.model.batch([case.graph(probe)])._replace(present=torch.tensor(present[None]))
     start = case.model.node_medians if reference == "median" else (0, 0)
-    return Path(batch, start, case.model.config, case.pause)
+    return StraightPath(batch, start, case.model.config, case.pause)
 
 
 @torch.inference_mode(False)  # which also turns gradients on, whatever the caller's mode

@@ -116,7 +116,7 @@ def _sinus_rate(label: str, measurements: Measurements) -> Criterion:
 
 
 def quick_flags(scores: Scores, measurements: Measurements) -> tuple[Flag, ...]:
-    """The flags that cost no rescoring. `Case.findings` adds those that do."""
+    """The flags that cost no rescoring. `Case.flags` adds those that do."""
     fragile = [fragile_flag(label, weaknesses(label, scores)) for label in scores.calls]
     return gravest_first([*conflicts(scores, measurements), *filter(None, fragile)])
 

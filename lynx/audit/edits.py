@@ -10,9 +10,8 @@ from lynx.audit.probe import Probe
 from lynx.audit.retime import retime, scale_cycles, warp
 from lynx.errors import InfeasibleProbe
 from lynx.waves.delineation import global_marks
-from lynx.waves.filter import FS
-from lynx.waves.shapes import dominant_beats
-from lynx.waves.strip import QRS_OFFSET, QRS_ONSET, Strip
+from lynx.waves.measurements import measured_beats
+from lynx.waves.strip import Strip
 
 
 def edit(strip: Strip, probe: Probe) -> Strip:
@@ -49,9 +48,7 @@ def _typical_beat(strip: Strip) -> int:
 
     The paper goes by duration alone, and a premature ventricular beat with its pause lasts a normal time.
     """
-    marks = global_marks(strip)
-    widths = np.nan_to_num(marks[:, QRS_OFFSET] - marks[:, QRS_ONSET], nan=FS)  # undelineated counts as wide
-    usual = dominant_beats(strip.mv[strip.usable], strip.r, widths)[1:-1]
+    usual = measured_beats(strip, global_marks(strip))[1:-1]
     durations = np.diff(strip.bounds)[1:-1]
     return 1 + int(np.lexsort((np.abs(durations - np.median(durations)), ~usual))[0])
 

@@ -19,7 +19,7 @@ from lynx.model.network import Network
 MOST_STEPS = 65  # no trapezoid is halved beyond this many, so no more gradients than this need be kept
 
 
-class Path:
+class StraightPath:
     """The raw node values move in a straight line. Their encodings, which all seeds share, do not."""
 
     def __init__(
@@ -55,7 +55,7 @@ class Integral:
     encodings' known curves. What is left is too rough for Gauss-Legendre's points to beat even ones.
     """
 
-    def __init__(self, path: Path, network: Network, output: int, steps: int) -> None:
+    def __init__(self, path: StraightPath, network: Network, output: int, steps: int) -> None:
         self._path = path
         self._step = lru_cache(MOST_STEPS)(lambda share: path.step(network, output, share))
         self.start_logit, _ = self._step(0.0)

@@ -53,7 +53,7 @@ def run_audit(case: Case, attributed: Collection[str]) -> Audit:
         "calls": calls,
         "summary": summary(calls),
         "not_assessed": NOT_ASSESSED,
-        "cautions": list(dict.fromkeys((*case.exam.notes, *case.quality.cautions))),
+        "cautions": case.cautions,
         "flags": plain(case.flags()),
         "labels": {label: _label(case, label, label in attributed) for label in LABELS},
     }

@@ -122,6 +122,7 @@ class _Outcome(NamedTuple):
 def _outcomes(plan: Plan, workers: int) -> Iterator[_Outcome]:
     workers = max(1, min(workers, len(plan.rows) // EXAMS_PER_WORKER))
     tasks = (delayed(_score)(plan.scorer, plan.about.model_sha256, plan.dataset[row]) for row in plan.rows)
+    # Not `in_order`: the dashboard calls this, and a process with threads must not fork.
     return Parallel(workers, return_as="generator")(tasks)
 
 

@@ -21,12 +21,13 @@ _jobs_lock = threading.Lock()
 _turn = threading.Lock()  # one exam at a time over all sessions, which leaves the other cores to the readers
 
 
-def assess(case: Case) -> Assessment:
+def assessment_of(case: Case) -> Assessment:
     model = case.model
     if case.refusal:
         return Assessment(model.sha256, model.name, None, refusal=case.refusal)
     scores = case.score()
-    flags = tuple(flag.sentence for flag in case.quick_flags())
+    # A blind reader has not seen the cautions, so like a flag they must stop a one-key signature.
+    flags = (*case.quality.cautions, *(flag.sentence for flag in case.quick_flags()))
     return Assessment(model.sha256, model.name, scores.probabilities, tuple(scores.calls), flags)
 
 
@@ -38,7 +39,7 @@ def steps(store: Store, session_id: str, model: Model) -> Iterator[Callable[[], 
             copied(store, session_id, item)
 
     def score(item: Item) -> None:
-        store.put_assessment(item.id, assess(analyze(store.exam(item.id), model)))
+        store.put_assessment(item.id, assessment_of(analyze(store.exam(item.id), model)))
 
     yield from (
         partial(copy, item) for item in store.items(session_id) if not item.copied and not item.problem

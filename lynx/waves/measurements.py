@@ -49,10 +49,7 @@ def measure(strip: Strip, calibrated: bool = True) -> Measurements:
     if rate is None or median_rate is None or len(strip.r) < 3:
         return Measurements(withheld=dict.fromkeys(FIELDS, "Fewer than three beats were found."))
     marks = within_strip(global_marks(strip), strip)
-    blocked_p = blocked_p_waves(strip, marks)
-    widths = marks[:, QRS_OFFSET] - marks[:, QRS_ONSET]
-    whole = np.flatnonzero(~np.isnan(widths))
-    dominant = whole[dominant_beats(strip.mv[strip.usable], strip.r[whole], widths[whole])]
+    blocked_p, dominant = blocked_p_waves(strip, marks), measured_beats(strip, marks)
     next_p = np.append(marks[1:, P_ONSET], np.nan)[dominant]
     marks = marks[dominant]
     rr = np.diff(strip.r)
@@ -91,6 +88,14 @@ def measure(strip: Strip, calibrated: bool = True) -> Measurements:
         blocked_p=blocked_p,
         withheld={name: value for name, value in found.items() if isinstance(value, str)},
     )
+
+
+def measured_beats(strip: Strip, marks: np.ndarray) -> np.ndarray:
+    """(beats,) bool, given the global marks: the dominant family among the beats with a whole QRS."""
+    widths = np.ptp(within_strip(marks[:, [QRS_ONSET, QRS_OFFSET]], strip), axis=1)
+    whole = ~np.isnan(widths)
+    whole[whole] = dominant_beats(strip.mv[strip.usable], strip.r[whole], widths[whole])
+    return whole
 
 
 def _corrected(qt_ms: float | str, rate_bpm: float, exponent: float) -> float | str:

@@ -8,8 +8,9 @@ from lynx.exam import LEADS, Exam
 from lynx.readers.leads import limb_misfit
 from lynx.waves import faults
 from lynx.waves.delineation import global_marks
+from lynx.waves.measurements import Measurements, measured_beats
 from lynx.waves.prepare import dead_leads, first_faults
-from lynx.waves.shapes import beat_windows, dominant_beats
+from lynx.waves.shapes import beat_windows
 from lynx.waves.strip import Strip
 
 SHORTEST_S, SHORT_S = 4.0, 6.5
@@ -22,17 +23,18 @@ MOST_LIMB_MISFIT = 0.25
 
 @dataclass(frozen=True)
 class Quality:
-    refusal: str | None  # why there is no score
     leads: dict[str, str]  # the leads that have a fault, and its name; `Strip.usable` says which are scored
     cautions: tuple[str, ...]  # sentences to show before any score
 
 
-def assess(exam: Exam, strip: Strip) -> Quality:
+def assess(exam: Exam, strip: Strip, measured: Measurements) -> Quality:
     """The quality of an exam, given its delineated strip."""
-    reason, unusable = refusal(exam, strip), unusable_leads(exam, strip)
-    if reason:
-        return Quality(reason, unusable, tuple(_about_the_exam(exam, strip)))
-    dominant = dominant_beats(strip.mv[strip.usable], strip.r)
+    unusable = unusable_leads(exam, strip)
+    if refusal(exam, strip):
+        return Quality(unusable, tuple(_about_the_exam(exam, strip)))
+    marks = global_marks(strip)
+    dominant = measured_beats(strip, marks)
+    dominant |= not dominant.any()  # where no QRS could be delineated, every beat is judged
     signs = {
         "implausible in amplitude": faults.implausible_amplitude(strip) & exam.calibrated,
         "clipped": faults.clipped(exam),
@@ -40,7 +42,6 @@ def assess(exam: Exam, strip: Strip) -> Quality:
         "noisy": faults.noisy(beat_windows(strip.mv, strip.r[dominant]), strip.usable),
     }
     poor = first_faults({fault: found & strip.usable for fault, found in signs.items()})
-    marks = global_marks(strip)
     cautions = []
     if unusable:
         cautions.append(f"Scored on {strip.usable.sum()} of 12 leads: {_listed(unusable)}.")
@@ -50,11 +51,11 @@ def assess(exam: Exam, strip: Strip) -> Quality:
         cautions.append(f"Suspected limb-lead reversal ({cables}): check the electrodes.")
     if faults.paced(exam, strip, marks):
         cautions.append("Suspected pacing: the six labels and their criteria do not apply to paced beats.")
-    if faults.blocked_p_waves(strip, marks):
+    if measured.blocked_p:
         cautions.append(
             "Suspected P waves with no QRS after them (AV block or flutter): the atrial rate is higher."
         )
-    return Quality(None, unusable | poor, (*cautions, *_about_the_exam(exam, strip)))
+    return Quality(unusable | poor, (*cautions, *_about_the_exam(exam, strip)))
 
 
 def _about_the_exam(exam: Exam, strip: Strip) -> list[str]:

@@ -30,6 +30,12 @@ def test_uploads_of_one_name_stay_apart_and_inside_their_folder(tmp_path):
     assert uploaded_sources([], "test") == [] and not folder.exists()
 
 
+def test_uploads_outlast_a_sweep_of_the_temporary_folder(tmp_path, monkeypatch):
+    files = uploaded(("b.scp", making.scp(tmp_path)))
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "swept" / "away"))
+    assert uploaded_sources(files, "swept")[0].read().fs
+
+
 def test_a_quoted_path_opens(tmp_path, monkeypatch):
     monkeypatch.setattr(access, "served", lambda: False)
     making.wfdb(tmp_path)

@@ -105,14 +105,14 @@ def test_an_exam_that_cannot_be_scored_is_no_negative_result(store):
     ("fault", "scored"), [(StoreError("The disk is full."), 0), (ZeroDivisionError(), 1)]
 )
 def test_a_failed_job_says_why_and_resumes_when_asked(store, folder, monkeypatch, fault, scored):
-    session, faults, assess = session_of(store, folder), [fault], scoring.assess
+    session, faults, assessment_of = session_of(store, folder), [fault], scoring.assessment_of
 
     def failing_once(case):
         if faults:
             raise faults.pop()
-        return assess(case)
+        return assessment_of(case)
 
-    monkeypatch.setattr(scoring, "assess", failing_once)
+    monkeypatch.setattr(scoring, "assessment_of", failing_once)
     assert finish(store, session).problem
     assert finish(store, session).problem
     assert store.progress(session.id).scored == scored
@@ -210,3 +210,11 @@ def test_deleting_a_session_ends_its_job(store):
     store.delete_session(session.id)
     with pytest.raises(Refused, match="deleted"):
         step()
+
+
+def test_a_caution_that_a_blind_reader_has_not_seen_counts_as_a_flag():
+    sinus = teaching_cases()["sinus"]
+    limb = sinus.signal[[0, 2, 1, 4, 3, 5]] * np.c_[[-1, 1, 1, 1, 1, 1]]  # the arms' cables swapped
+    swapped = replace(sinus, signal=np.vstack([limb, sinus.signal[6:]]))
+    assert scoring.assessment_of(lynx.analyze(sinus)).flags == ()
+    assert "reversal" in scoring.assessment_of(lynx.analyze(swapped)).flags[0]

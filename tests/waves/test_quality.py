@@ -8,7 +8,7 @@ from scipy.signal import butter, sosfilt
 from lynx.exam import LEADS, Exam
 from lynx.simulator import simulate, teaching_cases
 from lynx.waves.measurements import measure
-from lynx.waves.quality import assess
+from lynx.waves.quality import assess, refusal
 from tests.waves.made import lead_pattern, paced, strip_of, times_s, with_bumps, with_leads
 
 EXAM = simulate().exam
@@ -16,20 +16,24 @@ NOISE = np.random.default_rng(0).normal(size=EXAM.signal.shape)
 
 
 def quality(exam):
-    return assess(exam, strip_of(exam))
+    strip = strip_of(exam)
+    return assess(exam, strip, measure(strip))
+
+
+def why_refused(exam):
+    return refusal(exam, strip_of(exam))
 
 
 def only_caution(exam):
-    found = quality(exam)
-    assert found.refusal is None
-    (caution,) = found.cautions
+    assert why_refused(exam) is None
+    (caution,) = quality(exam).cautions
     return caution
 
 
 @pytest.mark.parametrize("name", teaching_cases())
 def test_a_clean_exam_raises_nothing(name):
     found = quality(teaching_cases()[name])
-    assert (found.refusal, found.leads, found.cautions) == (None, {}, ())
+    assert (why_refused(teaching_cases()[name]), found.leads, found.cautions) == (None, {}, ())
 
 
 @pytest.mark.parametrize(
@@ -49,14 +53,14 @@ def test_a_clean_exam_raises_nothing(name):
     ],
 )
 def test_what_is_no_ecg_is_refused_with_its_reason(signal, reason):
-    assert re.search(reason, quality(Exam(signal, 500)).refusal)
+    assert re.search(reason, why_refused(Exam(signal, 500)))
 
 
 @pytest.mark.parametrize("band_hz", [(0.1, 240), (0.5, 3), (1, 10), (8, 12), (0.5, 40)])
 @pytest.mark.parametrize("sources", [1, 3, 12])
 def test_noise_of_any_colour_is_refused_however_alike_the_leads(band_hz, sources):
     coloured = sosfilt(butter(4, band_hz, "bandpass", fs=500, output="sos"), NOISE[:sources])
-    assert "noise" in quality(Exam(NOISE[:, :sources] @ coloured, 500)).refusal
+    assert "noise" in why_refused(Exam(NOISE[:, :sources] @ coloured, 500))
 
 
 @pytest.mark.parametrize(

@@ -75,14 +75,18 @@ def statement_table(entries: Sequence[Entry], network: UNet) -> str:
     return markdown_table(["Statement", "Exams", "PR given", *INTERVALS, *cautions], rows)
 
 
+def _reading(exam: Exam, network: UNet) -> tuple[Measurements, str]:
+    strip = delineate(prepare(exam), network)
+    measured = measure(strip)
+    return measured, " ".join(assess(exam, strip, measured).cautions)
+
+
 def _intervals_and_cautions(exams: list[Exam], network: UNet) -> list[str]:
     results, cautioned = [], []
     for exam, (order, signs) in zip(exams, cycle(SWAPS)):
         swapped = replace(exam, signal=np.vstack([exam.signal[order] * np.c_[signs], exam.signal[6:]]))
-        strip = delineate(prepare(exam), network)
-        results.append(measure(strip))
-        said = str(assess(exam, strip).cautions)
-        said_if_swapped = str(assess(swapped, delineate(prepare(swapped), network)).cautions)
+        (measured, said), (_, said_if_swapped) = _reading(exam, network), _reading(swapped, network)
+        results.append(measured)
         cautioned.append(
             ["pacing" in said, "no QRS" in said, "reversal" in said, "reversal" in said_if_swapped]
         )

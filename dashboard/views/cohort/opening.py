@@ -7,7 +7,6 @@ from pathlib import Path
 from threading import Lock
 
 import streamlit as st
-from joblib import cpu_count
 
 from dashboard import access
 from dashboard.launch import arguments
@@ -20,6 +19,7 @@ from lynx.errors import LynxError
 from lynx.evaluation import results, scoring
 from lynx.folders import data_folder
 from lynx.jobs import Job
+from lynx.workers import cores
 
 _lock = Lock()
 _latest: Job[Path] | None = None
@@ -127,5 +127,5 @@ def _evaluate(plan: scoring.Plan, job: Job[Path]) -> Path:
         saved_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise LynxError(f"Evaluations cannot be saved in {saved_folder()}: {error.strerror}.") from error
-    results.save(scoring.evaluate(plan, cpu_count() - 1, job.step), folder)  # a core stays for the readers
+    results.save(scoring.evaluate(plan, cores() - 1, job.step), folder)  # a core stays for the readers
     return folder

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
 from threading import Event, Thread
 
 import streamlit as st
@@ -27,6 +27,7 @@ class _Upload:
     def __init__(self, files: Sequence[UploadedFile]) -> None:
         self.file_ids = [file.file_id for file in files]
         self.removed = Event()
+        Path(gettempdir()).mkdir(0o700, parents=True, exist_ok=True)  # systems sweep away idle folders
         self._folder = TemporaryDirectory(prefix="lynx-upload-")
         if runtime.exists() and (context := get_script_run_ctx()):
             Thread(target=self._remove_with_tab, args=[context.session_id], daemon=True).start()

@@ -22,7 +22,7 @@ from lynx.model.ensemble import Model
 from lynx.review.case_file import CaseFile
 from lynx.review.desk import Desk
 from lynx.review.record import ADJUDICATOR, Read, Review, Signed
-from lynx.review.scoring import assess
+from lynx.review.scoring import assessment_of
 from lynx.review.worklist import next_unsigned
 
 Marks = list[dict[str, Any]]
@@ -51,7 +51,7 @@ def show(desk: Desk, number: int) -> None:
             report=False,
             notes=[change] if (change := review.model_change(model.sha256)) else [],
         )
-        form.show(desk, file, assess(case) if case else None, queue, signed)
+        form.show(desk, file, assessment_of(case) if case else None, queue, signed)
     if case:
         _signatures(file, review, case)
     if painted:  # slow work waits for that, so that it never holds the trace up

@@ -16,7 +16,7 @@ from dashboard.views.session import place
 from lynx.errors import LynxError
 from lynx.review.desk import Desk
 from lynx.review.record import Read, Refused
-from lynx.review.scoring import assess
+from lynx.review.scoring import assessment_of
 from lynx.review.worklist import next_unsigned
 
 Step = dict[str, Any]
@@ -65,7 +65,7 @@ def _take(desk: Desk, step: Step) -> None:
 
 def _freeze(desk: Desk, step: Step) -> None:
     kind, number, shown = step["kind"], step["number"], Read(**step["shown"])
-    seen = assess(case_of(desk.recording(number)))
+    seen = assessment_of(case_of(desk.recording(number)))
     if kind.startswith("commit"):
         desk.commit(number, step["id"], shown, seen)
         if kind == "commit" or not desk.file(number).agreed:

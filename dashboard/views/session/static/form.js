@@ -216,7 +216,7 @@ class Form {
     const agreed = labels.every((label) => !this.cards.differs(label)) && !this.read.unreadable;
     return [
       "Final read",
-      `${agreed ? "The model agrees with you." : "You and the model differ."} Its audit${flagged ? " has a flag; it" : ""} is below.`,
+      `${agreed ? "The model agrees with you." : "You and the model differ."} ${flagged ? "Mind the flag or caution. " : ""}Its audit is below.`,
     ];
   }
 
