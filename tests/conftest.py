@@ -1,4 +1,4 @@
-"""Fixtures for the tests that need real recordings or the stock baseline, which are not in the repository."""
+"""Shared fixtures: simulated data, and the real recordings and stock baseline that the repository lacks."""
 
 import os
 import sys
@@ -8,6 +8,7 @@ import pytest
 from hypothesis import settings
 
 from tests.benchmarks.stock import load_stock
+from tests.trainer.made_up import build, write_dataset
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
@@ -34,3 +35,15 @@ def data():
 def baseline():
     folder_from("LYNX_BASELINE", "the folder that holds paper_pipeline.py")
     return load_stock()
+
+
+@pytest.fixture(scope="session")
+def dataset(tmp_path_factory):
+    return write_dataset(tmp_path_factory.mktemp("simulated") / "data")
+
+
+@pytest.fixture(scope="session")
+def built(dataset):
+    """The data set's graph store. Copy it before changing it."""
+    assert build(dataset, dataset.parent / "store") == 0
+    return dataset.parent / "store"

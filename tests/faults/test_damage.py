@@ -34,13 +34,13 @@ def assert_refused_or_unchanged(path, places, content):
     assert refused > places / 2
 
 
-def test_a_graph_store(store, tmp_path):
+def test_a_graph_store(built, tmp_path):
     def content():
         opened = Store([tmp_path])
         amplitudes = [opened.nodes(row).amplitude.tobytes() for row in range(len(opened))]
         return opened.metadata, opened.table.tobytes(), amplitudes
 
-    part = min(store.glob("*.h5"))
+    part = min(built.glob("*.h5"))
     assert_refused_or_unchanged(tmp_path / shutil.copy(part, tmp_path), 400, content)
 
 
@@ -56,9 +56,9 @@ def test_a_checkpoint(tmp_path):
     assert_refused_or_unchanged(tmp_path / shutil.copy(SHIPPED, tmp_path), 50, content)
 
 
-def test_a_training_runs_state(store, tmp_path, capsys):
+def test_a_training_runs_state(built, tmp_path, capsys):
     def content():
-        if main(["fit", str(store), "-o", str(tmp_path), *SMALL, "epochs=1", "calibrate=false"]):
+        if main(["fit", str(built), "-o", str(tmp_path), *SMALL, "epochs=1", "calibrate=false"]):
             raise LynxError(capsys.readouterr().err)
         return (tmp_path / "model.safetensors").read_bytes()
 

@@ -17,14 +17,14 @@ FULL_SHARES = (0, 0.3, 0.6)  # the room that is left, as a share of what the com
 
 
 @pytest.fixture
-def commands(dataset, store, disk, tmp_path):
+def commands(dataset, built, disk, tmp_path):
     """Each lacks only its output."""
     make_session(Store(tmp_path / "reviews" / "reviews.sqlite"))
     disk.run(use_folders, {"LYNX_DATA_DIR": tmp_path})
     reading = ["--fs", 250, "--unit", "mV", "--lead-order", "standard"]
     return {
         "build": ["lynx-train", "build", dataset, "--folds", 9, "--part-size", 3, "-o"],
-        "fit": ["lynx-train", "fit", store, *SMALL, "epochs=1", "-o"],
+        "fit": ["lynx-train", "fit", built, *SMALL, "epochs=1", "-o"],
         "evaluate": ["lynx-train", "evaluate", dataset, "--folds", 9, "--resamples", 0, "-o"],
         "report.pdf": ["lynx", "report", dataset / "flat.npy", *reading, "-o"],
         "backup": ["lynx", "backup"],

@@ -82,11 +82,11 @@ def test_a_killed_build_ends_as_an_unbroken_one(dataset, tmp_path):
         assert files(folder) == unbroken
 
 
-def test_a_killed_fit_ends_as_an_unbroken_one(store, tmp_path):
+def test_a_killed_fit_ends_as_an_unbroken_one(built, tmp_path):
     words = [
         "lynx-train",
         "fit",
-        store,
+        built,
         *SMALL,
         "epochs=3",
         "dropout=0.1",

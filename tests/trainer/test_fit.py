@@ -14,7 +14,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import lynx
 from lynx.model.checkpoint import load_model
 from lynx.simulator import simulate
-from tests.trainer.made_up import SMALL, build, write_dataset
+from tests.trainer.made_up import SMALL, build
 from trainer import sampling
 from trainer.calibration import calibrate
 from trainer.cli import main
@@ -26,13 +26,6 @@ NOT_FOR_FITTING = (
     *("neurokit2", "pandas", "platformdirs", "plotly", "pydicom", "reportlab", "streamlit", "wfdb"),
     *("cachetools", "sierraecg", "starlette", "torch_geometric"),
 )
-
-
-@pytest.fixture(scope="module")
-def store(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("fit")
-    assert build(write_dataset(folder / "data"), folder / "store") == 0
-    return folder / "store"
 
 
 @pytest.fixture(autouse=True)
@@ -64,8 +57,8 @@ def weights(model):
     return torch.nn.utils.parameters_to_vector(model.networks[0].parameters())
 
 
-def test_training_learns_the_labels_and_draws_curves(store, tmp_path):
-    model = fit(store, tmp_path, *SMALL, "epochs=25", "learning_rate=0.02")
+def test_training_learns_the_labels_and_draws_curves(built, tmp_path):
+    model = fit(built, tmp_path, *SMALL, "epochs=25", "learning_rate=0.02")
     for settings, calls in [({"heart_rate_bpm": 42}, ["SB"]), ({"heart_rate_bpm": 130}, ["ST"]), ({}, [])]:
         assert lynx.analyze(simulate(**settings, seed=99).exam, model).score().calls == calls
     curves = EventAccumulator(str(tmp_path / "seed0")).Reload()
@@ -73,26 +66,26 @@ def test_training_learns_the_labels_and_draws_curves(store, tmp_path):
     assert losses == pytest.approx([epoch["loss"] for epoch in model.training["seeds"][0]["history"]])
 
 
-def test_a_run_that_diverges_says_so_and_saves_no_such_state(store, tmp_path, capsys):
-    assert main(fit_arguments(store, tmp_path, *SMALL, "learning_rate=1e30")) == 1
+def test_a_run_that_diverges_says_so_and_saves_no_such_state(built, tmp_path, capsys):
+    assert main(fit_arguments(built, tmp_path, *SMALL, "learning_rate=1e30")) == 1
     assert "diverged" in capsys.readouterr().err
     assert not list(tmp_path.rglob("*.pt"))
 
 
-def test_two_processes_without_the_other_libraries_train_as_one_does(store, tmp_path):
+def test_two_processes_without_the_other_libraries_train_as_one_does(built, tmp_path):
     options = [*SMALL, "epochs=2", "crop=false", "optimizer=adamw", "positive_repeats=1", "calibrate=false"]
-    arguments = fit_arguments(store, tmp_path / "two", *options, "--rendezvous", f"file://{tmp_path}/meet")
+    arguments = fit_arguments(built, tmp_path / "two", *options, "--rendezvous", f"file://{tmp_path}/meet")
     processes = [start(arguments, RANK=str(rank), WORLD_SIZE="2") for rank in range(2)]
     assert [process.wait(240) for process in processes] == [0, 0]
-    two, one = load_model(tmp_path / "two/model.safetensors"), fit(store, tmp_path / "one", *options)
+    two, one = load_model(tmp_path / "two/model.safetensors"), fit(built, tmp_path / "one", *options)
     # Adam turns rounding noise in a near-zero gradient into a whole step, so a few weights do differ.
-    untrained = fit(store, tmp_path / "none", *SMALL, "epochs=1", "learning_rate=0")
+    untrained = fit(built, tmp_path / "none", *SMALL, "epochs=1", "learning_rate=0")
     apart, moved = ((weights(model) - weights(one)).abs().quantile(0.9) for model in (two, untrained))
     assert apart < 0.05 * moved
 
 
-def test_a_damaged_part_is_named_from_a_loader_process(store, tmp_path, capsys):
-    part = min(shutil.copytree(store, tmp_path / "store").glob("*.h5"))
+def test_a_damaged_part_is_named_from_a_loader_process(built, tmp_path, capsys):
+    part = min(shutil.copytree(built, tmp_path / "store").glob("*.h5"))
     content = part.read_bytes()
     part.write_bytes(content[:-20_000] + bytes(100) + content[-19_900:])
     assert main(fit_arguments(tmp_path / "store", tmp_path / "run", *SMALL, "--loaders", "1")) == 1
@@ -101,8 +94,8 @@ def test_a_damaged_part_is_named_from_a_loader_process(store, tmp_path, capsys):
     )
 
 
-def test_the_papers_recipe_is_two_commands(store, tmp_path):
-    assert build(store.parent / "data", tmp_path / "store", "--preset", "paper") == 0
+def test_the_papers_recipe_is_two_commands(dataset, tmp_path):
+    assert build(dataset, tmp_path / "store", "--preset", "paper") == 0
     options = ["--preset", "paper", "--seeds", "0", "--bf16", "--set", "epochs=1", "exams_per_epoch=4"]
     model = fit(tmp_path / "store", tmp_path / "run", *options)
     assert model.preprocessing.beats == "per_lead"
@@ -110,29 +103,29 @@ def test_the_papers_recipe_is_two_commands(store, tmp_path):
     assert case.score(lynx.Probe(heart_rate=50, delete={"QRS"})).logits != case.score().logits
 
 
-def test_training_stops_early_and_keeps_the_best_epoch(store, tmp_path):
-    model = fit(store, tmp_path, *SMALL, "select=f1", "patience=2", "learning_rate=0", "epochs=9")
+def test_training_stops_early_and_keeps_the_best_epoch(built, tmp_path):
+    model = fit(built, tmp_path, *SMALL, "select=f1", "patience=2", "learning_rate=0", "epochs=9")
     (seed,) = model.training["seeds"]
     assert (seed["best_epoch"], seed["epoch"]) == (0, 3)
 
 
-def test_fine_tuning_starts_from_each_shipped_seed(store, tmp_path):
-    tuned = fit(store, tmp_path, "--preset", "finetune", "--set", "epochs=1", "calibrate=false")
+def test_fine_tuning_starts_from_each_shipped_seed(built, tmp_path):
+    tuned = fit(built, tmp_path, "--preset", "finetune", "--set", "epochs=1", "calibrate=false")
     assert tuned.training["init_sha256"] == load_model().sha256
     assert 0 < (weights(tuned) - weights(load_model())).abs().max() < 0.01
 
 
-def test_the_residual_network_trains_in_the_same_loop(store, tmp_path):
+def test_the_residual_network_trains_in_the_same_loop(built, tmp_path):
     from trainer.resnet import load_resnet
 
     options = ["--preset", "resnet", "--seeds", "0", "--set", "epochs=1", "exams_per_epoch=4"]
-    assert main(fit_arguments(store, tmp_path, *options)) == 0
+    assert main(fit_arguments(built, tmp_path, *options)) == 0
     assert load_resnet(tmp_path / "model.safetensors").training["seeds"][0]["exams_seen"] == 4
 
 
-def test_a_run_is_not_resumed_with_other_settings(store, tmp_path, capsys):
-    before = fit(store, tmp_path, *SMALL, "epochs=1")
-    assert main(fit_arguments(store, tmp_path, *SMALL, "epochs=2")) == 1
+def test_a_run_is_not_resumed_with_other_settings(built, tmp_path, capsys):
+    before = fit(built, tmp_path, *SMALL, "epochs=1")
+    assert main(fit_arguments(built, tmp_path, *SMALL, "epochs=2")) == 1
     assert "other data or settings" in capsys.readouterr().err
     assert load_model(tmp_path / "model.safetensors").sha256 == before.sha256
 

@@ -10,21 +10,10 @@ from lynx.datasets import open_dataset
 from lynx.graph.nodes import find_nodes, prepare_strip
 from lynx.graph.settings import PREPROCESSING
 from lynx.waves.filter import FS
-from tests.trainer.made_up import build, write_dataset
+from tests.trainer.made_up import build
 from trainer import store as stores
 from trainer.augment import SB, ST
 from trainer.store import Store
-
-
-@pytest.fixture(scope="module")
-def dataset(tmp_path_factory):
-    return write_dataset(tmp_path_factory.mktemp("store") / "data")
-
-
-@pytest.fixture(scope="module")
-def built(dataset):
-    assert build(dataset, dataset.parent / "store") == 0
-    return dataset.parent / "store"
 
 
 def test_stored_nodes_are_those_that_scoring_builds(dataset, built):
