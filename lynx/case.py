@@ -144,9 +144,9 @@ class Case:
         """Any graphs, with all their leads. Eight together take two thirds of the time of eight alone."""
         self.score()  # alone, so that not even its last digits depend on what was asked first
         self.pause()
-        fresh = {key: graph for graph in graphs if (key := _content(graph)) not in self._small}
-        for key, embedding in zip(fresh, self._run(list(fresh.values())) if fresh else (), strict=True):
-            self._small.put(key, embedding)
+        if fresh := {key: graph for graph in graphs if (key := _content(graph)) not in self._small}:
+            for key, embedding in zip(fresh, self._run(list(fresh.values())), strict=True):
+                self._small.put(key, embedding)
         return [Scores(self.model.logits(*self._embed(graph))) for graph in graphs]
 
     # Audits. Each holds the ensemble's result and every seed's.

@@ -137,7 +137,7 @@ def _train(
         learner, feeder = Learner(ResNet()), SignalFeeder(store, recipe)
     else:
         network = start.networks[index % len(start.networks)] if start else Network(recipe.network)
-        learner = GraphLearner(network.on("cpu" if team.device.type == "cpu" else "pyg"), recipe)
+        learner = GraphLearner(network.on(team.backend), recipe)
         feeder = GraphFeeder(store, recipe, recipe.network)
     training = Training(learner, feeder, split, team, seed, args.output / f"seed{seed}")
     try:

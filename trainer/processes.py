@@ -12,6 +12,7 @@ import torch
 from torch import distributed
 
 from lynx.errors import LynxError
+from lynx.model.network import Backend
 from lynx.workers import cores
 
 MOST_LOADERS = 12  # each keeps two batches in shared memory
@@ -29,6 +30,10 @@ class Team:
     def leads(self) -> bool:
         """Whether this is the process that writes and prints."""
         return self.rank == 0
+
+    @property
+    def backend(self) -> Backend:
+        return "cpu" if self.device.type == "cpu" else "pyg"
 
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16)

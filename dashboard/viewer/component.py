@@ -88,8 +88,9 @@ def viewer(
     `notes` are shown above the scores.
     """
     state = st.session_state.setdefault(f"{key}:viewer", {})
-    exam_id, case = place or fingerprint(exam), None if blind else case_of(exam)
-    subject = exam_id, fingerprint(exam), case and case.model
+    content = fingerprint(exam)
+    exam_id, case = place or content, None if blind else case_of(exam)
+    subject = exam_id, content, case and case.model
     if state.get("subject") != subject:
         state.update(subject=subject, station=Station(exam.first_window(), case), shown=False, command=None)
 

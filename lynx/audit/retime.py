@@ -41,9 +41,8 @@ def warp(strip: Strip, old: np.ndarray, new: np.ndarray) -> Strip:
 
 def _with_rigid_ends(old: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     far = 1000 * FS
-    return np.concatenate([old[:1] - far, old, old[-1:] + far]), np.concatenate(
-        [new[:1] - far, new, new[-1:] + far]
-    )
+    old, new = (np.concatenate([knots[:1] - far, knots, knots[-1:] + far]) for knots in (old, new))
+    return old, new
 
 
 def scale_cycles(strip: Strip, heart_rate_bpm: float) -> Strip:

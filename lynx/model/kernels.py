@@ -50,7 +50,7 @@ class _GineSum(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         h, edges, edge, weight, eps = ctx.saved_tensors
-        grad, learning = grad.contiguous(), any(ctx.needs_input_grad[3:])  # attribution is not
+        grad, learning = grad.contiguous(), any(ctx.needs_input_grad[3:])  # false in an attribution
         grad_h, grad_weight = grad * (1 + eps), torch.zeros_like(weight)
         _add_message_gradients(learning, *_arrays(grad_h, grad_weight, grad, h, edges, edge, weight))
         return grad_h, None, None, grad_weight, grad.flatten().dot(h.flatten())[None] if learning else None

@@ -76,9 +76,8 @@ class Network(nn.Module):
         nodes = self.embed(features.node)
         for conv, norm in zip(self.gine, self.gine_norms, strict=True):
             nodes = norm(nodes, self.dropout(conv(nodes, features.edges, features.edge)))
-        votes = (
-            self.evidence.vote(nodes)[: len(batch.x)] if self.evidence else None
-        )  # the CPU layers add rows
+        # The CPU layers add rows, which must not vote.
+        votes = self.evidence.vote(nodes)[: len(batch.x)] if self.evidence else None
         return Beats(self.node_pool(nodes, batch.node_start), votes)
 
     def join_beats(self, batch: Batch, features: Features, beats: Beats) -> Tensor:

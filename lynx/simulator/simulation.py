@@ -127,9 +127,8 @@ def _fit(intervals_s: np.ndarray, mean_s: float, room_s: float) -> np.ndarray:
     if count < 1:
         return intervals_s
     scaled_s = intervals_s * mean_s / intervals_s[:count].mean()
-    scaled_s[count] = max(
-        scaled_s[count], room_s - count * mean_s + 0.001
-    )  # one more beat would move the mean
+    # One more beat would move the mean.
+    scaled_s[count] = max(scaled_s[count], room_s - count * mean_s + 0.001)
     return scaled_s
 
 

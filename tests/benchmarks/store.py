@@ -76,7 +76,7 @@ def train(source, exams, batch_size):
     rows = np.resize(np.arange(len(store)), exams)
     feeder = GraphFeeder(store, recipe, recipe.network)
     with processes.join(None, None, None, "") as team, tempfile.TemporaryDirectory() as folder:
-        learner = GraphLearner(Network(recipe.network, "cpu" if team.device.type == "cpu" else "pyg"), recipe)
+        learner = GraphLearner(Network(recipe.network, team.backend), recipe)
         training = Training(learner, feeder, sampling.Split(rows, rows[:4]), team, 0, Path(folder))
         training.run(np.inf)
         first, second = (epoch["training_s"] for epoch in training.progress.history)

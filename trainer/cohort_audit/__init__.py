@@ -7,7 +7,7 @@ import argparse
 from lynx.audit import cohort
 from lynx.errors import LynxError
 from lynx.evaluation import scoring
-from lynx.files import replacing
+from lynx.files import replacing, require_writable
 from trainer.arguments import add_cohort_arguments, natural
 from trainer.cohort_audit.exams import AUDITS, choose, run_exams
 from trainer.cohort_audit.figures import draw
@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> None:
         (args.output / name).exists() for name in (cohort.FILE, TEXT, *cohort.FIGURES)
     ):
         raise LynxError(f"{args.output} already holds an audit; choose another --output, or add --overwrite.")
-    args.output.mkdir(parents=True, exist_ok=True)  # before the work, which can take an hour
+    require_writable(args.output)
 
     verdicts, refused = run_exams(plan, choose(plan, args.per_label), args.audits, args.workers)
     drawn = draw(verdicts, args.audits)
