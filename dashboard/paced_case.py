@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from dashboard import pacing
-from lynx.audit.probe import Probe
 from lynx.case import Case
 from lynx.model.ensemble import Scores
+from lynx.probes.probe import Probe
 
 
 class PacedCase(Case):

@@ -4,15 +4,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from lynx.errors import CannotScore, InfeasibleProbe, LynxError, UnreadableFile
-from lynx.exam import LABELS, LEADS, Exam
+from lynx.exam import LEADS, Exam
+from lynx.labels import LABELS
 
 if TYPE_CHECKING:
-    from lynx.audit.probe import Probe
     from lynx.case import Case, analyze
+    from lynx.probes.probe import Probe
     from lynx.readers import read
 
 # Imported on first use: torch takes seconds to load, which `lynx --help` should not pay.
-_HOMES = {"Case": "lynx.case", "analyze": "lynx.case", "Probe": "lynx.audit.probe", "read": "lynx.readers"}
+_HOMES = {"Case": "lynx.case", "analyze": "lynx.case", "Probe": "lynx.probes.probe", "read": "lynx.readers"}
 
 __all__ = [
     "LABELS",

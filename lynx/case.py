@@ -12,21 +12,22 @@ from torch import Tensor
 
 from lynx.audit.attribution import FEWEST_STEPS, REFERENCES, Attribution, Randomisation, attribute, randomise
 from lynx.audit.criteria import Flag, conflicts, gravest_first, quick_flags
-from lynx.audit.edits import edit
 from lynx.audit.findings import Finding, find
 from lynx.audit.leads import LeadGame, play_leads
-from lynx.audit.probe import REGIONS, SEQUENCES, Probe, require_choice
 from lynx.audit.record import Audit, run_audit
 from lynx.audit.regions import Control, RegionGame, play_regions, run_control
-from lynx.audit.spans import Spans, in_regions, region_spans
 from lynx.audit.timing import AXES, TippingPoint, Trial, attempt, find_tipping_point, run_sweep
 from lynx.errors import CannotScore, InfeasibleProbe, LynxError
-from lynx.exam import LABELS, LEADS, Exam
+from lynx.exam import LEADS, Exam
 from lynx.graph.edges import Graph, connect, delete
 from lynx.graph.nodes import find_nodes, prepare_strip
-from lynx.memo import Memo
+from lynx.labels import LABELS
 from lynx.model.checkpoint import load_model
 from lynx.model.ensemble import Model, Scores
+from lynx.probes.edits import edit
+from lynx.probes.probe import REGIONS, SEQUENCES, Probe, require_choice
+from lynx.probes.spans import Spans, in_regions, region_spans
+from lynx.support.memo import Memo
 from lynx.waves.delineation import BeatWaves, delineate, wave_table
 from lynx.waves.measurements import Measurements, measure
 from lynx.waves.quality import Quality, assess, refusal

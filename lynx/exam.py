@@ -1,4 +1,4 @@
-"""An ECG as the rest of the package sees it, and the names of its leads and labels."""
+"""An ECG as the rest of the package sees it, and the names of its leads."""
 
 from __future__ import annotations
 
@@ -12,22 +12,8 @@ import numpy as np
 from lynx.errors import LynxError
 
 LEADS = ("I", "II", "III", "aVR", "aVL", "aVF", "V1", "V2", "V3", "V4", "V5", "V6")
-LABEL_NAMES = {
-    "1dAVb": "First-degree AV block",
-    "RBBB": "Complete right bundle-branch block",
-    "LBBB": "Complete left bundle-branch block",
-    "SB": "Sinus bradycardia (50/min or less)",
-    "AF": "Atrial fibrillation",
-    "ST": "Sinus tachycardia (100/min or more)",
-}
-LABELS = tuple(LABEL_NAMES)
 WINDOW_S = 10.0
 FS_RANGE_HZ = (50, 20_000)
-
-LONG_PR_MS = 200
-WIDE_QRS_MS = 120
-SLOW_BPM = 50
-FAST_BPM = 100
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lynx.exam import LABELS
+from lynx.labels import LABELS
 
 CALL_METRICS = ("precision", "recall", "specificity", "f1")
 METRICS = (*CALL_METRICS, "auroc", "auprc", "ece")

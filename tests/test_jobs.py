@@ -3,7 +3,7 @@ from threading import Event
 import pytest
 
 from lynx.errors import LynxError
-from lynx.jobs import Job
+from lynx.support.jobs import Job
 
 
 def finished(job):

@@ -9,7 +9,7 @@ from scipy.stats import binomtest, chi2
 from sklearn import metrics as reference
 
 from lynx import stats
-from lynx.exam import LABELS
+from lynx.labels import LABELS
 
 
 def labelled(seed, shape=200, decimals=2):

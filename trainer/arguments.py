@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from lynx.workers import cores
+from lynx.support.workers import cores
 
 
 def add_cohort_arguments(parser: argparse.ArgumentParser, result: str, checkpoints: str) -> None:

@@ -11,12 +11,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from lynx.audit.edits import edit
-from lynx.audit.probe import Probe
 from lynx.datasets import statements
 from lynx.datasets.harmonised import IRREGULAR_RR_CV, ROUNDING_BPM
 from lynx.errors import InfeasibleProbe
-from lynx.exam import FAST_BPM, LABELS, SLOW_BPM
+from lynx.labels import FAST_BPM, LABELS, SLOW_BPM
+from lynx.probes.edits import edit
+from lynx.probes.probe import Probe
 from lynx.waves.filter import FS, amplitude_scale, band_pass
 from lynx.waves.measurements import Measurements
 from lynx.waves.strip import Strip

@@ -20,13 +20,13 @@ from tqdm import tqdm
 from lynx.cli.arguments import positive
 from lynx.datasets import Entry, harmonise, open_dataset
 from lynx.errors import CannotScore, LynxError, UnreadableFile
-from lynx.files import discard_drafts, replacing, require_writable
 from lynx.graph.nodes import find_nodes, prepare_strip
 from lynx.graph.settings import PREPROCESSING, Preprocessing
+from lynx.support.files import discard_drafts, replacing, require_writable
+from lynx.support.workers import in_order, useful_workers
 from lynx.waves.delineation import delineate
 from lynx.waves.measurements import measure
 from lynx.waves.quality import refusal
-from lynx.workers import in_order, useful_workers
 from trainer import store
 from trainer.arguments import natural
 from trainer.augment import AF, AV_BLOCK, LBBB, RBBB, altered_copy

@@ -7,7 +7,7 @@ from typing import Any
 from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from lynx.files import writing
+from lynx.support.files import writing
 
 
 class Curves:

@@ -13,10 +13,10 @@ import numpy as np
 import torch
 
 from lynx.errors import LynxError
-from lynx.files import discard_drafts, replacing
 from lynx.model.checkpoint import SHIPPED, load_model, save_model
 from lynx.model.ensemble import Model
 from lynx.model.network import Network
+from lynx.support.files import discard_drafts, replacing
 from trainer import processes, sampling
 from trainer.arguments import natural
 from trainer.calibration import calibrate

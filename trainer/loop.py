@@ -21,8 +21,8 @@ from tqdm import tqdm
 
 from lynx import stats
 from lynx.errors import LynxError
-from lynx.files import discard_drafts, replacing
-from lynx.model.ensemble import sigmoid
+from lynx.labels import sigmoid
+from lynx.support.files import discard_drafts, replacing
 from trainer.curves import Curves
 from trainer.learner import Examples, Feeder, Learner, label_loss
 from trainer.optimizers import learning_rate, make_optimizers

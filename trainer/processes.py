@@ -13,7 +13,7 @@ from torch import distributed
 
 from lynx.errors import LynxError
 from lynx.model.network import Backend
-from lynx.workers import cores
+from lynx.support.workers import cores
 
 MOST_LOADERS = 12  # each keeps two batches in shared memory
 

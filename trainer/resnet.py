@@ -19,9 +19,10 @@ import safetensors
 import torch
 from torch import Tensor, nn
 
-from lynx.exam import LABELS, LEADS, Exam
+from lynx.exam import LEADS, Exam
+from lynx.labels import LABELS
+from lynx.support.weights import read_weights, write_weights
 from lynx.waves.filter import bridge_gaps
-from lynx.weights import read_weights, write_weights
 
 FS = 400
 SAMPLES = 4096

@@ -18,10 +18,10 @@ import numpy as np
 
 from lynx.datasets.entry import digest
 from lynx.errors import LynxError
-from lynx.exam import LABELS
-from lynx.files import replacing
 from lynx.graph.nodes import UNIT, Nodes, starts
 from lynx.graph.settings import Preprocessing
+from lynx.labels import LABELS
+from lynx.support.files import replacing
 
 FORMAT_VERSION = 1
 METADATA_KEY = "lynx_store"

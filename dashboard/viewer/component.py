@@ -14,10 +14,10 @@ import streamlit as st
 from dashboard.cases import case_of, fingerprint
 from dashboard.viewer.station import Station
 from lynx import sheet
-from lynx.audit import probe as probes
 from lynx.audit.words import SHORT_NAMES
 from lynx.errors import LynxError
 from lynx.exam import LEADS, Exam
+from lynx.probes import probe as probes
 
 STATIC = Path(__file__).with_name("static")
 Mark = dict[str, Any]  # a caliper, or a pinned probe

@@ -12,9 +12,9 @@ import numpy as np
 from dashboard.viewer.readout import facts, readout
 from dashboard.viewer.station import Station
 from lynx import sheet
-from lynx.audit.probe import REGIONS, Probe
 from lynx.errors import InfeasibleProbe
 from lynx.exam import LEADS, Exam
+from lynx.probes.probe import REGIONS, Probe
 from lynx.waves.filter import FS
 
 if TYPE_CHECKING:

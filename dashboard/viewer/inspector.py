@@ -8,10 +8,11 @@ import streamlit as st
 
 from dashboard import pacing
 from lynx.audit import words
-from lynx.audit.probe import REGIONS, Probe
-from lynx.audit.spans import node_regions
 from lynx.case import Case, View
-from lynx.exam import LABELS, LEADS
+from lynx.exam import LEADS
+from lynx.labels import LABELS
+from lynx.probes.probe import REGIONS, Probe
+from lynx.probes.spans import node_regions
 from lynx.waves.filter import FS
 
 MS = 1000 / FS

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from lynx.audit import words
 from lynx.audit.criteria import FLAG_NAMES, criterion, quick_flags
-from lynx.audit.probe import RANGES
-from lynx.exam import LABEL_NAMES, LABELS, Exam
+from lynx.audit.words import LABEL_NAMES
+from lynx.exam import Exam
+from lynx.labels import LABELS
+from lynx.probes.probe import RANGES
 from lynx.text import MEASUREMENTS, withheld
 
 if TYPE_CHECKING:

@@ -18,8 +18,8 @@ from dashboard import pacing
 from dashboard.viewer.component import STATIC, base_url
 from dashboard.viewer.frame import attribution_frame, pack, sheet_frame
 from dashboard.viewer.station import Station, find
-from lynx.audit.probe import Probe
 from lynx.errors import LynxError
+from lynx.probes.probe import Probe
 from lynx.sheet import Settings
 
 MAX_REQUEST_BYTES = 1_000_000

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from dashboard.text import literal
-from lynx.jobs import Job
+from lynx.support.jobs import Job
 
 
 @st.fragment(run_every=1)

@@ -14,11 +14,11 @@ import numpy as np
 import torch
 
 from lynx.audit.integral import MOST_STEPS, Integral, StraightPath
-from lynx.audit.probe import REGIONS, Probe
 from lynx.audit.seeds import PerSeed, column, per_seed
-from lynx.audit.spans import node_regions, region_spans
 from lynx.model.ensemble import Model
 from lynx.model.network import Network
+from lynx.probes.probe import REGIONS, Probe
+from lynx.probes.spans import node_regions, region_spans
 
 if TYPE_CHECKING:
     from lynx.case import Case

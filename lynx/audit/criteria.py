@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from lynx.audit.words import IN_SENTENCE, SHORT_NAMES, percent
 from lynx.datasets.harmonised import IRREGULAR_RR_CV
-from lynx.exam import FAST_BPM, LABELS, LONG_PR_MS, SLOW_BPM, WIDE_QRS_MS
+from lynx.labels import FAST_BPM, LABELS, LONG_PR_MS, SLOW_BPM, WIDE_QRS_MS
 from lynx.text import listing
 
 if TYPE_CHECKING:

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lynx.audit.criteria import BLOCKS, EXPECTED_REGION, Flag, conflicts, criterion, fragile_flag, weaknesses
-from lynx.audit.probe import SEQUENCES, Probe
 from lynx.audit.regions import RANDOM_STRETCHES
 from lynx.audit.seeds import column
 from lynx.audit.words import IN_SENTENCE, REGION_NAMES, SHORT_NAMES, percent
 from lynx.exam import LEADS
-from lynx.model.ensemble import sigmoid
+from lynx.labels import sigmoid
+from lynx.probes.probe import SEQUENCES, Probe
 from lynx.text import listing
 
 if TYPE_CHECKING:

@@ -12,15 +12,15 @@ import numpy as np
 
 from lynx.audit.attribution import REFERENCES
 from lynx.audit.criteria import EXPECTED_REGION, criterion
-from lynx.audit.probe import AVAILABILITY, REGION_DEFINITIONS, REGIONS, SEQUENCES
 from lynx.audit.regions import DELETED
 from lynx.audit.seeds import PerSeed, column, per_seed
-from lynx.audit.spans import FIXED_S
 from lynx.audit.text import as_text
 from lynx.audit.timing import AXES, Trial
-from lynx.audit.words import NOT_ASSESSED, summary
-from lynx.exam import LABEL_NAMES, LABELS, LEADS
-from lynx.model.ensemble import sigmoid
+from lynx.audit.words import LABEL_NAMES, NOT_ASSESSED, summary
+from lynx.exam import LEADS
+from lynx.labels import LABELS, sigmoid
+from lynx.probes.probe import AVAILABILITY, REGION_DEFINITIONS, REGIONS, SEQUENCES
+from lynx.probes.spans import FIXED_S
 
 if TYPE_CHECKING:
     from lynx.case import Case

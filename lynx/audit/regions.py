@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lynx.audit.probe import REGIONS, Probe
 from lynx.audit.seeds import PerSeed, column, per_seed
 from lynx.audit.shapley import coalitions, shapley
-from lynx.audit.spans import in_regions
 from lynx.graph.edges import delete
+from lynx.probes.probe import REGIONS, Probe
+from lynx.probes.spans import in_regions
 from lynx.waves.strip import Strip
 
 if TYPE_CHECKING:

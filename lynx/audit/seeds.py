@@ -9,9 +9,9 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from lynx.audit.probe import require_choice
 from lynx.errors import LynxError
-from lynx.exam import LABELS
+from lynx.labels import LABELS
+from lynx.probes.probe import require_choice
 
 T = TypeVar("T")
 

@@ -5,9 +5,9 @@ from textwrap import fill
 from typing import Any
 
 from lynx.audit.criteria import FLAG_NAMES
-from lynx.audit.probe import REGIONS
 from lynx.audit.words import percent
 from lynx.exam import LEADS
+from lynx.probes.probe import REGIONS
 
 WIDTH = 110
 COLUMNS = ("1° AVB", "RBBB", "LBBB", "Sinus brady", "AF", "Sinus tachy")

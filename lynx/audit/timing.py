@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lynx.audit.probe import RATE_MODES, Probe
 from lynx.audit.seeds import PerSeed, column
 from lynx.audit.words import SHORT_NAMES
 from lynx.errors import InfeasibleProbe
-from lynx.exam import FAST_BPM, LONG_PR_MS, SLOW_BPM, WIDE_QRS_MS
+from lynx.labels import FAST_BPM, LONG_PR_MS, SLOW_BPM, WIDE_QRS_MS
+from lynx.probes.probe import RATE_MODES, Probe
 from lynx.waves.measurements import Measurements
 
 if TYPE_CHECKING:

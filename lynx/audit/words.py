@@ -2,17 +2,11 @@
 
 from collections.abc import Sequence
 
+from lynx.labels import KNOWN
 from lynx.text import listing
 
-# "ST" and "SB" never stand alone: to a reader, ST is a segment.
-IN_SENTENCE = {
-    "1dAVb": "first-degree AV block",
-    "RBBB": "RBBB",
-    "LBBB": "LBBB",
-    "SB": "sinus bradycardia",
-    "AF": "atrial fibrillation",
-    "ST": "sinus tachycardia",
-}
+LABEL_NAMES = {key: label.name for key, label in KNOWN.items()}
+IN_SENTENCE = {key: label.in_sentence for key, label in KNOWN.items()}
 SHORT_NAMES = {label: name[0].upper() + name[1:] for label, name in IN_SENTENCE.items()}
 REGION_NAMES = {"PR": "PR interval", "QRS": "QRS complex", "T": "T wave"}
 REGION_COLOURS = {"PR": "#e69f00", "QRS": "#0072b2", "T": "#009e73"}  # safe for colour blindness

@@ -1,16 +1,28 @@
 """The `lynx` command. Parsing imports nothing heavy, so help and mistakes are answered at once."""
 
+import argparse
 import io
 import os
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 
-from lynx.cli.arguments import parser
+from lynx.cli import cohort, exam, report, review
 from lynx.cli.messages import failure, printable
 from lynx.errors import CannotScore, UnreadableFile
 
 INTERRUPTED, PIPE_CLOSED = 130, 141  # as shells report SIGINT and SIGPIPE
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="lynx",
+        description="Score a 12-lead ECG with a graph neural network, and test why. For research use only.",
+        epilog="`lynx COMMAND --help` lists a command's options. `lynx-dashboard` opens the viewer.",
+    )
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for group in (exam, report, cohort, review):
+        group.add_commands(commands)
+    return top
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -18,9 +30,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a file's name may fit no encoding
     args = parser().parse_args(argv)
-    module = "lynx.cli.score" if args.command == "score" else "lynx.cli.commands"
     try:
-        succeeded = getattr(import_module(module), args.command)(args)
+        succeeded = args.run(args)
         sys.stdout.flush()
     except KeyboardInterrupt:
         return INTERRUPTED

@@ -1,72 +1,40 @@
-"""The commands and their options."""
+"""The options that several commands share."""
 
 import argparse
 import re
+from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from lynx.audit.probe import AVAILABILITY, RATE_MODES, REGION_DEFINITIONS, SEQUENCES, Probe
 from lynx.errors import LynxError
+from lynx.probes.probe import AVAILABILITY, RATE_MODES, REGION_DEFINITIONS, SEQUENCES, Probe
 from lynx.readers.details import check_rate, parse_leads, parse_unit
 from lynx.readers.leads import ORDERS
 
+Commands = argparse._SubParsersAction  # argparse has no public name for it
 
-def parser() -> argparse.ArgumentParser:
-    top = argparse.ArgumentParser(
-        prog="lynx",
-        description="Score a 12-lead ECG with a graph neural network, and test why. For research use only.",
-        epilog="`lynx COMMAND --help` lists a command's options. `lynx-dashboard` opens the viewer.",
-    )
-    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def command(name: str, summary: str) -> argparse.ArgumentParser:
-        description = f"{summary[0].upper()}{summary[1:]}."
-        return commands.add_parser(name, help=summary, description=description, allow_abbrev=False)
+def add_command(
+    commands: Commands, name: str, summary: str, run: Callable[[argparse.Namespace], bool]
+) -> argparse.ArgumentParser:
+    """`run` returns whether the command succeeded, and imports what is slow to import only when called."""
+    description = f"{summary[0].upper()}{summary[1:]}."
+    command = commands.add_parser(name, help=summary, description=description, allow_abbrev=False)
+    command.set_defaults(run=run)
+    return command
 
-    score = command("score", "score exams; a bad file does not stop the rest")
-    score.add_argument("paths", nargs="+", metavar="PATH", help="ECG files, folders or ZIP archives")
-    score.add_argument("--json", action="store_true", help="one JSON line per exam, instead of a table")
-    score.add_argument("--workers", type=positive, metavar="N", help="processes to use (default: all cores)")
 
-    audit = command("audit", "test one exam's scores by region, timing, lead and attribution")
-    audit.add_argument("path", metavar="PATH", help="an ECG file")
-    audit.add_argument("--json", action="store_true", help="every number, as JSON")
-    audit.add_argument(
-        "--all-labels", action="store_true", help="attribute all six labels, not only those that matter"
+def add_model(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--model",
+        type=Path,
+        metavar="FILE",
+        help="a checkpoint or a .toml description (default: the shipped model)",
     )
 
-    report = command("report", "write one exam's audit as a PDF, with its JSON twin beside it")
-    report.add_argument("path", metavar="PATH", help="an ECG file")
-    report.add_argument(
-        "-o", "--output", type=Path, required=True, metavar="OUT.pdf", help="the PDF to write"
-    )
-    report.add_argument("--paper", choices=["A4", "Letter"], default="A4", help="default: %(default)s")
 
-    verify = command("verify", "recompute a report and tell whether it was altered")
-    verify.add_argument(
-        "report", type=Path, metavar="REPORT", help="its PDF, its JSON twin, or an exported ZIP"
-    )
-    verify.add_argument(
-        "--exam", dest="path", metavar="PATH", help="also check that it is about this ECG file"
-    )
-    verify.add_argument("--json", action="store_true", help="one JSON line per report")
-
-    for each in (score, audit, report, verify):
-        each.add_argument(
-            "--model", type=Path, metavar="FILE", help="a checkpoint (default: the shipped model)"
-        )
-        _add_reading(each)
-    _add_probe(score)
-
-    backup = command("backup", "copy all review sessions to one file")
-    backup.add_argument("file", type=Path, metavar="FILE", help="a new file, or a folder to put one in")
-    restore = command("restore", "add a backup's review sessions to those that are here")
-    restore.add_argument("file", type=Path, metavar="FILE", help="a file that `lynx backup` wrote")
-    return top
-
-
-def _add_reading(command: argparse.ArgumentParser) -> None:
+def add_reading(command: argparse.ArgumentParser) -> None:
     group = command.add_argument_group(
         "reading", "--fs, --unit and --lead-order fill in only what a file does not state."
     )
@@ -85,7 +53,7 @@ def _add_reading(command: argparse.ArgumentParser) -> None:
     )
 
 
-def _add_probe(command: argparse.ArgumentParser) -> None:
+def add_probe(command: argparse.ArgumentParser) -> None:
     """Each option is named after its field of `Probe`."""
     group = command.add_argument_group(
         "probe", "Edit each exam before it is scored. The options combine freely."

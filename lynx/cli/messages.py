@@ -28,3 +28,7 @@ def failure(error: Exception) -> str:
 def printable(text: str) -> str:
     """Control characters in a file's name could forge lines of output or drive the terminal."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def lines(result: object) -> str:
+    return "\n".join(map(printable, str(result).split("\n")))

@@ -15,15 +15,16 @@ from tqdm import tqdm
 
 import lynx
 from lynx.audit.criteria import criterion, quick_flags
-from lynx.audit.probe import Probe
 from lynx.cli import tables
 from lynx.cli.arguments import chosen_probe, reading_options
 from lynx.cli.loading import loading
 from lynx.cli.messages import failure
 from lynx.errors import LynxError
-from lynx.exam import LABELS, Exam
+from lynx.exam import Exam
+from lynx.labels import LABELS
+from lynx.probes.probe import Probe
 from lynx.readers import Source, find_exams
-from lynx.workers import in_order, useful_workers
+from lynx.support.workers import in_order, useful_workers
 
 if TYPE_CHECKING:
     from lynx.case import Case
@@ -33,7 +34,7 @@ Result = dict[str, Any]
 PROGRESS_FROM = 50  # exams
 
 
-def score(args: Namespace) -> bool:
+def score_all(args: Namespace) -> bool:
     scorer = Scorer(reading_options(args), chosen_probe(args), args.model)
     sources = (
         [Source(path).chosen(args.record) for path in args.paths] if args.record else find_exams(args.paths)

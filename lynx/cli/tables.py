@@ -4,9 +4,9 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
-from lynx.audit.words import NOT_ASSESSED, SHORT_NAMES, percent, summary
+from lynx.audit.words import LABEL_NAMES, NOT_ASSESSED, SHORT_NAMES, percent, summary
 from lynx.cli.messages import printable
-from lynx.exam import LABEL_NAMES, LABELS
+from lynx.labels import LABELS
 from lynx.text import MEASUREMENTS
 
 Result = dict[str, Any]

@@ -10,7 +10,7 @@ import numpy as np
 
 from lynx.datasets.entry import MIXED_FOLD, Dataset, Entry, hashed_fold
 from lynx.datasets.statements import FLUTTER, stated_labels
-from lynx.exam import LABELS
+from lynx.labels import LABELS
 from lynx.readers import read
 from lynx.readers.facts import age_in_years, sex_letter
 

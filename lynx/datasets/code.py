@@ -16,7 +16,8 @@ from lynx.datasets.archives import read_packed
 from lynx.datasets.entry import Dataset, Entry
 from lynx.datasets.tables import label_values, read_table, require_unique
 from lynx.errors import LynxError, UnreadableFile
-from lynx.exam import LABELS, Exam
+from lynx.exam import Exam
+from lynx.labels import LABELS
 from lynx.readers import code_hdf5, read
 from lynx.readers.facts import age_in_years, sex_letter
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from lynx.datasets import statements as said
 from lynx.datasets.entry import Entry
-from lynx.exam import FAST_BPM, LABELS, LONG_PR_MS, SLOW_BPM, WIDE_QRS_MS
+from lynx.labels import FAST_BPM, LABELS, LONG_PR_MS, SLOW_BPM, WIDE_QRS_MS
 
 if TYPE_CHECKING:
     from lynx.waves.measurements import Measurements

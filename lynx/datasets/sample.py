@@ -10,10 +10,10 @@ import httpx
 
 from lynx.datasets.manifest import TABLE
 from lynx.errors import LynxError
-from lynx.exam import LABELS
-from lynx.files import replacing
-from lynx.folders import data_folder
+from lynx.labels import LABELS
 from lynx.readers import read
+from lynx.support.files import replacing
+from lynx.support.folders import data_folder
 
 BASE_URL = "https://physionet.org/files/ptb-xl/1.0.3"
 CREDIT = (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from lynx.exam import LABELS
+from lynx.labels import LABELS
 
 SIDE_ONLY = {"RBBB": "59118001", "LBBB": "164909002"}  # these do not say that the block is complete
 STATED_BY = {

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from lynx.errors import LynxError
-from lynx.exam import LABELS
+from lynx.labels import LABELS
 
 _WORDS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 

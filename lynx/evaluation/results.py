@@ -13,8 +13,8 @@ import pandas as pd
 from lynx.datasets import Entry, open_dataset
 from lynx.datasets.tables import read_table
 from lynx.errors import LynxError
-from lynx.exam import LABELS
-from lynx.files import replacing
+from lynx.labels import LABELS
+from lynx.support.files import replacing
 
 FORMAT_VERSION = 1
 ABOUT = "evaluation.json"

@@ -17,9 +17,9 @@ from lynx.datasets import Dataset, Entry, harmonise, open_dataset
 from lynx.datasets.entry import MIXED_FOLD
 from lynx.errors import CannotScore, LynxError
 from lynx.evaluation.results import DETAILS, MEASURED, About, Evaluation
-from lynx.exam import LABELS, Exam
+from lynx.exam import Exam
+from lynx.labels import LABELS, sigmoid
 from lynx.model.checkpoint import load_model
-from lynx.model.ensemble import sigmoid
 from lynx.waves.delineation import delineate
 from lynx.waves.measurements import measure
 from lynx.waves.prepare import prepare

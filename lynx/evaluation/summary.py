@@ -12,7 +12,7 @@ from lynx import stats
 from lynx.audit.words import SHORT_NAMES
 from lynx.errors import LynxError
 from lynx.evaluation.results import Evaluation
-from lynx.exam import LABELS
+from lynx.labels import LABELS
 
 AGE_BANDS = {"under 40": 0, "40-59": 40, "60-74": 60, "75 and over": 75}
 LEAST_TO_FIT = 10  # positive and negative exams; a threshold fitted on fewer is mostly noise

@@ -7,8 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from lynx.compiled import compiled
 from lynx.graph.nodes import Nodes
+from lynx.support.compiled import compiled
 
 Topology = Literal["visibility", "chain"]
 

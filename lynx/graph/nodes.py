@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lynx.compiled import compiled
 from lynx.exam import Exam
 from lynx.graph.settings import Preprocessing
+from lynx.support.compiled import compiled
 from lynx.waves.filter import BAND_HZ, FS, band_pass, median, paper_band_pass
 from lynx.waves.prepare import prepare
 from lynx.waves.strip import Strip, midpoint_bounds

@@ -10,14 +10,14 @@ from typing import Any
 
 from torch import nn
 
-from lynx.assets import ASSETS
 from lynx.errors import LynxError
-from lynx.exam import LABELS
 from lynx.graph.settings import Preprocessing
+from lynx.labels import LABELS
 from lynx.model.config import NetworkConfig
 from lynx.model.ensemble import Model
 from lynx.model.network import Network
-from lynx.weights import read_weights, write_weights
+from lynx.support.assets import ASSETS
+from lynx.support.weights import read_weights, write_weights
 
 FORMAT_VERSION = 1
 METADATA_KEY = "lynx_checkpoint"

@@ -10,17 +10,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from lynx.exam import LABELS
 from lynx.graph.batch import Batch, collate
 from lynx.graph.edges import Graph
 from lynx.graph.settings import Preprocessing
+from lynx.labels import LABELS, Labels, sigmoid
 from lynx.model.config import NetworkConfig
 from lynx.model.features import encode
 from lynx.model.network import Network
-
-
-def sigmoid(logits: np.ndarray) -> np.ndarray:
-    return 0.5 * (1 + np.tanh(np.asarray(logits, np.float64) / 2))
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +45,7 @@ class Model:
     training: dict[str, Any] = field(default_factory=dict)  # how each seed was trained
     name: str = ""
     sha256: str = ""  # of the checkpoint file
+    labels: Labels = field(default_factory=Labels)
 
     @property
     def config(self) -> NetworkConfig:

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from lynx.compiled import compiled
+from lynx.support.compiled import compiled
 
 # Reordered sums let the loops vectorise; NaN and infinity keep their meaning.
 kernel = partial(compiled, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})

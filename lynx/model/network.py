@@ -11,8 +11,9 @@ from typing import Literal, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from lynx.exam import LABELS, LEADS
+from lynx.exam import LEADS
 from lynx.graph.batch import Batch
+from lynx.labels import LABELS
 from lynx.model.config import NetworkConfig
 from lynx.model.evidence import Evidence
 from lynx.model.features import SIZES, Features, encode

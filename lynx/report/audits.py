@@ -5,9 +5,10 @@ from __future__ import annotations
 from reportlab.lib.units import mm
 from reportlab.platypus import Flowable, PageBreak, Spacer
 
-from lynx.audit.probe import REGIONS
 from lynx.audit.words import SHORT_NAMES, percent
-from lynx.exam import LABELS, Exam
+from lynx.exam import Exam
+from lynx.labels import LABELS
+from lynx.probes.probe import REGIONS
 from lynx.report import charts, words
 from lynx.report.margins import BODY_HEIGHT
 from lynx.report.sheets import painted

@@ -13,7 +13,7 @@ from reportlab.lib.colors import Color, white
 from reportlab.lib.units import mm
 from reportlab.pdfbase.pdfmetrics import stringWidth
 
-from lynx.model.ensemble import sigmoid
+from lynx.labels import sigmoid
 from lynx.report.text import BLUE, BOLD, INK, MUTED, NAVY, ORANGE, REGULAR, RULE, WASH, printable
 from lynx.report.twin import Json
 from lynx.report.words import minus, signed

@@ -12,14 +12,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from lynx.audit.probe import Probe
 from lynx.errors import LynxError
-from lynx.files import replacing
+from lynx.probes.probe import Probe
 from lynx.report import twin
 from lynx.report.document import PAPERS, draw
 from lynx.report.twin import Json
 from lynx.review.record import Review, now
 from lynx.sheet import Settings
+from lynx.support.files import replacing
 
 if TYPE_CHECKING:
     from lynx.case import Case

@@ -8,8 +8,9 @@ from reportlab.lib.units import mm
 from reportlab.platypus import Flowable, Spacer
 
 from lynx.audit.criteria import BLOCKS
-from lynx.audit.words import IN_SENTENCE, percent
-from lynx.exam import LABEL_NAMES, LABELS, Exam
+from lynx.audit.words import IN_SENTENCE, LABEL_NAMES, percent
+from lynx.exam import Exam
+from lynx.labels import LABELS
 from lynx.report import words
 from lynx.report.ecg import HEADROOM_MM, Ecg
 from lynx.report.reads import has_opinion, verdict

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from reportlab.platypus import Flowable, Spacer
 
 from lynx.audit.words import IN_SENTENCE, SHORT_NAMES
-from lynx.exam import LABELS
+from lynx.labels import LABELS
 from lynx.report import words
 from lynx.report.text import AMBER, HEADING, MUTED, SMALL, bold, markup, para, printable, table, tinted
 from lynx.report.twin import Json

@@ -9,8 +9,8 @@ from reportlab.lib.units import mm
 from reportlab.platypus import Flowable, PageBreak
 
 from lynx.audit.words import SHORT_NAMES, percent
-from lynx.exam import LABELS, LEADS, Exam
-from lynx.model.ensemble import sigmoid
+from lynx.exam import LEADS, Exam
+from lynx.labels import LABELS, sigmoid
 from lynx.report import words
 from lynx.report.ecg import HEADROOM_MM, Ecg
 from lynx.report.text import HEADING, MUTED, TITLE, bold, notice, para, table, tinted

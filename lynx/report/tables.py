@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from reportlab.platypus import Flowable, KeepTogether
 
-from lynx.audit.probe import REGIONS
 from lynx.audit.words import SHORT_NAMES, percent
-from lynx.exam import LABELS, LEADS
-from lynx.model.ensemble import sigmoid
+from lynx.exam import LEADS
+from lynx.labels import LABELS, sigmoid
+from lynx.probes.probe import REGIONS
 from lynx.report import words
 from lynx.report.text import HEADING, MUTED, aside, bold, lines, markup, para, table, tinted
 from lynx.report.twin import Json

@@ -15,8 +15,8 @@ from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.platypus import Flowable, Paragraph, Table
 
-from lynx.assets import ASSETS
 from lynx.sheet import WIDTH_MM
+from lynx.support.assets import ASSETS
 
 REGULAR, BOLD = "LiberationSans-Regular", "LiberationSans-Bold"
 for _name in (REGULAR, BOLD):

@@ -18,9 +18,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lynx.audit.probe import REGIONS, Probe
 from lynx.errors import CannotScore, InfeasibleProbe, LynxError
 from lynx.exam import FS_RANGE_HZ, LEADS, WINDOW_S, CartMeasurements, Exam
+from lynx.probes.probe import REGIONS, Probe
 from lynx.review.record import Review, now
 from lynx.sheet import Settings, blank_unrecorded
 from lynx.waves.filter import FS

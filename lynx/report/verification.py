@@ -11,11 +11,11 @@ from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
 import lynx
-from lynx.audit.probe import Probe
 from lynx.errors import LynxError
 from lynx.exam import Exam
 from lynx.model.checkpoint import load_model
 from lynx.model.ensemble import Model
+from lynx.probes.probe import Probe
 from lynx.report import twin
 from lynx.report.differences import differences
 from lynx.report.document import draw

@@ -9,10 +9,10 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from lynx.files import replacing
 from lynx.review import database, rows
 from lynx.review.database import DamagedStore, StoreError
 from lynx.review.record import now
+from lynx.support.files import replacing
 
 
 def backup(target: str | Path, store_path: Path | None = None) -> str:

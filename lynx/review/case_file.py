@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
-from lynx.exam import LABELS
+from lynx.labels import LABELS
 from lynx.review.record import ADJUDICATOR, MODEL, READER, Assessment, Read, Review, differing
 
 UNREAD, STARTED, FIRST_READ, SIGNED, AMENDED = STATUSES = (

@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from lynx.errors import LynxError
-from lynx.folders import data_folder
+from lynx.support.folders import data_folder
 
 FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"LYNX")

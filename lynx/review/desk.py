@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
-from lynx.exam import LABELS, Exam
+from lynx.exam import Exam
+from lynx.labels import LABELS
 from lynx.review import intake
 from lynx.review.case_file import CaseFile
 from lynx.review.merge import merged

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from lynx.datasets.manifest import TABLE
-from lynx.exam import LABELS, Exam
+from lynx.exam import Exam
+from lynx.labels import LABELS
 from lynx.review.case_file import CaseFile
 from lynx.review.desk import Desk
 from lynx.review.record import Refused, Signed

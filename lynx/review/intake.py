@@ -14,7 +14,8 @@ import numpy as np
 from lynx.datasets import Entry, harmonise, open_dataset
 from lynx.datasets.entry import digest
 from lynx.errors import LynxError, UnreadableFile
-from lynx.exam import LABELS, Exam
+from lynx.exam import Exam
+from lynx.labels import LABELS
 from lynx.readers import Source
 from lynx.readers.details import MissingDetails
 from lynx.review.record import Reader, Refused

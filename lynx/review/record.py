@@ -9,8 +9,9 @@ from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
+from lynx.audit.words import LABEL_NAMES
 from lynx.errors import LynxError
-from lynx.exam import LABEL_NAMES, LABELS
+from lynx.labels import LABELS
 
 PRESENT, ABSENT, UNSURE = VERDICTS = ("present", "absent", "unsure")
 VERDICT_OF = {True: PRESENT, False: ABSENT, None: UNSURE}  # by answer

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from lynx.case import Case, analyze
 from lynx.errors import LynxError, UnreadableFile
-from lynx.jobs import Job
 from lynx.model.ensemble import Model
 from lynx.review.intake import copied
 from lynx.review.record import Assessment
 from lynx.review.store import Item, Store
+from lynx.support.jobs import Job
 
 _jobs: dict[tuple[Path, str, str], Job[None]] = {}
 _jobs_lock = threading.Lock()

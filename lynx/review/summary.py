@@ -10,7 +10,7 @@ from itertools import combinations
 import numpy as np
 
 from lynx import stats
-from lynx.exam import LABELS
+from lynx.labels import LABELS
 from lynx.review.case_file import CaseFile
 from lynx.review.record import CONCLUSION, MODEL, REFERENCE, Review
 

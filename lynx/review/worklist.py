@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
-from lynx.exam import LABELS
+from lynx.labels import LABELS
 from lynx.review.case_file import STATUSES, CaseFile
 
 UNSETTLED = "Needs adjudication"

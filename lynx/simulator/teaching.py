@@ -4,7 +4,8 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from lynx.exam import LABEL_NAMES, Exam
+from lynx.exam import Exam
+from lynx.labels import KNOWN
 from lynx.simulator.simulation import simulate
 
 SETTINGS: dict[str, dict[str, Any]] = {
@@ -35,4 +36,4 @@ def teaching_cases() -> dict[str, Exam]:
 @cache
 def _teaching_case(key: str) -> Exam:
     exam = simulate(**SETTINGS[key], seed=list(SETTINGS).index(key)).exam
-    return replace(exam, name=f"Synthetic: {LABEL_NAMES.get(key, 'Sinus rhythm')}")
+    return replace(exam, name=f"Synthetic: {KNOWN[key].name if key in KNOWN else 'Sinus rhythm'}")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lynx.compiled import compiled
+from lynx.support.compiled import compiled
 from lynx.waves.filter import FS
 from lynx.waves.strip import MARKS, P_OFFSET, P_ONSET, QRS_OFFSET, QRS_ONSET, T_OFFSET, T_ONSET
 

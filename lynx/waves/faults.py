@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
-from lynx.exam import LEADS, WIDE_QRS_MS, Exam
+from lynx.exam import LEADS, Exam
+from lynx.labels import WIDE_QRS_MS
 from lynx.waves.beats import typical_peak
 from lynx.waves.filter import FS, bridge_gaps, median
 from lynx.waves.shapes import beat_windows, detrended

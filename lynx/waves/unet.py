@@ -11,8 +11,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from lynx.assets import ASSETS
-from lynx.weights import read_weights, write_weights
+from lynx.support.assets import ASSETS
+from lynx.support.weights import read_weights, write_weights
 
 WEIGHTS = ASSETS / "delineator.safetensors"
 KIND, FORMAT_VERSION = "lynx_delineator", 1

@@ -7,7 +7,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from lynx import LEADS, Probe, analyze
-from lynx.audit.probe import AVAILABILITY, RANGES, RATE_MODES, REGIONS, SEQUENCES
+from lynx.probes.probe import AVAILABILITY, RANGES, RATE_MODES, REGIONS, SEQUENCES
 from lynx.simulator import simulate
 from tests.audit.models import random_model
 

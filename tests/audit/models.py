@@ -6,8 +6,9 @@ from functools import cache
 import numpy as np
 import torch
 
-from lynx.exam import LABELS, LEADS
+from lynx.exam import LEADS
 from lynx.graph.settings import PREPROCESSING
+from lynx.labels import LABELS
 from lynx.model.config import NETWORKS
 from lynx.model.ensemble import Model
 from lynx.model.network import Network

@@ -6,7 +6,7 @@ import torch
 
 from lynx import LABELS, LEADS, Probe, analyze
 from lynx.audit import attribution
-from lynx.audit.spans import in_regions
+from lynx.probes.spans import in_regions
 from lynx.simulator import simulate
 from tests.audit.exams import case_of, exam_of
 from tests.audit.models import random_model

@@ -10,9 +10,9 @@ import pytest
 
 from lynx import LABELS, CannotScore, Exam, LynxError, Probe, analyze
 from lynx.audit.words import NOT_ASSESSED
-from lynx.memo import Memo
 from lynx.model.ensemble import Model
 from lynx.simulator import simulate
+from lynx.support.memo import Memo
 from tests.audit.exams import MISSING, case_of, exam_of
 from tests.audit.models import random_model, rule_model
 

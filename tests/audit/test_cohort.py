@@ -6,8 +6,8 @@ from streamlit.testing.v1 import AppTest
 
 from lynx import LABELS, LynxError, Probe
 from lynx.audit import cohort
-from lynx.audit.probe import REGIONS
 from lynx.model.checkpoint import save_model
+from lynx.probes.probe import REGIONS
 from tests.audit.models import random_model
 from tests.trainer.made_up import write_dataset
 from trainer.cli import main

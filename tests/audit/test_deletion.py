@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lynx import LABELS, LEADS, InfeasibleProbe, Probe
-from lynx.audit.probe import REGIONS
 from lynx.audit.record import DEFINITIONS
 from lynx.audit.regions import DELETED, PHASES, displace
 from lynx.audit.shapley import shapley
-from lynx.audit.spans import in_regions, region_spans
 from lynx.graph.edges import connect, delete
+from lynx.probes.probe import REGIONS
+from lynx.probes.spans import in_regions, region_spans
 from lynx.waves.filter import FS
 from lynx.waves.strip import P_OFFSET, P_ONSET
 from tests.audit.exams import MISSING, case_of, kinds, lead_sets

@@ -7,8 +7,8 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from lynx import Exam, InfeasibleProbe, LynxError, Probe, analyze
-from lynx.audit.edits import edit
-from lynx.audit.probe import RATE_MODES, SEQUENCES
+from lynx.probes.edits import edit
+from lynx.probes.probe import RATE_MODES, SEQUENCES
 from lynx.simulator import simulate
 from lynx.waves.filter import FS
 from lynx.waves.strip import P_ONSET, T_OFFSET

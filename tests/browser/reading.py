@@ -5,7 +5,7 @@ import io
 
 from playwright.sync_api import expect
 
-from lynx.exam import LABELS
+from lynx.labels import LABELS
 from lynx.review import database
 from lynx.review.desk import Desk
 from lynx.review.record import Reader

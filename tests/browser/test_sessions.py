@@ -7,7 +7,7 @@ import zipfile
 import numpy as np
 from playwright.sync_api import expect
 
-from lynx.exam import LABELS
+from lynx.labels import LABELS
 from lynx.model.checkpoint import load_model
 from lynx.simulator import teaching_cases
 from tests.browser.driving import calls, idle, save_csv, settled

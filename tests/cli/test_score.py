@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import lynx
-from lynx import workers
 from lynx.audit.words import percent
 from lynx.cli import score
+from lynx.support import workers
 from tests.readers import making
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from dashboard.views.session.worklist import _reference
-from lynx.exam import LABELS
+from lynx.labels import LABELS
 
 
 @pytest.mark.parametrize(

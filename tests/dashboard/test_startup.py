@@ -17,7 +17,7 @@ before = compiled()
 assert before
 
 from lynx import Probe, analyze
-from lynx.audit.probe import RATE_MODES, SEQUENCES
+from lynx.probes.probe import RATE_MODES, SEQUENCES
 from lynx.readers import example_exam
 
 case = analyze(example_exam())

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from lynx.exam import LABELS, LEADS
+from lynx.exam import LEADS
+from lynx.labels import LABELS
 
 
 def record_bytes(name, mv, fs, leads=LEADS, comments=()):

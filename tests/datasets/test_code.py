@@ -10,7 +10,7 @@ import pytest
 import lynx
 from lynx.datasets import harmonise, open_dataset
 from lynx.errors import LynxError
-from lynx.exam import LABELS
+from lynx.labels import LABELS
 from lynx.simulator import simulate
 from lynx.waves.measurements import Measurements
 from tests.datasets.layouts import as_matlab, one_hot, write_record

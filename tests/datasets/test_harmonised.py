@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from lynx.datasets import Entry, harmonise
 from lynx.datasets import statements as said
-from lynx.exam import LABELS
+from lynx.labels import LABELS
 from lynx.waves.measurements import Measurements
 
 NAN = np.nan

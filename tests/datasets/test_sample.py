@@ -6,7 +6,7 @@ import pytest
 from lynx.datasets import open_dataset, sample
 from lynx.datasets.sample import LABELS_BY_ID, download_sample
 from lynx.errors import LynxError
-from lynx.exam import LABELS
+from lynx.labels import LABELS
 from lynx.simulator import simulate
 from tests.datasets.physionet import serve
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from lynx.evaluation.results import MEASURED, About, Evaluation
-from lynx.model.ensemble import sigmoid
+from lynx.labels import sigmoid
 
 
 def made_up(exams=600, first_id=0, noise=1.0, refused=10, **about):

@@ -5,7 +5,7 @@ import pytest
 
 from lynx.errors import LynxError
 from lynx.evaluation import results, summary
-from lynx.exam import LABELS
+from lynx.labels import LABELS
 from tests.evaluation.made_up import made_up
 
 

@@ -97,7 +97,9 @@ def test_a_save_names_the_disk_and_earlier_saves_stay_readable(disk):
 @pytest.mark.parametrize("fault", ["read_only", "full"])
 def test_loops_compile_where_neither_the_package_nor_the_home_can_be_written(disk, fault):
     script = disk.path / "loop.py"
-    disk.run(script.write_text, "from lynx.compiled import compiled\n@compiled\ndef twice(x): return 2 * x")
+    disk.run(
+        script.write_text, "from lynx.support.compiled import compiled\n@compiled\ndef twice(x): return 2 * x"
+    )
     disk.run(use_folders, dict.fromkeys(("HOME", "XDG_CACHE_HOME"), disk.path))
     with getattr(disk, fault)():
         assert disk.run(twice_by, script, 21) == 42
@@ -110,6 +112,6 @@ def twice_by(script, number):
 
 
 def test_no_loop_asks_numba_for_its_own_cache():
-    """`cache=True` fails on such a disk; `lynx.compiled` does not."""
+    """`cache=True` fails on such a disk; `lynx.support.compiled` does not."""
     sources = Path(lynx.__file__).parent.rglob("*.py")
     assert [path.name for path in sources if "cache=True" in path.read_text("utf-8")] == ["compiled.py"]

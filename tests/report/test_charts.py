@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from reportlab.graphics.shapes import PolyLine
 
-from lynx.model.ensemble import sigmoid
+from lynx.labels import sigmoid
 from lynx.report.charts import curve
 from lynx.report.text import NAVY
 

@@ -7,7 +7,8 @@ from secrets import token_hex
 
 import numpy as np
 
-from lynx.exam import LABELS, Exam
+from lynx.exam import Exam
+from lynx.labels import LABELS
 from lynx.review import database, rows
 from lynx.review.desk import Desk
 from lynx.review.record import Assessment, Read, Reader, Review

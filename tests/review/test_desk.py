@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lynx.exam import LABELS
+from lynx.labels import LABELS
 from lynx.review import export, worklist
 from lynx.review.desk import Desk
 from lynx.review.merge import merged

@@ -4,7 +4,7 @@ import csv
 
 import numpy as np
 
-from lynx.exam import LABELS
+from lynx.labels import LABELS
 from lynx.simulator import simulate
 from trainer.cli import main
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from lynx.datasets import open_dataset
-from lynx.exam import LABELS
+from lynx.labels import LABELS
 from trainer.cli import main
 
 PUBLISHED_NAMES = {

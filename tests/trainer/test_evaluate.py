@@ -10,8 +10,8 @@ import torch
 import lynx
 from lynx.errors import LynxError
 from lynx.evaluation import results, scoring
-from lynx.exam import LABELS
 from lynx.graph.settings import Preprocessing
+from lynx.labels import LABELS
 from lynx.model.checkpoint import save_model
 from lynx.model.config import NetworkConfig
 from lynx.model.ensemble import Model

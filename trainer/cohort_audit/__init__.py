@@ -7,7 +7,7 @@ import argparse
 from lynx.audit import cohort
 from lynx.errors import LynxError
 from lynx.evaluation import scoring
-from lynx.files import replacing, require_writable
+from lynx.support.files import replacing, require_writable
 from trainer.arguments import add_cohort_arguments, natural
 from trainer.cohort_audit.exams import AUDITS, choose, run_exams
 from trainer.cohort_audit.figures import draw

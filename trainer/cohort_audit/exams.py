@@ -12,13 +12,14 @@ from tqdm import tqdm
 
 from lynx.audit.attribution import REFERENCES
 from lynx.audit.criteria import EXPECTED_REGION
-from lynx.audit.probe import RATE_MODES, REGIONS, SEQUENCES, Probe
 from lynx.audit.record import DEFINITIONS
 from lynx.case import Case, analyze
 from lynx.datasets import Entry
 from lynx.errors import InfeasibleProbe, LynxError
 from lynx.evaluation.scoring import Plan, Scorer
-from lynx.exam import LABELS, LEADS
+from lynx.exam import LEADS
+from lynx.labels import LABELS
+from lynx.probes.probe import RATE_MODES, REGIONS, SEQUENCES, Probe
 from trainer.cohort_audit.verdicts import LABEL_FREE, RATES_BPM, WINDOWS_BPM, Key, Verdicts, negative
 
 AUDITS = ("targets", "regions", "definitions", "attribution", "sequence", "rate", "leads")

@@ -10,10 +10,10 @@ import numpy as np
 from lynx import stats
 from lynx.audit.cohort import Cell
 from lynx.audit.criteria import EXPECTED_REGION
-from lynx.audit.probe import REGIONS, Probe
 from lynx.audit.record import DEFINITIONS
 from lynx.datasets import Entry
-from lynx.exam import LABELS
+from lynx.labels import LABELS
+from lynx.probes.probe import REGIONS, Probe
 
 LABEL_FREE = "label-free"
 RATES_BPM = range(40, 131, 10)

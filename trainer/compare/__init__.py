@@ -15,7 +15,7 @@ import pandas as pd
 from lynx import stats
 from lynx.errors import LynxError
 from lynx.evaluation.summary import METRIC_NAMES, describe, plain
-from lynx.exam import LABELS
+from lynx.labels import LABELS
 from trainer.arguments import natural
 from trainer.compare.tables import PATIENT_COLUMNS, Party, join, read
 from trainer.markdown import markdown_table

@@ -12,7 +12,7 @@ import pandas as pd
 from lynx.datasets.tables import label_values, read_table, require_unique
 from lynx.errors import LynxError
 from lynx.evaluation import results
-from lynx.exam import LABELS
+from lynx.labels import LABELS
 
 ID_COLUMNS = ("id", "ecg_id", "exam_id", "id_exam", "file", "record", "filename")
 PATIENT_COLUMNS = ("patient", "patient_id", "id_patient")

@@ -14,7 +14,7 @@ from lynx import stats
 from lynx.errors import CannotScore, LynxError
 from lynx.evaluation import results, scoring, summary
 from lynx.exam import Exam
-from lynx.files import require_writable
+from lynx.support.files import require_writable
 from lynx.waves.prepare import prepare
 from lynx.waves.quality import refusal
 from trainer import resnet

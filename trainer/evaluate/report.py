@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 from lynx import stats
 from lynx.evaluation import summary
 from lynx.evaluation.results import FORMAT_VERSION, LABEL_SETS, Evaluation
-from lynx.exam import LABELS
-from lynx.files import replacing
+from lynx.labels import LABELS
+from lynx.support.files import replacing
 from trainer.markdown import markdown_table
 
 _COUNTS = {

@@ -14,7 +14,7 @@ from dashboard import pacing
 from dashboard.text import literal
 from lynx.audit.criteria import FLAG_NAMES
 from lynx.audit.words import NOT_ASSESSED, SHORT_NAMES, percent, summary
-from lynx.exam import LABELS
+from lynx.labels import LABELS
 
 if TYPE_CHECKING:
     from lynx.case import Case

@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import plotly.graph_objects as go
 
-from lynx.audit.probe import RATE_MODES
 from lynx.audit.record import Record
 from lynx.audit.timing import TippingPoint
 from lynx.audit.words import REGION_COLOURS, percent
-from lynx.model.ensemble import sigmoid
+from lynx.labels import sigmoid
+from lynx.probes.probe import RATE_MODES
 
 INK, CALLED, NOT_CALLED, CRITERION = "#17222e", "#0b5cad", "#9aa7b4", "#b3261e"
 SEED_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x")

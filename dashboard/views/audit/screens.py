@@ -14,11 +14,11 @@ from dashboard.viewer import show
 from dashboard.views.audit import charts
 from lynx.audit import record
 from lynx.audit.attribution import REFERENCES
-from lynx.audit.probe import RATE_MODES, REGIONS, Probe
 from lynx.audit.record import Record
 from lynx.audit.timing import AXES
 from lynx.audit.words import IN_SENTENCE, REGION_COLOURS
 from lynx.case import Case
+from lynx.probes.probe import RATE_MODES, REGIONS, Probe
 from lynx.text import listing
 
 SEQUENCE_NAMES = {

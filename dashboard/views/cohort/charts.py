@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from lynx.evaluation import summary
 from lynx.evaluation.results import Evaluation
-from lynx.exam import FAST_BPM, LABELS, LONG_PR_MS, SLOW_BPM, WIDE_QRS_MS
+from lynx.labels import FAST_BPM, LABELS, LONG_PR_MS, SLOW_BPM, WIDE_QRS_MS
 
 CONFIG = {"displaylogo": False, "modeBarButtonsToRemove": ["autoScale2d", "zoomIn2d", "zoomOut2d"]}
 # Streamlit ignores clicks on points while the box tool is on, so the tools stay in sight instead.

@@ -21,7 +21,7 @@ from lynx.datasets import Entry
 from lynx.errors import LynxError
 from lynx.evaluation import summary
 from lynx.evaluation.results import About, Evaluation
-from lynx.exam import LABELS
+from lynx.labels import LABELS
 from lynx.model.checkpoint import SHIPPED, load_model
 from lynx.review.export import inert
 

@@ -14,10 +14,10 @@ import streamlit as st
 from dashboard import pacing
 from dashboard.views.cohort import charts
 from lynx import stats
-from lynx.audit.words import SHORT_NAMES
+from lynx.audit.words import LABEL_NAMES, SHORT_NAMES
 from lynx.evaluation import summary
 from lynx.evaluation.results import Evaluation
-from lynx.exam import LABEL_NAMES, LABELS
+from lynx.labels import LABELS
 
 _ROWS = {**LABEL_NAMES, stats.MACRO: "Mean of the labels"}
 _estimates = lru_cache(maxsize=128)(summary.estimates)

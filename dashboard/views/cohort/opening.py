@@ -17,9 +17,9 @@ from lynx.datasets.manifest import TABLE
 from lynx.datasets.sample import sample_folder
 from lynx.errors import LynxError
 from lynx.evaluation import results, scoring
-from lynx.folders import data_folder
-from lynx.jobs import Job
-from lynx.workers import cores
+from lynx.support.folders import data_folder
+from lynx.support.jobs import Job
+from lynx.support.workers import cores
 
 _lock = Lock()
 _latest: Job[Path] | None = None

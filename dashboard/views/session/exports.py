@@ -15,12 +15,12 @@ from dashboard.cases import current_model
 from dashboard.paced_case import PacedCase
 from dashboard.views import progress
 from lynx import report
-from lynx.jobs import Job
 from lynx.model.ensemble import Model
 from lynx.review import export
 from lynx.review.case_file import CaseFile
 from lynx.review.desk import Desk
 from lynx.review.summary import Summary
+from lynx.support.jobs import Job
 
 
 class Printing(NamedTuple):

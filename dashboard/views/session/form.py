@@ -10,7 +10,8 @@ from typing import Any
 import streamlit as st
 
 from dashboard.views.session import place, steps
-from lynx.exam import LABEL_NAMES, LABELS
+from lynx.audit.words import LABEL_NAMES
+from lynx.labels import LABELS
 from lynx.review.case_file import CaseFile
 from lynx.review.desk import Desk
 from lynx.review.record import (

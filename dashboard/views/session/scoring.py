@@ -5,9 +5,9 @@ import streamlit as st
 from dashboard.cases import current_model
 from dashboard.pacing import give_way
 from dashboard.text import literal
-from lynx.jobs import Job
 from lynx.review.desk import Desk
 from lynx.review.scoring import keep_scoring
+from lynx.support.jobs import Job
 
 
 def resume(desk: Desk, retry: bool = False) -> Job[None]:

@@ -9,7 +9,7 @@ import streamlit as st
 
 from dashboard.views.session import place
 from lynx.audit.words import SHORT_NAMES
-from lynx.exam import LABELS
+from lynx.labels import LABELS
 from lynx.review import worklist
 from lynx.review.case_file import PAIRS, STATUSES, CaseFile
 from lynx.review.desk import Desk

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from lynx.audit.probe import Probe
-from lynx.audit.retime import retime, scale_cycles, warp
 from lynx.errors import InfeasibleProbe
+from lynx.probes.probe import Probe
+from lynx.probes.retime import retime, scale_cycles, warp
 from lynx.waves.delineation import global_marks
 from lynx.waves.measurements import measured_beats
 from lynx.waves.strip import Strip

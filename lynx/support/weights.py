@@ -13,7 +13,8 @@ import safetensors.torch
 from torch import Tensor, nn
 
 from lynx.errors import LynxError
-from lynx.files import replacing
+from lynx.support.files import replacing
+from lynx.support.versions import require_readable
 
 Built = TypeVar("Built", bound=nn.Module)
 
@@ -33,8 +34,7 @@ def read_weights(
     try:
         with safetensors.safe_open(path, "pt") as file:
             settings = json.loads((file.metadata() or {})[kind])
-            if settings["format_version"] > version:
-                raise LynxError(f"{path.name} was saved by a newer LYNX-ECG; upgrade to open it.")
+            require_readable(path.name, settings["format_version"], version)
             weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
         if settings.pop("sha256") != _checksum(weights, settings):
             raise LynxError(f"{path.name} is damaged: its content does not match its checksum.")

@@ -6,9 +6,9 @@ from collections.abc import Collection
 
 import numpy as np
 
-from lynx.audit.probe import REGIONS
-from lynx.compiled import compiled
 from lynx.graph.nodes import Nodes
+from lynx.probes.probe import REGIONS
+from lynx.support.compiled import compiled
 from lynx.waves.filter import FS
 from lynx.waves.strip import P_ONSET, QRS_OFFSET, QRS_ONSET, T_OFFSET, T_ONSET, Strip
 

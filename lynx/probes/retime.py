@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from lynx.audit.probe import Probe
 from lynx.errors import InfeasibleProbe
+from lynx.probes.probe import Probe
 from lynx.waves.delineation import global_marks, within_strip
 from lynx.waves.filter import FS, median
 from lynx.waves.measurements import measure

@@ -1,0 +1,9 @@
+"""`lynx validate`."""
+
+from lynx.cli.arguments import (
+    Commands,
+)
+
+
+def add_commands(commands: Commands) -> None:
+    pass

@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of ECGs: files, caches, threads, workers and format versions."""
