@@ -1,10 +1,5 @@
-"""Tables that read well in a terminal and paste into the docs."""
+"""Tables for a terminal."""
 
-from collections.abc import Sequence
+from lynx.cohort.markdown import markdown_table
 
-
-def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    table = [[cell.replace("|", "\\|") for cell in row] for row in (header, *rows)]
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    table.insert(1, ["-" * width for width in widths])
-    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in table)
+__all__ = ["markdown_table"]

@@ -6,13 +6,13 @@ import pytest
 from matplotlib.figure import Figure
 from playwright.sync_api import expect
 
-from lynx.audit import cohort
-from lynx.evaluation import results, summary
+from lynx.cohort import results, summary
+from lynx.cohort.audit import record as cohort
 from lynx.simulator import simulate
 from tests.browser.driving import idle, scores, settled
 from tests.browser.reading import audited
+from tests.cohort.made_up import made_up
 from tests.datasets.layouts import one_hot, write_ptbxl, write_record
-from tests.evaluation.made_up import made_up
 
 PTBXL_EXAMS = 21_799
 

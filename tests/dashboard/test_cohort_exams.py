@@ -1,7 +1,7 @@
 import numpy as np
 
 from dashboard.views.cohort.exams import Focus, _listing
-from tests.evaluation.made_up import made_up
+from tests.cohort.made_up import made_up
 
 
 def test_an_exams_name_cannot_become_a_formula_in_the_grids_csv():

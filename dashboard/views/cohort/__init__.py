@@ -8,8 +8,8 @@ import streamlit as st
 
 from dashboard.text import literal
 from dashboard.views.cohort import audits, exams, metrics, opening, source
-from lynx.evaluation import summary
-from lynx.evaluation.results import LABEL_SETS, Evaluation
+from lynx.cohort import summary
+from lynx.cohort.results import LABEL_SETS, Evaluation
 
 _LABELS_HELP = (
     "Strict labels are the data set's own statements. Harmonised labels follow the model's definitions, "

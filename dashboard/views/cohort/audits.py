@@ -9,10 +9,10 @@ import streamlit as st
 
 from dashboard import access
 from dashboard.text import literal
-from dashboard.views.audit import cohort as audit_cohort
-from lynx.audit import cohort
+from dashboard.views.cohort import audit_tables as audit_cohort
+from lynx.cohort.audit import record as cohort
+from lynx.cohort.results import About
 from lynx.errors import LynxError
-from lynx.evaluation.results import About
 
 
 def show(letter: str, evaluation: Path, about: About) -> None:

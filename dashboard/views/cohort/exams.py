@@ -17,10 +17,10 @@ from dashboard.views import session
 from dashboard.views.cohort import charts
 from dashboard.views.cohort.charts import CRITERIA, MEASURES, OUTCOMES
 from lynx.audit.words import SHORT_NAMES, percent
+from lynx.cohort import summary
+from lynx.cohort.results import About, Evaluation
 from lynx.datasets import Entry
 from lynx.errors import LynxError
-from lynx.evaluation import summary
-from lynx.evaluation.results import About, Evaluation
 from lynx.labels import LABELS
 from lynx.model.checkpoint import SHIPPED, load_model
 from lynx.review.export import inert

@@ -15,8 +15,8 @@ from dashboard import pacing
 from dashboard.views.cohort import charts
 from lynx import stats
 from lynx.audit.words import LABEL_NAMES, SHORT_NAMES
-from lynx.evaluation import summary
-from lynx.evaluation.results import Evaluation
+from lynx.cohort import summary
+from lynx.cohort.results import Evaluation
 from lynx.labels import LABELS
 
 _ROWS = {**LABEL_NAMES, stats.MACRO: "Mean of the labels"}

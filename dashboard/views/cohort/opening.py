@@ -12,11 +12,11 @@ from dashboard import access
 from dashboard.launch import arguments
 from dashboard.text import literal
 from dashboard.views import progress
+from lynx.cohort import results, scoring
 from lynx.datasets.entry import digest
 from lynx.datasets.manifest import TABLE
 from lynx.datasets.sample import sample_folder
 from lynx.errors import LynxError
-from lynx.evaluation import results, scoring
 from lynx.support.folders import data_folder
 from lynx.support.jobs import Job
 from lynx.support.workers import cores

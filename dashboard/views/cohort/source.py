@@ -10,8 +10,8 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from dashboard.views.cohort import opening
+from lynx.cohort import results
 from lynx.errors import LynxError
-from lynx.evaluation import results
 
 FIRST, SECOND = "cohort_first", "cohort_second"  # the two lists' keys
 

@@ -8,14 +8,14 @@ from itertools import product
 import numpy as np
 
 from lynx.audit.attribution import REFERENCES
-from lynx.audit.cohort import Cell, Table
 from lynx.audit.criteria import EXPECTED_REGION
 from lynx.audit.record import DEFINITIONS, describe_definition
 from lynx.audit.words import SHORT_NAMES
+from lynx.cohort.audit.record import Cell, Table
+from lynx.cohort.audit.verdicts import LABEL_FREE, Verdicts, negative, only
 from lynx.exam import LEADS
 from lynx.labels import LABELS
 from lynx.probes.probe import RATE_MODES, REGIONS, SEQUENCES, Probe
-from trainer.cohort_audit.verdicts import LABEL_FREE, Verdicts, negative, only
 
 CONDUCTION = tuple(EXPECTED_REGION)
 COVERAGE_FLOORS = (0, 0.5, 0.6, 0.7, 0.8)

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from lynx.cohort import results
 from lynx.datasets.tables import label_values, read_table, require_unique
 from lynx.errors import LynxError
-from lynx.evaluation import results
 from lynx.labels import LABELS
 
 ID_COLUMNS = ("id", "ecg_id", "exam_id", "id_exam", "file", "record", "filename")

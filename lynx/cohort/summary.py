@@ -10,8 +10,8 @@ import pandas as pd
 
 from lynx import stats
 from lynx.audit.words import SHORT_NAMES
+from lynx.cohort.results import Evaluation
 from lynx.errors import LynxError
-from lynx.evaluation.results import Evaluation
 from lynx.labels import LABELS
 
 AGE_BANDS = {"under 40": 0, "40-59": 40, "60-74": 60, "75 and over": 75}

@@ -3,10 +3,10 @@ import json
 import numpy as np
 import pytest
 
+from lynx.cohort import results, summary
 from lynx.errors import LynxError
-from lynx.evaluation import results, summary
 from lynx.labels import LABELS
-from tests.evaluation.made_up import made_up
+from tests.cohort.made_up import made_up
 
 
 def test_a_folder_gives_back_every_digit(tmp_path):

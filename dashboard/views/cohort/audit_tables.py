@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from dashboard.text import literal
-from lynx.audit.cohort import FIGURES, CohortAudit, Table
+from lynx.cohort.audit.record import FIGURES, CohortAudit, Table
 
 
 def show(audit: CohortAudit, folder: Path) -> None:

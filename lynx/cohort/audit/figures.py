@@ -14,11 +14,11 @@ from matplotlib.patches import Patch
 from lynx.audit.attribution import REFERENCES
 from lynx.audit.criteria import EXPECTED_REGION
 from lynx.audit.words import REGION_COLOURS, SHORT_NAMES
-from lynx.evaluation.summary import LABEL_COLOURS
+from lynx.cohort.audit.verdicts import LABEL_FREE, RATES_BPM, WINDOWS_BPM, Verdicts, only
+from lynx.cohort.summary import LABEL_COLOURS
 from lynx.exam import LEADS
 from lynx.labels import FAST_BPM, LABELS, SLOW_BPM
 from lynx.probes.probe import RATE_MODES, REGIONS, Probe
-from trainer.cohort_audit.verdicts import LABEL_FREE, RATES_BPM, WINDOWS_BPM, Verdicts, only
 
 LEAST_FEASIBLE = 0.25  # of a cohort, for its point to be drawn: the paper's rule
 MODE_LINES = {"preserve": "-", "adaptive": ":", "uniform": "--"}

@@ -11,15 +11,15 @@ import numpy as np
 from tqdm import tqdm
 
 from lynx import stats
+from lynx.cohort import metrics_files as report
+from lynx.cohort import results, scoring, summary
 from lynx.errors import CannotScore, LynxError
-from lynx.evaluation import results, scoring, summary
 from lynx.exam import Exam
 from lynx.support.files import require_writable
 from lynx.waves.prepare import prepare
 from lynx.waves.quality import refusal
 from trainer import resnet
 from trainer.arguments import add_cohort_arguments, natural
-from trainer.evaluate import report
 
 
 @dataclass(frozen=True)

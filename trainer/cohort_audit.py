@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import argparse
 
-from lynx.audit import cohort
+from lynx.cohort import scoring
+from lynx.cohort.audit import record as cohort
+from lynx.cohort.audit.exams import AUDITS, choose, run_exams
+from lynx.cohort.audit.figures import draw
+from lynx.cohort.audit.tables import tabulate
+from lynx.cohort.audit.verdicts import RESAMPLES
+from lynx.cohort.markdown import markdown_table
 from lynx.errors import LynxError
-from lynx.evaluation import scoring
 from lynx.support.files import replacing, require_writable
 from trainer.arguments import add_cohort_arguments, natural
-from trainer.cohort_audit.exams import AUDITS, choose, run_exams
-from trainer.cohort_audit.figures import draw
-from trainer.cohort_audit.tables import tabulate
-from trainer.cohort_audit.verdicts import RESAMPLES
-from trainer.markdown import markdown_table
 
 TEXT = "audit.md"
 

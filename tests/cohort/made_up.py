@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from lynx.evaluation.results import MEASURED, About, Evaluation
+from lynx.cohort.results import MEASURED, About, Evaluation
 from lynx.labels import sigmoid
 
 

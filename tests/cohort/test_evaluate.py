@@ -8,8 +8,8 @@ import pytest
 import torch
 
 import lynx
+from lynx.cohort import results, scoring
 from lynx.errors import LynxError
-from lynx.evaluation import results, scoring
 from lynx.graph.settings import Preprocessing
 from lynx.labels import LABELS
 from lynx.model.checkpoint import save_model

@@ -13,12 +13,12 @@ import numpy as np
 import pandas as pd
 
 from lynx import stats
+from lynx.cohort.markdown import markdown_table
+from lynx.cohort.predictions import PATIENT_COLUMNS, Party, join, read
+from lynx.cohort.summary import METRIC_NAMES, describe, plain
 from lynx.errors import LynxError
-from lynx.evaluation.summary import METRIC_NAMES, describe, plain
 from lynx.labels import LABELS
 from trainer.arguments import natural
-from trainer.compare.tables import PATIENT_COLUMNS, Party, join, read
-from trainer.markdown import markdown_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

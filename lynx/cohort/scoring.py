@@ -13,10 +13,10 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from lynx.case import analyze
+from lynx.cohort.results import DETAILS, MEASURED, About, Evaluation
 from lynx.datasets import Dataset, Entry, harmonise, open_dataset
 from lynx.datasets.entry import MIXED_FOLD
 from lynx.errors import CannotScore, LynxError
-from lynx.evaluation.results import DETAILS, MEASURED, About, Evaluation
 from lynx.exam import Exam
 from lynx.labels import LABELS, sigmoid
 from lynx.model.checkpoint import load_model

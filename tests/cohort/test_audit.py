@@ -5,14 +5,14 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from lynx import LABELS, LynxError, Probe
-from lynx.audit import cohort
+from lynx.cohort.audit import record as cohort
+from lynx.cohort.audit.tables import tabulate
+from lynx.cohort.audit.verdicts import LABEL_FREE, WINDOWS_BPM, Verdicts
 from lynx.model.checkpoint import save_model
 from lynx.probes.probe import REGIONS
 from tests.audit.models import random_model
 from tests.trainer.made_up import write_dataset
 from trainer.cli import main
-from trainer.cohort_audit.tables import tabulate
-from trainer.cohort_audit.verdicts import LABEL_FREE, WINDOWS_BPM, Verdicts
 
 
 def verdicts_of(cohort_name, results, patients=None):
@@ -78,8 +78,8 @@ def test_the_command_writes_what_the_cohort_page_shows(tmp_path, capsys):
     )
 
     def page(folder):
-        from dashboard.views.audit.cohort import show
-        from lynx.audit.cohort import load
+        from dashboard.views.cohort.audit_tables import show
+        from lynx.cohort.audit.record import load
 
         show(load(folder), folder)
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lynx import stats
-from lynx.audit.cohort import Cell
 from lynx.audit.criteria import EXPECTED_REGION
 from lynx.audit.record import DEFINITIONS
+from lynx.cohort.audit.record import Cell
 from lynx.datasets import Entry
 from lynx.labels import LABELS
 from lynx.probes.probe import REGIONS, Probe

@@ -10,11 +10,11 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from lynx import stats
-from lynx.evaluation import summary
-from lynx.evaluation.results import FORMAT_VERSION, LABEL_SETS, Evaluation
+from lynx.cohort import summary
+from lynx.cohort.markdown import markdown_table
+from lynx.cohort.results import FORMAT_VERSION, LABEL_SETS, Evaluation
 from lynx.labels import LABELS
 from lynx.support.files import replacing
-from trainer.markdown import markdown_table
 
 _COUNTS = {
     "tp": "TP",

@@ -14,13 +14,13 @@ from lynx.audit.attribution import REFERENCES
 from lynx.audit.criteria import EXPECTED_REGION
 from lynx.audit.record import DEFINITIONS
 from lynx.case import Case, analyze
+from lynx.cohort.audit.verdicts import LABEL_FREE, RATES_BPM, WINDOWS_BPM, Key, Verdicts, negative
+from lynx.cohort.scoring import Plan, Scorer
 from lynx.datasets import Entry
 from lynx.errors import InfeasibleProbe, LynxError
-from lynx.evaluation.scoring import Plan, Scorer
 from lynx.exam import LEADS
 from lynx.labels import LABELS
 from lynx.probes.probe import RATE_MODES, REGIONS, SEQUENCES, Probe
-from trainer.cohort_audit.verdicts import LABEL_FREE, RATES_BPM, WINDOWS_BPM, Key, Verdicts, negative
 
 AUDITS = ("targets", "regions", "definitions", "attribution", "sequence", "rate", "leads")
 EXAMS_PER_WORKER = 20  # starting a worker costs about as much as auditing these

@@ -1,0 +1,1 @@
+"""The audits, run over a labelled data set."""
