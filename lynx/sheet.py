@@ -6,8 +6,9 @@ The origin is the sheet's top left corner and y grows downwards. Baselines lie o
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -126,6 +127,22 @@ def blank_unrecorded(filtered: np.ndarray, exam: Exam) -> np.ndarray:
     """The 300 Hz signal with NaN where the exam has no samples, so that no bridge is drawn as a trace."""
     nearest = np.minimum(np.arange(filtered.shape[1]) * exam.fs / FS, exam.signal.shape[1] - 1)
     return np.where(np.isnan(exam.signal)[:, nearest.astype(int)], np.nan, filtered)
+
+
+def caliper_reading(caliper: Mapping[str, Any], calibrated: bool) -> list[str]:
+    """What was measured, and no more: of the interval, the rate and the height, one to three.
+
+    A caliper runs from `start_s`, `start_mv` to `end_s`, `end_mv` in its `lead`, on the trace of its `probe`
+    if it has one. It gives a rate only if it spans a `cycle`, with the same wave under both ends, or if the
+    reader has made it `march`.
+    """
+    interval_s, height_mv = (abs(caliper[f"end_{unit}"] - caliper[f"start_{unit}"]) for unit in ("s", "mv"))
+    parts = [f"{1000 * interval_s:.0f} ms"] if interval_s else []
+    if interval_s >= SHORTEST_CYCLE_S and (caliper.get("cycle") or caliper.get("march")):
+        parts.append(f"{60 / interval_s:.0f}/min")
+    if height_mv:
+        parts.append(f"{height_mv:.2f} mV" if calibrated else "height uncalibrated")
+    return parts
 
 
 def lay_out(

@@ -5,5 +5,6 @@ frame.py and readout.py make from a station. A drag thus reruns no script and wa
 """
 
 from dashboard.viewer.component import show, viewer
+from dashboard.viewer.marks import Edit, Marks
 
-__all__ = ["show", "viewer"]
+__all__ = ["Edit", "Marks", "show", "viewer"]

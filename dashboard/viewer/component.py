@@ -5,21 +5,25 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import cache
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
 import streamlit as st
 
 from dashboard.cases import case_of, fingerprint
+from dashboard.viewer.marks import Edit, Marks
+from dashboard.viewer.outbox import Outbox, Step
+from dashboard.viewer.scripts import STATIC, base_url, importing
 from dashboard.viewer.station import Station
 from lynx import sheet
 from lynx.audit.words import SHORT_NAMES
-from lynx.errors import LynxError
 from lynx.exam import LEADS, Exam
 from lynx.probes import probe as probes
 
-STATIC = Path(__file__).with_name("static")
+if TYPE_CHECKING:
+    from dashboard.navigation import Openable
+    from lynx.model.ensemble import Model
+
 Mark = dict[str, Any]  # a caliper, or a pinned probe
 
 OPTIONS = {
@@ -46,19 +50,13 @@ OPTIONS = {
 }
 
 
-def base_url() -> str:
-    return str(Path("/", st.get_option("server.baseUrlPath"), "viewer").as_posix())
-
-
 @cache
 def _component() -> Callable[..., Any]:
-    # Streamlit loads inline code from a blob, against which no import of a sibling module resolves.
-    main = f'import(new URL("{base_url()}/static/main.js", location.href))'
     return st.components.v2.component(
         "lynx_viewer",
         html=(STATIC / "viewer.html").read_text("utf-8"),
         css=(STATIC / "viewer.css").read_text("utf-8"),
-        js=f"const main = await {main};\nexport default main.default;",
+        js=importing("default: mount", "main.js") + "export default mount;",
     )
 
 
@@ -70,6 +68,12 @@ def viewer(
     blind: bool = False,
     loading: bool = False,
     reserve_px: int = 0,
+    model: Model | None = None,
+    second_model: Model | None = None,
+    marks: Marks | None = None,
+    on_edit: Callable[[Edit], None] | None = None,
+    others: Sequence[Openable] = (),
+    study_code: str | None = None,
     calipers: Sequence[Mark] = (),
     pins: Sequence[Mark] = (),
     on_change: Callable[[list[Mark], list[Mark], dict[str, list[Mark]]], None] | None = None,
@@ -89,21 +93,23 @@ def viewer(
     """
     state = st.session_state.setdefault(f"{key}:viewer", {})
     content = fingerprint(exam)
-    exam_id, case = place or content, None if blind else case_of(exam)
+    exam_id, case = place or content, None if blind else case_of(exam, model)
     subject = exam_id, content, case and case.model
     if state.get("subject") != subject:
         state.update(subject=subject, station=Station(exam.first_window(), case), shown=False, command=None)
 
-    def save() -> None:
-        marks = st.session_state[key].get("marks")  # a remount takes every entry away, which is a change too
-        if on_change and marks and marks["exam"] == exam_id:
-            try:
-                on_change(marks["calipers"], marks["pins"], marks["removed"])
-            except LynxError as error:  # without an acknowledgement, the browser sends them again
-                state["unsaved"] = f"Calipers and pins are not saved yet. {error}"
-            else:
-                state.update(saved=marks["revision"], unsaved=None)
+    outbox, marks = Outbox(f"viewer {exam_id}"), marks or Marks(tuple(calipers), tuple(pins))
 
+    def take(step: Step) -> None:
+        edit = Edit(step["id"], step["kind"], step["before"], step["after"])
+        if on_edit:
+            on_edit(edit)
+        elif on_change:
+            state["marks"] = now = edit.apply(state["marks"])
+            removed = {"calipers": [], "pins": []} | {edit.kind: [edit.before] if edit.before else []}
+            on_change(list(now.calipers), list(now.pins), removed)
+
+    state["marks"] = marks
     data = {
         "key": key,
         "url": base_url(),
@@ -114,17 +120,15 @@ def viewer(
         "reserve_px": reserve_px,
         "report": report,
         "notes": list(notes),
-        "marks": {"calipers": list(calipers), "pins": list(pins)},
-        "saves": on_change is not None,
-        "saved": state.get("saved"),
-        "unsaved": state.get("unsaved"),
+        "marks": asdict(marks),
+        "outbox": outbox.reply(),
         "command": state["command"],
         "options": OPTIONS,
     }
     told = _component()(
         key=key,
         data=[data],  # Streamlit would import pandas to search a bare dict, before the first trace
-        on_marks_change=save,
+        on_outbox_change=lambda: outbox.receive(key, take),
         # These are read below instead: a callback is lost when a click cuts its run short.
         on_shown_change=lambda: None,
         on_inspect_change=lambda: None,

@@ -15,8 +15,8 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from dashboard import pacing
-from dashboard.viewer.component import STATIC, base_url
 from dashboard.viewer.frame import attribution_frame, pack, sheet_frame
+from dashboard.viewer.scripts import STATIC, base_url
 from dashboard.viewer.station import Station, find
 from lynx.errors import LynxError
 from lynx.probes.probe import Probe

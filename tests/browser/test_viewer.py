@@ -88,12 +88,13 @@ def test_the_sheet_fits_the_window_and_calipers_read_its_grid(viewer):
     mm = pixels_per_mm(page)
     page.keyboard.press("c")
     drag(page, (300, 580), (25 * mm, -10 * mm))
+    page.keyboard.press("m")
+    settled(page)
     expect(page.locator("#caliper-tools")).to_be_visible()
     reading = re.search(
         r"Caliper on II: (\d+) ms +· +(\d+)/min +· +([\d.]+) mV", canvas.get_attribute("aria-label")
     )
     assert [float(number) for number in reading.groups()] == pytest.approx([1000, 60, 1], rel=0.02)
-    page.keyboard.press("m")
     expect(button(page, "March")).to_have_attribute("aria-pressed", "true")
     marks_saved(page)
     with page.expect_request("**/viewer/report") as asked:

@@ -2,10 +2,9 @@
 
 import { post } from "./client.js";
 import { element } from "./dom.js";
+import { shortcut } from "./keys.js";
 
 const ZOOM_STEP = 1.5;
-const TYPING =
-  "input:not([type=range], [type=checkbox], [type=radio]), textarea, [contenteditable], [role=dialog]";
 
 export function bindActions(viewer, signal) {
   const { stage } = viewer;
@@ -47,25 +46,14 @@ export function bindActions(viewer, signal) {
     "?": () => viewer.find("#keys").togglePopover(),
   };
   const onKey = (event) => {
-    const key = event.key?.toLowerCase();
-    const typing = event.composedPath().some((node) => node.matches?.(TYPING));
-    if (!keys[key] || typing || event.ctrlKey || event.metaKey || event.altKey) return;
+    const key = shortcut(event);
+    if (!keys[key]) return;
     run(keys[key]);
     if (key === "escape") return;
     event.preventDefault();
     event.stopPropagation(); // Streamlit would rerun the page on R
   };
   document.addEventListener("keydown", onKey, { capture: true, signal });
-  releaseFocusAfterPointing(viewer.root);
-}
-
-/** After a click the keys stay with the page: Enter must not press that button, nor a letter pick an option. */
-function releaseFocusAfterPointing(root) {
-  let pointing = false;
-  root.addEventListener("pointerdown", () => (pointing = true));
-  root.addEventListener("keydown", () => (pointing = false));
-  root.addEventListener("click", ({ target }) => pointing && target.closest("button")?.blur());
-  root.addEventListener("change", ({ target }) => pointing && target.closest("select")?.blur());
 }
 
 async function download(viewer, button) {

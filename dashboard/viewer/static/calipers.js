@@ -5,19 +5,43 @@ import { write } from "./paint.js";
 
 const REACH_PX = 7;
 const LEG_PX = 16;
+const WAVE_S = 0.08; // on either side of an end
+const SLIP_S = 0.04; // by which a hand may miss the same point of the next beat
+const MOST_MISMATCH = 0.25; // of the two stretches' energy
 
-/** As `caliper_reading` has it in the report. It is worked out here too, so that it follows the pointer. */
+/** As `caliper_reading` has it in sheet.py. It is worked out here too, so that it follows the pointer. */
 export function reading(caliper, { calibrated, shortest_cycle_s }) {
   const ms = 1000 * Math.abs(caliper.end_s - caliper.start_s);
   const mv = Math.abs(caliper.end_mv - caliper.start_mv);
   const parts = [];
   if (ms) parts.push(`${ms.toFixed(0)} ms`);
-  if (ms >= 1000 * shortest_cycle_s) parts.push(`${(60000 / ms).toFixed(0)}/min`);
+  if (ms >= 1000 * shortest_cycle_s && (caliper.cycle || caliper.march))
+    parts.push(`${(60000 / ms).toFixed(0)}/min`);
   if (mv) parts.push(calibrated ? `${mv.toFixed(2)} mV` : "height uncalibrated");
   return parts.join("  ·  ");
 }
 
 export const spansSomething = ({ start_s, end_s, start_mv, end_mv }) => start_s !== end_s || start_mv !== end_mv;
+
+/** Whether the same wave lies under both ends, as for RR and PP, and not for PR or QT. */
+function spansCycle({ start_s, end_s }, { trace, fs }) {
+  const samples = trace.length / 12;
+  const half = Math.round(WAVE_S * fs);
+  const around = (seconds) =>
+    Array.from({ length: 12 }, (_, lead) => {
+      const at = (k) => trace[lead * samples + clamp(Math.round(seconds * fs) + k - half, 0, samples - 1)] || 0;
+      const stretch = Array.from({ length: 2 * half + 1 }, (_, k) => at(k));
+      const mean = stretch.reduce((sum, mv) => sum + mv) / stretch.length;
+      return stretch.map((mv) => mv - mean);
+    }).flat();
+  const energy = (values) => values.reduce((sum, value) => sum + value * value, 0);
+  const first = around(start_s);
+  for (let slip = -SLIP_S; slip <= SLIP_S; slip += SLIP_S / 10) {
+    const second = around(end_s + slip);
+    if (energy(first.map((mv, k) => mv - second[k])) < MOST_MISMATCH * (energy(first) + energy(second))) return true;
+  }
+  return false;
+}
 
 /** The panel that shows the whole caliper, preferring the kind on which it was drawn. */
 function panelOf(caliper, panels) {
@@ -36,9 +60,10 @@ function place(caliper, panels) {
   return { panel, start, end, bar: Math.min(start[1], end[1]) - LEG_PX };
 }
 
-export function begin(panel, [x, y]) {
+export function begin(panel, [x, y], frame) {
   const [seconds, mv] = [panel.seconds(x), panel.mv(y)];
   const caliper = { id: newId(), lead: panel.name, rhythm: panel.rhythm, march: false };
+  if (frame.simulated) caliper.probe = frame.probe;
   return {
     caliper: { ...caliper, start_s: seconds, end_s: seconds, start_mv: mv, end_mv: mv },
     panel,
@@ -64,7 +89,7 @@ export function grip(calipers, panels, [x, y]) {
 }
 
 /** The caliper after its held part has moved by [dx, dy] pixels. */
-export function dragged({ caliper, panel, part }, [dx, dy]) {
+export function dragged({ caliper, panel, part }, [dx, dy], frame) {
   const next = { ...caliper };
   const parts = part === "both" ? ["start", "end"] : [part];
   const xs = parts.map((name) => panel.x(caliper[`${name}_s`]));
@@ -81,7 +106,7 @@ export function dragged({ caliper, panel, part }, [dx, dy]) {
     if (up < REACH_PX && up < across) next[`${part}_mv`] = next[`${other}_mv`];
     else if (across < REACH_PX / 2) next[`${part}_s`] = next[`${other}_s`];
   }
-  return next;
+  return { ...next, cycle: spansCycle(next, frame) };
 }
 
 export function paintCalipers(context, calipers, { panels, selected, frame, style, width }) {

@@ -117,6 +117,6 @@ export function showProbes(viewer) {
     press(button, frame.usable[lead] && (probe.leads?.includes(button.value) ?? true));
   }
   find("#pin").disabled = !frame.simulated;
-  press(find("#pin"), viewer.marks.has("pins", frame.probe));
+  press(find("#pin"), viewer.marks.isPinned(frame.probe));
   find("#reset").disabled = !Object.keys(probe).length;
 }

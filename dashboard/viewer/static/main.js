@@ -8,6 +8,7 @@ import { buildProbes, buildToolbar, showProbes, showToolbar } from "./controls.j
 import { newId } from "./dom.js";
 import { Marks } from "./marks.js";
 import { fitReadout, showPins, showReadout } from "./readout.js";
+import { Outbox } from "./outbox.js";
 import { Stage } from "./stage.js";
 
 const PREFERENCES = "lynx-ecg sheet, version 1";
@@ -31,7 +32,6 @@ export default function mount({ parentElement, data: [data], setStateValue }) {
 class Viewer {
   frame = null;
   problem = null;
-  scratch = []; // calipers on an edited trace, which say nothing about the recording
   closing = new AbortController();
   find = (selector) => this.root.querySelector(selector);
   all = (selector) => this.root.querySelectorAll(selector);
@@ -70,24 +70,20 @@ class Viewer {
 
   update(data, setState) {
     const { kept } = this;
-    const mounted = !this.setState;
     if (data.token !== this.data.token) this.frame = this.problem = this.stage.drag = null;
     Object.assign(this, { data, setState });
     if (data.exam !== kept.exam) {
-      Object.assign(kept, { exam: data.exam, probe: {}, page: 0, label: null, marks: new Marks(data.marks) });
+      Object.assign(kept, { exam: data.exam, probe: {}, page: 0, label: null });
       kept.camera.fit();
-      // The list from which the exam was picked would otherwise take the keys.
-      if (document.activeElement.matches("[role=combobox][aria-expanded=false]")) document.activeElement.blur();
     }
     if (data.blind) kept.probe = {};
-    if (kept.marks.unsaved === data.saved) kept.marks.unsaved = null;
-    if (data.saves && !kept.marks.unsaved && !this.stage.drag) kept.marks.adopt(data.marks);
-    if (mounted && kept.marks.unsaved) this.save(); // the viewer that was sending them is gone
+    this.marks = new Marks(data.marks, Outbox.connect(this.root, data.outbox, setState));
     this.showSaving();
     if (data.command && data.command.id !== kept.command) this.obey(data.command);
     this.root.classList.toggle("blind", data.blind && !data.loading);
     this.root.classList.toggle("loading", data.loading);
     this.root.classList.toggle("stale", !this.frame);
+    if (!this.frame) document.documentElement.dataset.drawn = "";
     this.find("#report").hidden = !data.report;
     this.fill();
     this.request();
@@ -125,7 +121,7 @@ class Viewer {
       probe: kept.probe,
       page: kept.page,
       nodes,
-      pins: kept.marks.pins,
+      pins: this.marks.pins,
       aspect: width / height,
     };
     if (JSON.stringify(request) !== this.frames.wanted || !this.frame || this.problem)
@@ -143,7 +139,6 @@ class Viewer {
     if (frame.error) this.timer = setTimeout(() => this.request(), RETRY_MS);
     else {
       this.frame = frame;
-      if (!frame.original) this.scratch = [];
       this.timer = setTimeout(() => this.rest(), REST_MS);
     }
     this.redraw();
@@ -172,7 +167,7 @@ class Viewer {
 
   render() {
     const { frame, root } = this;
-    const problem = this.problem ?? (this.marks.unsaved && this.data.unsaved);
+    const problem = this.problem ?? (this.data.outbox.failure && `Not saved yet. ${this.marks.outbox.failure}`);
     Object.assign(this.find("#problem"), { hidden: !problem, textContent: problem });
     if (frame && frame !== this.shown) {
       showReadout(this);
@@ -183,12 +178,13 @@ class Viewer {
     if (frame) this.stage.draw();
     this.showControls();
     root.classList.toggle("stale", !frame);
+    document.documentElement.dataset.drawn = frame ? this.data.exam : "";
     root.dataset.state = this.frames.busy ? "busy" : this.failed ? "failed" : "settled";
   }
 
   /** The read form counts these marks as part of its read, and cannot see into this component. */
   showSaving() {
-    document.documentElement.toggleAttribute("data-unsaved-marks", Boolean(this.marks.unsaved));
+    document.documentElement.toggleAttribute("data-unsaved-marks", this.marks.outbox.steps.length > 0);
   }
 
   showControls() {
@@ -272,34 +268,20 @@ class Viewer {
     });
   }
 
-  get marks() {
-    return this.kept.marks;
-  }
-
+  /** Those of the trace that is shown. One that is being dragged stands in for its stored self. */
   get calipers() {
-    return this.frame?.original ? this.scratch : this.marks.calipers;
-  }
-
-  set calipers(calipers) {
-    if (this.frame.original) this.scratch = calipers;
-    else this.marks.calipers = calipers;
+    const moving = this.stage.drag?.caliper;
+    const others = this.marks.calipersOn(this.frame).filter(({ id }) => id !== moving?.id);
+    return moving ? [...others, moving] : others;
   }
 
   togglePin(probe) {
-    this.marks.togglePin(probe);
-    this.save();
-    this.request();
+    this.mark("pins", ...(this.marks.isPinned(probe) ? [probe, null] : [null, probe]));
   }
 
-  save() {
-    const { exam, saves } = this.data;
-    this.redraw();
-    if (!saves) return;
-    this.marks.save((message) => {
-      const open = exam === this.data.exam && !this.closing.signal.aborted;
-      if (open) this.setState("marks", { ...message, exam });
-      return open;
-    });
+  mark(kind, before, after) {
+    this.marks.edit(kind, before, after);
     this.showSaving();
+    this.request();
   }
 }

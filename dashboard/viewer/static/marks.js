@@ -1,49 +1,34 @@
-// The calipers and pins of one exam, and their way to the page that stores them.
+// What the reader has left on the exam: what the page has stored, with the edits that are still on their way.
 
-import { newId } from "./dom.js";
-
-const RESEND_MS = 2000;
-const IDENTITY = {
-  calipers: (caliper) => caliper.id,
-  pins: (pin) => JSON.stringify(pin, Object.keys(pin).sort()),
-};
+const canonical = (probe = {}) => JSON.stringify(probe, Object.keys(probe).sort());
+export const sameProbe = (a, b) => canonical(a) === canonical(b);
 
 export class Marks {
-  unsaved = null; // the revision that the page has yet to acknowledge
-
-  constructor(stored) {
-    this.adopt(stored);
+  constructor(stored, outbox) {
+    Object.assign(this, stored, { outbox });
+    for (const step of outbox.steps) this.preview(step);
   }
 
-  adopt({ calipers, pins }) {
-    Object.assign(this, { calipers, pins, held: { calipers, pins } });
+  edit(kind, before, after) {
+    this.outbox.post({ kind, before, after });
+    this.preview({ kind, before, after });
   }
 
-  has(kind, mark) {
-    return this[kind].some((other) => IDENTITY[kind](other) === IDENTITY[kind](mark));
+  /** Only until the page answers. `Edit.apply` in marks.py decides what is stored. */
+  preview({ kind, before, after }) {
+    const touched = after ?? before;
+    const same = kind === "pins" ? (pin) => sameProbe(pin, touched) : ({ id }) => id === touched.id;
+    if (kind === "corrections") this.corrections = after;
+    else this[kind] = [...this[kind].filter((mark) => !same(mark)), ...(after ? [after] : [])];
+    for (const { probe } of this.calipers) if (probe && !this.isPinned(probe)) this.pins = [...this.pins, probe];
   }
 
-  togglePin(probe) {
-    const others = this.pins.filter((pin) => IDENTITY.pins(pin) !== IDENTITY.pins(probe));
-    this.pins = this.has("pins", probe) ? others : [...others, probe];
+  isPinned(probe) {
+    return this.pins.some((pin) => sameProbe(pin, probe));
   }
 
-  /**
-   * Send the marks, and again until the revision is acknowledged. What was removed here is named,
-   * since a mark that is merely absent may have been made in another tab.
-   */
-  save(send) {
-    const removed = {};
-    for (const kind of Object.keys(IDENTITY)) {
-      removed[kind] = this.held[kind].filter((mark) => !this.has(kind, mark));
-      this.held[kind] = [...this[kind], ...removed[kind]];
-    }
-    const message = { calipers: this.calipers, pins: this.pins, removed, revision: newId() };
-    this.unsaved = message.revision;
-    const attempt = (count) => {
-      if (this.unsaved === message.revision && send({ ...message, count }))
-        setTimeout(attempt, RESEND_MS, count + 1);
-    };
-    attempt(0);
+  /** The recording's calipers stay in view under a probe that leaves the trace as it is. */
+  calipersOn(frame) {
+    return this.calipers.filter(({ probe }) => (probe ? sameProbe(probe, frame.probe) : !frame.original));
   }
 }

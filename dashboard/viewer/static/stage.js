@@ -68,12 +68,8 @@ export class Stage {
 
   /** Replace the selected caliper with `change(it)`, or remove it if that gives nothing. */
   alter(change) {
-    const { calipers } = this.viewer;
-    if (!calipers.some((caliper) => caliper.id === this.selected)) return;
-    this.viewer.calipers = calipers.flatMap((caliper) =>
-      caliper.id === this.selected ? (change(caliper) ?? []) : caliper,
-    );
-    this.viewer.save();
+    const chosen = this.viewer.calipers.find((caliper) => caliper.id === this.selected);
+    if (chosen) this.viewer.mark("calipers", chosen, change(chosen));
   }
 
   panelAt([x, y]) {
@@ -117,7 +113,7 @@ export class Stage {
     if (!this.viewer.frame) return;
     const point = [event.offsetX, event.offsetY];
     const panel = (this.measuring || event.shiftKey) && this.panelAt(point);
-    const held = grip(this.viewer.calipers, this.panels, point) ?? (panel ? begin(panel, point) : null);
+    const held = grip(this.viewer.calipers, this.panels, point) ?? (panel ? begin(panel, point, this.viewer.frame) : null);
     this.drag = { from: point, last: point, held, moved: false, deselects: this.selected !== null };
     this.selected = held?.caliper.id ?? null;
     this.canvas.setPointerCapture(event.pointerId);
@@ -129,18 +125,16 @@ export class Stage {
     const since = ([x, y]) => [event.offsetX - x, event.offsetY - y];
     drag.moved ||= Math.hypot(...since(drag.from)) >= CLICK_PX;
     if (!drag.moved) return;
-    if (drag.held) {
-      const others = viewer.calipers.filter((caliper) => caliper.id !== this.selected);
-      viewer.calipers = [...others, dragged(drag.held, since(drag.from))];
-    } else this.camera.pan(since(drag.last));
+    if (drag.held) drag.caliper = dragged(drag.held, since(drag.from), viewer.frame);
+    else this.camera.pan(since(drag.last));
     drag.last = [event.offsetX, event.offsetY];
     viewer.redraw();
   }
 
   up(event) {
-    const { held, moved, from, deselects } = this.drag;
+    const { held, moved, from, deselects, caliper } = this.drag;
     this.drag = null;
-    if (held && moved) this.alter((caliper) => (spansSomething(caliper) ? caliper : null));
+    if (caliper) this.viewer.mark("calipers", held.caliper, spansSomething(caliper) ? caliper : null);
     const found = !held && !moved && !deselects && event.type === "pointerup" && this.beatAt(from);
     if (found) this.viewer.inspect(found.panel.name, found.beat);
   }
