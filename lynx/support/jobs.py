@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import atexit
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from threading import Thread
 from typing import Generic, TypeVar
 from weakref import WeakSet
@@ -13,6 +15,23 @@ from lynx.errors import LynxError
 
 T = TypeVar("T")
 _jobs: WeakSet[Job] = WeakSet()
+_hooks: ContextVar[tuple[Callable[[], None], ...]] = ContextVar("hooks", default=())
+
+
+def pause() -> None:
+    """For slow work to call between its steps, while it holds nothing that a slider could be waiting for."""
+    for hook in _hooks.get():
+        hook()
+
+
+@contextmanager
+def pausing(hook: Callable[[], None]) -> Iterator[None]:
+    """In this block and thread, `pause` also calls `hook`, which may wait, or raise to abandon the work."""
+    before = _hooks.set(tuple(dict.fromkeys([*_hooks.get(), hook])))
+    try:
+        yield
+    finally:
+        _hooks.reset(before)
 
 
 class Job(Thread, Generic[T]):

@@ -1,8 +1,8 @@
-"""A bounded cache that threads share."""
+"""Bounded caches that threads share."""
 
 from collections.abc import Callable, Hashable
 from threading import Condition
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 from cachetools import LRUCache, cached
 
@@ -23,6 +23,30 @@ class Memo:
     def __contains__(self, key: Hashable) -> bool:
         return key in self._results
 
-    def put(self, key: Hashable, result: Any) -> None:
-        """A result that another thread stored first stays."""
-        self(key, lambda: result)
+    def put(self, key: Hashable, result: T) -> T:
+        """A result that another thread stored first stays, and is returned."""
+        return self(key, lambda: result)
+
+
+class Cache:
+    """Three memos, so that the many results of a drag or a sweep push out nothing of lasting use."""
+
+    def __init__(self) -> None:
+        self.kept = Memo(1024)  # more than there are
+        self.large = Memo(12)  # such as edited signals and their graphs
+        self.small = Memo(1024)  # such as scores
+
+
+class kept_property(Generic[T]):
+    """A property that is kept in its object's `cache`. Python 3.11's `cached_property` has one lock for
+    all objects, which would make each reader wait for the others' exams.
+    """
+
+    def __init__(self, compute: Callable[[Any], T]) -> None:
+        self._compute = compute
+        self.__doc__ = compute.__doc__
+
+    def __get__(self, owner: Any, _: type | None = None) -> T:
+        if owner is None:
+            return cast(T, self)  # as `help` asks
+        return owner.cache.kept(self, lambda: self._compute(owner))

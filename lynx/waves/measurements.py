@@ -91,11 +91,22 @@ def measure(strip: Strip, calibrated: bool = True) -> Measurements:
 
 
 def measured_beats(strip: Strip, marks: np.ndarray) -> np.ndarray:
-    """(beats,) bool, given the global marks: the dominant family among the beats with a whole QRS."""
-    widths = np.ptp(within_strip(marks[:, [QRS_ONSET, QRS_OFFSET]], strip), axis=1)
-    whole = ~np.isnan(widths)
-    whole[whole] = dominant_beats(strip.mv[strip.usable], strip.r[whole], widths[whole])
-    return whole
+    """(beats,) bool, given the global marks."""
+    if strip.measured is None:
+        return choose_beats(strip, marks, np.zeros(len(marks), bool))
+    return strip.measured & ~np.isnan(_qrs_widths(strip, marks))
+
+
+def choose_beats(strip: Strip, marks: np.ndarray, excluded: np.ndarray) -> np.ndarray:
+    """(beats,) bool: the dominant family among the beats that have a whole QRS and are not excluded."""
+    widths = _qrs_widths(strip, marks)
+    chosen = ~np.isnan(widths) & ~excluded
+    chosen[chosen] = dominant_beats(strip.mv[strip.usable], strip.r[chosen], widths[chosen])
+    return chosen
+
+
+def _qrs_widths(strip: Strip, marks: np.ndarray) -> np.ndarray:
+    return np.ptp(within_strip(marks[:, [QRS_ONSET, QRS_OFFSET]], strip), axis=1)
 
 
 def _corrected(qt_ms: float | str, rate_bpm: float, exponent: float) -> float | str:

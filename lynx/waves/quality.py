@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from lynx.exam import LEADS, Exam
+from lynx.labels import FAST_BPM, LONG_PR_MS, SLOW_BPM, WIDE_QRS_MS
 from lynx.readers.leads import limb_misfit
 from lynx.waves import faults
 from lynx.waves.delineation import global_marks
@@ -19,19 +20,39 @@ FEWEST_BEATS = 3
 ADULT_YEARS = 18
 RATE_RANGE_BPM = (29.5, 222)
 MOST_LIMB_MISFIT = 0.25
+# By measurement: a value in words, and the least whole value on the upper side of each criterion.
+CRITERIA = {
+    "pr_ms": ("PR of {} ms", {LONG_PR_MS: LONG_PR_MS + 1}),
+    "qrs_ms": ("QRS of {} ms", {WIDE_QRS_MS: WIDE_QRS_MS}),
+    "heart_rate_bpm": ("rate of {}/min", {SLOW_BPM: SLOW_BPM + 1, FAST_BPM: FAST_BPM}),
+}
+
+
+class Caution(str):
+    """A sentence for the reader, with a `code` for programs."""
+
+    code: str
+
+    def __new__(cls, code: str, text: str) -> Caution:
+        caution = super().__new__(cls, text)
+        caution.code = code
+        return caution
+
+    def __reduce__(self) -> tuple[type, tuple[str, str]]:
+        return Caution, (self.code, str(self))
 
 
 @dataclass(frozen=True)
 class Quality:
     leads: dict[str, str]  # the leads that have a fault, and its name; `Strip.usable` says which are scored
-    cautions: tuple[str, ...]  # sentences to show before any score
+    cautions: tuple[Caution, ...]  # to show before any score
 
 
 def assess(exam: Exam, strip: Strip, measured: Measurements) -> Quality:
     """The quality of an exam, given its delineated strip."""
     unusable = unusable_leads(exam, strip)
     if refusal(exam, strip):
-        return Quality(unusable, tuple(_about_the_exam(exam, strip)))
+        return Quality(unusable, _cautions(_about_the_exam(exam, strip)))
     marks = global_marks(strip)
     dominant = measured_beats(strip, marks)
     dominant |= not dominant.any()  # where no QRS could be delineated, every beat is judged
@@ -42,37 +63,59 @@ def assess(exam: Exam, strip: Strip, measured: Measurements) -> Quality:
         "noisy": faults.noisy(beat_windows(strip.mv, strip.r[dominant]), strip.usable),
     }
     poor = first_faults({fault: found & strip.usable for fault, found in signs.items()})
-    cautions = []
+    found = {}
     if unusable:
-        cautions.append(f"Scored on {strip.usable.sum()} of 12 leads: {_listed(unusable)}.")
+        found["missing_leads"] = f"Scored on {strip.usable.sum()} of 12 leads: {_listed(unusable)}."
     if poor:
-        cautions.append(f"Poor signal may affect scores and measurements: {_listed(poor)}.")
+        found["poor_signal"] = f"Poor signal may affect scores and measurements: {_listed(poor)}."
     if cables := faults.reversed_electrodes(strip, dominant, marks):
-        cautions.append(f"Suspected limb-lead reversal ({cables}): check the electrodes.")
+        found["lead_reversal"] = f"Suspected limb-lead reversal ({cables}): check the electrodes."
     if faults.paced(exam, strip, marks):
-        cautions.append("Suspected pacing: the six labels and their criteria do not apply to paced beats.")
+        found["paced"] = "Suspected pacing: the six labels and their criteria do not apply to paced beats."
     if measured.blocked_p:
-        cautions.append(
+        found["blocked_p"] = (
             "Suspected P waves with no QRS after them (AV block or flutter): the atrial rate is higher."
         )
-    return Quality(unusable | poor, (*cautions, *_about_the_exam(exam, strip)))
+    if disputes := _against_the_cart(exam, measured):
+        found["cart_disagrees"] = " ".join(disputes)
+    return Quality(unusable | poor, _cautions(found | _about_the_exam(exam, strip)))
 
 
-def _about_the_exam(exam: Exam, strip: Strip) -> list[str]:
-    cautions = []
+def _cautions(by_code: dict[str, str]) -> tuple[Caution, ...]:
+    return tuple(Caution(code, text) for code, text in by_code.items())
+
+
+def _against_the_cart(exam: Exam, measured: Measurements) -> list[str]:
+    sentences = []
+    for name, (phrase, limits) in CRITERIA.items():
+        ours, theirs = getattr(measured, name), getattr(exam.cart, name, None)
+        if ours is not None and theirs is not None:
+            sentences += [
+                f"Our {phrase.format(round(ours))} and the cart's {round(theirs)} lie on opposite sides of "
+                f"the criterion of {limit}."
+                for limit, upper in limits.items()
+                if (round(ours) >= upper) != (round(theirs) >= upper)
+            ]
+    return sentences
+
+
+def _about_the_exam(exam: Exam, strip: Strip) -> dict[str, str]:
+    found = {}
     if exam.age_years is not None and exam.age_years < ADULT_YEARS:
-        cautions.append("The patient is a child: the model and the criteria shown are for adults.")
+        found["child"] = "The patient is a child: the model and the criteria shown are for adults."
     if len(strip.r) and (limb_misfit(exam.signal) or 0) > MOST_LIMB_MISFIT:
-        cautions.append(
+        found["limb_relations"] = (
             "The limb leads break Einthoven's and Goldberger's relations (such as III = II - I): "
             "their order or gain may be wrong."
         )
     if SHORTEST_S <= exam.duration_s < SHORT_S:
-        cautions.append(f"Only {exam.duration_s:.1f} s were recorded, which says little about the rhythm.")
+        found["short"] = f"Only {exam.duration_s:.1f} s were recorded, which says little about the rhythm."
     rate = strip.heart_rate_bpm
     if rate is not None and not RATE_RANGE_BPM[0] <= rate <= RATE_RANGE_BPM[1]:
-        cautions.append(f"A rate of {rate:.0f}/min is outside the tested 30-220: check the sampling rate.")
-    return cautions
+        found["rate_range"] = (
+            f"A rate of {rate:.0f}/min is outside the tested 30-220: check the sampling rate."
+        )
+    return found
 
 
 def refusal(exam: Exam, strip: Strip) -> str | None:

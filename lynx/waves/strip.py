@@ -24,6 +24,8 @@ class Strip:
     # (12, beats, len(MARKS)) float, NaN where the wave is absent or was not delineated. A beat's
     # marks may lie outside its bounds, as a P wave does when PR is long and the rate is fast.
     marks: np.ndarray
+    # (beats,) bool: those that intervals are measured on. Once chosen, they stay the same through any edit.
+    measured: np.ndarray | None = None
 
     @property
     def duration_s(self) -> float:

@@ -1,0 +1,80 @@
+"""All that can be said of an exam without a model. Each part is computed when it is first asked for."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from lynx.errors import LynxError
+from lynx.exam import Exam
+from lynx.support.memo import Cache, kept_property
+from lynx.waves.alerts import Alert
+from lynx.waves.corrections import Corrections, correct_beats, correct_boundaries, named_beats, require_order
+from lynx.waves.delineation import BeatWaves, delineate, global_marks, wave_table
+from lynx.waves.measurements import Measurements, choose_beats, measure
+from lynx.waves.median_beats import MedianBeats, median_beats, median_boundaries
+from lynx.waves.prepare import prepare
+from lynx.waves.quality import Caution, Quality, assess, refusal
+from lynx.waves.rhythm import Rhythm
+from lynx.waves.strip import Strip
+
+
+class Tracing:
+    """The first 10 s of an exam, with a reader's corrections. Threads and models may share one."""
+
+    def __init__(self, exam: Exam, corrections: Corrections | None = None) -> None:
+        if not isinstance(exam, Exam):
+            raise LynxError(f"An Exam is needed, such as lynx.read(path) gives; got {type(exam).__name__}.")
+        if not isinstance(corrections, Corrections | None):
+            raise LynxError(f"Corrections must be a lynx.Corrections; got {type(corrections).__name__}.")
+        self.exam, self.corrections = exam.first_window(), corrections or Corrections()
+        self.cache = Cache()  # for whatever is derived from this tracing, here or by probes and audits
+
+    @kept_property
+    def undelineated(self) -> Strip:
+        """The filtered signal and its beats, at a fraction of the cost of `strip`."""
+        return correct_beats(prepare(self.exam), self.corrections)
+
+    @kept_property
+    def strip(self) -> Strip:
+        strip = delineate(self.undelineated)
+        beats = choose_beats(strip, global_marks(strip), named_beats(strip.r, self.corrections.excluded_s))
+        strip = replace(strip, measured=beats)
+        if not (boundaries_ms := self.corrections.boundaries_ms):
+            return strip
+        require_order(median_boundaries(strip, measure(strip)) | dict(boundaries_ms))
+        return correct_boundaries(strip, boundaries_ms, beats)
+
+    @kept_property
+    def refusal(self) -> str | None:
+        """Why no model can score the exam, or None."""
+        return refusal(self.exam, self.undelineated)
+
+    @kept_property
+    def measurements(self) -> Measurements:
+        return measure(self.strip, self.exam.calibrated)
+
+    @kept_property
+    def waves(self) -> dict[str, list[BeatWaves]]:
+        return wave_table(self.strip)
+
+    @kept_property
+    def median_beats(self) -> MedianBeats | None:
+        return median_beats(self.strip, self.measurements)
+
+    @kept_property
+    def rhythm(self) -> Rhythm:
+        return Rhythm()
+
+    @kept_property
+    def alerts(self) -> tuple[Alert, ...]:
+        return ()
+
+    @kept_property
+    def quality(self) -> Quality:
+        return assess(self.exam, self.strip, self.measurements)
+
+    @property
+    def cautions(self) -> list[Caution]:
+        """What to read before any score: doubts about the signal, then notes on the file."""
+        notes = (Caution("file_note", note) for note in self.exam.notes)
+        return list(dict.fromkeys([*self.quality.cautions, *notes]))
