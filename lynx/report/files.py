@@ -6,11 +6,11 @@ import hashlib
 import io
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
-from zipfile import ZIP_DEFLATED, ZipFile
+from typing import IO, TYPE_CHECKING, Any
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 from lynx.errors import LynxError
 from lynx.probes.probe import Probe
@@ -20,12 +20,14 @@ from lynx.report.twin import Json
 from lynx.review.record import Review, now
 from lynx.sheet import Settings
 from lynx.support.files import replacing
+from lynx.support.outputs import json_with, pdf_titled, require_own
 
 if TYPE_CHECKING:
     from lynx.case import Case
 
 INDEX = "session.json"
-SESSION_FORMAT = "lynx-ecg-session"
+SESSION_FORMAT, SESSION_VERSION = "lynx-ecg-session", 1
+TITLES = ("ECG model audit", "12-lead ECG report")  # today's, and that of format 1
 MAX_STEM_CHARS = 60  # of up to four bytes each, within a file system's 255
 
 
@@ -43,19 +45,7 @@ class Report:
 
     def save(self, path: str | Path) -> Path:
         """Write OUT.pdf and its twin OUT.json, and return the twin's path."""
-        path = Path(path)
-        if path.suffix.lower() not in (".pdf", ".json"):
-            raise LynxError(f"A report's file name must end in .pdf, got {path.name}.")
-        twin_path = path.with_suffix(".json")
-        pdf_path = path if path.suffix.lower() == ".pdf" else path.with_suffix(".pdf")
-        with replacing(twin_path) as twin_draft:
-            # The user named only the PDF, and may not expect a file beside it to be replaced.
-            if twin_path.exists() and twin.FORMAT.encode() not in twin_path.read_bytes():
-                raise LynxError(f"{twin_path} exists and is not a report; choose another name.")
-            twin_draft.write_bytes(self.json)
-            with replacing(pdf_path) as pdf_draft:
-                pdf_draft.write_bytes(self.pdf)
-        return twin_path
+        return save_pair(path, self.pdf, self.json)
 
     def zip(self, stem: str) -> bytes:
         file = io.BytesIO()
@@ -100,23 +90,52 @@ def session_zip(
     paper: str = "A4",
 ) -> bytes:
     """Each item's report, the `extra` files and an index of hashes. Items are taken one at a time."""
-    file = io.BytesIO()
-    hashes: dict[str, str] = {}
-    taken: set[str] = set()
-    with ZipFile(file, "w", ZIP_DEFLATED) as archive:
 
-        def add(files: Mapping[str, bytes]) -> None:
-            for member, data in files.items():
-                archive.writestr(member, data)
-                hashes[member] = hashlib.sha256(data).hexdigest()
-
-        add(extra or {})
+    def members() -> Iterator[tuple[str, bytes]]:
+        yield from (extra or {}).items()
+        taken: set[str] = set()
         for wanted, case, reviews in items:
             stem = file_stem(wanted)
             while stem.casefold() in taken:  # Windows and macOS would unpack one over the other
                 stem += f"-{len(taken) + 1}"
             taken.add(stem.casefold())
-            add(build(case, reviews=reviews, paper=paper).files(f"reports/{stem}"))
-        index = {"format": SESSION_FORMAT, "format_version": twin.FORMAT_VERSION, "issued_at": now()}
-        archive.writestr(INDEX, twin.dumps({**index, "name": name, "sha256": hashes}))
+            yield from build(case, reviews=reviews, paper=paper).files(f"reports/{stem}").items()
+
+    write_archive(file := io.BytesIO(), name, members())
     return file.getvalue()
+
+
+def write_archive(file: Path | IO[bytes], name: str, members: Iterable[tuple[str, bytes]]) -> None:
+    """Stream a session's files into a ZIP, and end it with the index of their hashes."""
+    hashes = {}
+    with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        for member, data in members:
+            # A PDF is compressed already.
+            archive.writestr(member, data, ZIP_STORED if member.endswith(".pdf") else ZIP_DEFLATED)
+            hashes[member] = hashlib.sha256(data).hexdigest()
+        index = {"format": SESSION_FORMAT, "format_version": SESSION_VERSION, "issued_at": now()}
+        archive.writestr(INDEX, twin.dumps({**index, "name": name, "sha256": hashes}))
+
+
+def require_pair(
+    path: str | Path, kind: str = "a report", titles: Sequence[str] = TITLES, format: str = twin.FORMAT
+) -> tuple[Path, Path]:
+    """The paths of a PDF and of the JSON beside it, unless writing them would replace something else."""
+    path = Path(path)
+    if path.suffix.lower() not in (".pdf", ".json"):
+        raise LynxError(f"The name of {kind} must end in .pdf; got {path.name}.")
+    pdf_path = path if path.suffix.lower() == ".pdf" else path.with_suffix(".pdf")
+    json_path = path.with_suffix(".json")
+    require_own(pdf_path, kind, pdf_titled(*titles))
+    require_own(json_path, kind, json_with(format=format))
+    return pdf_path, json_path
+
+
+def save_pair(path: str | Path, pdf: bytes, json: bytes, **kind: Any) -> Path:
+    """Write both files and return the JSON's path. The keywords are those of `require_pair`."""
+    pdf_path, json_path = require_pair(path, **kind)
+    with replacing(json_path) as json_draft:
+        json_draft.write_bytes(json)
+        with replacing(pdf_path) as pdf_draft:
+            pdf_draft.write_bytes(pdf)
+    return json_path

@@ -13,8 +13,9 @@ from reportlab.lib.styles import ParagraphStyle
 from reportlab.lib.units import mm
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFont
-from reportlab.platypus import Flowable, Paragraph, Table
+from reportlab.platypus import Flowable, KeepTogether, Paragraph, Table
 
+import lynx.table
 from lynx.sheet import WIDTH_MM
 from lynx.support.assets import ASSETS
 
@@ -137,6 +138,30 @@ def table(
         splitInRow=1,
         hAlign="LEFT",
     )
+
+
+def laid_out(result: lynx.table.Table, width_mm: float = WIDTH_MM) -> list[Flowable]:
+    """A result's own table, in several parts if its columns do not fit side by side."""
+
+    def needed_mm(texts: Iterable[str]) -> float:
+        widest = max((pdfmetrics.stringWidth(text, BOLD, CELL.fontSize) for text in texts), default=0)
+        return widest / mm + 2.5
+
+    names_mm = min(needed_mm([result.columns[0], *(row[0] for row in result.rows)]), 0.35 * width_mm)
+    heads = (word for column in result.columns[1:] for word in column.split())
+    cell_mm = min(max(needed_mm([*heads, *(cell for row in result.rows for cell in row[1:])]), 14), 32)
+    story: list[Flowable] = []
+    for part in result.split(int((width_mm - names_mm) // cell_mm)):
+        count = len(part.columns) - 1
+        rows = [
+            [bold(cell) if (r, c) in part.strong else cell for c, cell in enumerate(row)]
+            for r, row in enumerate(part.rows)
+        ]
+        widths_mm = [names_mm, *[min((width_mm - names_mm) / max(count, 1), 2 * cell_mm)] * count]
+        body = table(part.columns, rows, widths_mm, numeric=range(1, count + 1), padding=1)
+        notes = [para(part.note, SMALL)] if part.note else []
+        story.append(KeepTogether([para(part.title, HEADING), body, *notes]))
+    return story
 
 
 def columns(blocks: Sequence[Any], widths_mm: Sequence[float]) -> Table:
