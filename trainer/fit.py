@@ -16,15 +16,15 @@ from lynx.errors import LynxError
 from lynx.model.checkpoint import SHIPPED, load_model, save_model
 from lynx.model.ensemble import Model
 from lynx.model.network import Network
+from lynx.model.resnet import ResNet, ResNetConfig, save_resnet
 from lynx.support.files import discard_drafts, replacing
-from trainer import processes, sampling
+from trainer import processes, provenance, sampling
 from trainer.arguments import natural
-from trainer.calibration import calibrate
+from trainer.calibration import platt_scaling
 from trainer.learner import Feeder, GraphFeeder, GraphLearner, Learner
 from trainer.loop import Training
-from trainer.recipes import PRESETS, Recipe, with_settings
-from trainer.resnet import ResNet, save_resnet
-from trainer.signals import SignalFeeder
+from trainer.recipes import PRESETS, Recipe, teaching, with_settings
+from trainer.signals import SIGNALS_FILE, SignalFeeder, SignalLearner
 from trainer.store import NO_FOLD, Store, key
 
 MODEL_FILE = "model.safetensors"
@@ -71,20 +71,28 @@ def run(args: argparse.Namespace) -> None:
         "init_sha256": start and start.sha256,
         "train_exams": int((~store.table["augmented"][split.train]).sum()),
         "train_copies": int(store.table["augmented"][split.train].sum()),
-        "trained_folds": _trained_folds(store, split.train, start),
+        "trained_folds": _folds(store, split.train, start, "trained_folds"),
         "validation_exams": len(split.validation),
         "data_sha256": hashlib.sha256(used.tobytes()).hexdigest(),
+    }
+    record = identity | {
+        "validation_folds": _folds(store, split.validation, start, "validation_folds"),
+        "taught": teaching(recipe, int(store.table["augmented"][split.train].sum())),
+        "commit": provenance.commit(),
     }
     if processes.rank() == 0:  # before the others join, so that a refusal leaves none of them waiting
         _claim_folder(args.output, identity)
         print(f"{identity['train_exams']:,} exams train and {len(split.validation):,} validate")
+    feeder = _feeder(store, recipe, split, args.output)
     with processes.join(args.device, args.bf16, args.loaders, args.rendezvous) as team:
         seeds = enumerate(dict.fromkeys(args.seeds))
-        runs = [_train(index, seed, recipe, start, store, split, team, args) for index, seed in seeds]
+        runs = [_train(index, seed, feeder, start, split, team, args) for index, seed in seeds]
         if team.leads:
-            summary = identity | {"seeds": [{"seed": run.seed, **asdict(run.progress)} for run in runs]}
+            summary = record | {"seeds": [{"seed": run.seed, **asdict(run.progress)} for run in runs]}
             _save(runs, summary, args.output / MODEL_FILE)
             print(f"Saved {args.output / MODEL_FILE}")
+    if isinstance(feeder, SignalFeeder):
+        feeder.path.unlink(missing_ok=True)
 
 
 def _recipe(args: argparse.Namespace, store: Store) -> tuple[Recipe, Model | None]:
@@ -100,10 +108,20 @@ def _recipe(args: argparse.Namespace, store: Store) -> tuple[Recipe, Model | Non
     return recipe, start
 
 
-def _trained_folds(store: Store, train: np.ndarray, start: Model | None) -> dict[str, list[int]]:
+def _feeder(store: Store, recipe: Recipe, split: sampling.Split, folder: Path) -> Feeder:
+    if not isinstance(recipe.network, ResNetConfig):
+        return GraphFeeder(store, recipe, recipe.network)
+    feeder = SignalFeeder(
+        store, recipe, recipe.network.preparation, np.union1d(*split), folder / SIGNALS_FILE
+    )
+    feeder.write_signals()
+    return feeder
+
+
+def _folds(store: Store, rows: np.ndarray, start: Model | None, role: str) -> dict[str, list[int]]:
     """By source, so that an evaluation can leave them out. A source without folds has an empty list."""
-    trained = dict(start.training.get("trained_folds", {})) if start else {}
-    sources, folds = store.table["source"][train], store.table["fold"][train]
+    trained = dict(start.training.get(role, {})) if start else {}
+    sources, folds = store.table["source"][rows], store.table["fold"][rows]
     for name in sorted({name for part in store.metadata for name in part["sources"]}):
         if own := set(np.unique(folds[sources == key(name)]).tolist()):
             trained[name] = sorted((own - {NO_FOLD}).union(trained.get(name, ())))
@@ -112,7 +130,10 @@ def _trained_folds(store: Store, train: np.ndarray, start: Model | None) -> dict
 
 def _claim_folder(folder: Path, identity: dict[str, Any]) -> None:
     path, text = folder / "run.json", json.dumps(identity, indent=1)
-    if path.exists() and path.read_text() != text:
+    known = {text}
+    if identity["recipe"]["network"] == asdict(ResNetConfig()):  # the first release did not spell it out
+        known.add(json.dumps(identity | {"recipe": identity["recipe"] | {"network": None}}, indent=1))
+    if path.exists() and path.read_text() not in known:
         raise LynxError(
             f"{folder} holds a run with other data or settings (see {path.name}); choose another folder."
         )
@@ -124,34 +145,32 @@ def _claim_folder(folder: Path, identity: dict[str, Any]) -> None:
 def _train(
     index: int,
     seed: int,
-    recipe: Recipe,
+    feeder: Feeder,
     start: Model | None,
-    store: Store,
     split: sampling.Split,
     team: processes.Team,
     args: argparse.Namespace,
 ) -> Training:
     torch.manual_seed(seed)
-    feeder: Feeder
-    if recipe.network is None:
-        learner, feeder = Learner(ResNet()), SignalFeeder(store, recipe)
+    recipe = feeder.recipe
+    if isinstance(recipe.network, ResNetConfig):
+        learner: Learner = SignalLearner(ResNet(recipe.network), recipe)
     else:
         network = start.networks[index % len(start.networks)] if start else Network(recipe.network)
         learner = GraphLearner(network.on(team.backend), recipe)
-        feeder = GraphFeeder(store, recipe, recipe.network)
     training = Training(learner, feeder, split, team, seed, args.output / f"seed{seed}")
     try:
         training.run(args.save_every)
     except torch.OutOfMemoryError as error:
         raise LynxError("The GPU's memory is full; start a new run with a smaller batch_size.") from error
-    if recipe.calibrate and isinstance(learner.network, Network):
-        calibrate(learner.network.calibration, *training.validate())
+    if recipe.calibrate:
+        learner.calibrate(*torch.from_numpy(platt_scaling(*training.validate())).to(team.device))
     return training
 
 
 def _save(runs: list[Training], summary: dict[str, Any], path: Path) -> None:
     feeder = runs[0].feeder
-    networks: tuple[Any, ...] = tuple(run.learner.network.cpu().eval() for run in runs)
+    networks = tuple(run.learner.finished() for run in runs)
     if not isinstance(feeder, GraphFeeder):
         save_resnet(networks, summary, path)
         return

@@ -84,7 +84,15 @@ class Learner(nn.Module):
         self.network = network
 
     def forward(self, inputs: Any, targets: dict[str, Tensor]) -> Tensor:
-        return label_loss(self.network(inputs), targets["labels"])
+        raise NotImplementedError
+
+    def calibrate(self, scale: Tensor, shift: Tensor) -> None:
+        """Make each label's logit `scale` times what it is, plus `shift`."""
+        raise NotImplementedError
+
+    def finished(self) -> Any:
+        """The network as it is saved."""
+        return self.network.cpu().eval()
 
 
 @dataclass
@@ -130,3 +138,6 @@ class GraphLearner(Learner):
             statements = label_loss(self.describe(pooled[:, :width]), targets["statements"])
             loss = loss + recipe.auxiliary_weight * (error + statements)
         return loss
+
+    def calibrate(self, scale: Tensor, shift: Tensor) -> None:
+        self.network.calibration.mul_(scale)[1].add_(shift)

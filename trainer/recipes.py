@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Literal
 
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt, TypeAdapter, ValidationError
 
 from lynx.errors import LynxError
 from lynx.model.config import NETWORKS, NetworkConfig
+from lynx.model.resnet import ResNetConfig
 
 
 @dataclass(frozen=True)
 class Recipe:
-    network: NetworkConfig | None = NETWORKS["compact"]  # None: the residual network of Ribeiro et al.
+    network: NetworkConfig | ResNetConfig = NETWORKS["compact"]
     labels: Literal["harmonised", "strict"] = "harmonised"
     # Where a source's own label disagrees, the target leans this far its way: 55/min is then no call,
     # but nearer to one than 75/min.
@@ -26,7 +27,7 @@ class Recipe:
     positive_repeats: PositiveInt = 2  # how often an epoch holds each real exam that has a label
     exams_per_epoch: PositiveInt | None = None  # a cap, for runs at an equal budget
     augmented: bool = True  # use the store's altered copies
-    crop: bool = True  # each step sees a few leads and beats of each exam, at a random gain
+    crop: bool = True  # each step sees only some leads and beats of each exam, at a random gain
     auxiliary_weight: NonNegativeFloat = 0.3  # of the losses on measurements and other statements
     single_lead_weight: NonNegativeFloat = 0.3  # of the loss on each lead scored alone
 
@@ -72,13 +73,34 @@ PRESETS = {
     ),
     "resnet": replace(
         _PLAIN,
-        network=None,
+        network=ResNetConfig(),
         epochs=50,
         batch_size=64,
         learning_rate=1e-3,
         weight_decay=0.0,
         clip_norm=1e9,
         select="loss",
+    ),
+    # The same layers for a CPU and for PTB-XL's 100 Hz files. Only the recipe's plain parts are used.
+    "resnet100": Recipe(
+        network=ResNetConfig(
+            fs=100,
+            samples=1024,
+            highpass_hz=0.5,
+            lowpass_hz=40.0,
+            kernel=9,
+            subsampling=(4, 4, 2, 2),
+            dropout=0.0,
+            pooled=True,
+        ),
+        epochs=20,
+        batch_size=64,
+        positive_repeats=1,
+        augmented=False,
+        auxiliary_weight=1.0,
+        single_lead_weight=0.0,
+        learning_rate=3e-3,
+        weight_decay=0.1,
     ),
     "finetune": Recipe(epochs=5, batch_size=32, learning_rate=5e-4, validation_share=0.2, positive_repeats=1),
 }
@@ -87,15 +109,35 @@ PRESETS = {
 def with_settings(recipe: Recipe, settings: list[str]) -> Recipe:
     """Apply NAME=VALUE pairs, each naming a field of the recipe or of its network."""
     values = asdict(recipe)
-    network = values["network"] or {}
+    network = values.pop("network")
     for setting in settings:
         name, _, text = setting.partition("=")
-        if name == "network" or name not in values | network:
-            names = [field.name for field in fields(Recipe)[1:]] + list(network)
-            raise LynxError(f"--set takes one of {', '.join(names)}; got {name!r}.")
-        (values if name in values else network)[name] = None if text.lower() == "none" else text
+        if name not in values | network:
+            raise LynxError(f"--set takes one of {', '.join(values | network)}; got {name!r}.")
+        group = values if name in values else network
+        several = isinstance(group[name], tuple | list)
+        group[name] = None if text.lower() == "none" else text.split(",") if several else text
     try:
+        values["network"] = TypeAdapter(type(recipe.network)).validate_python(network)
         return TypeAdapter(Recipe).validate_python(values)
     except ValidationError as error:
         first = error.errors()[0]
-        raise LynxError(f"--set {first['loc'][-1]}={first['input']}: {first['msg']}.") from error
+        raise LynxError(f"--set {first['loc'][0]}={first['input']}: {first['msg']}.") from error
+
+
+def teaching(recipe: Recipe, copies: int) -> list[str]:
+    """What a model was shown besides exams and their labels, so that nobody takes it for a discovery."""
+    graph = isinstance(recipe.network, NetworkConfig)
+    lessons = {
+        "harmonised labels, whose SB and ST rest on the measured rate": recipe.labels == "harmonised",
+        "copies with an altered rate, PR or QRS, or with noise": copies,
+        "exams with leads left out, cropped, at a random gain": recipe.crop,
+        "exams shifted in time, and with white noise": recipe.crop and not graph,
+        "the source's other statements": recipe.auxiliary_weight,
+        "the measured rate, PR and QRS": recipe.auxiliary_weight and graph,
+        "each lead scored alone": recipe.single_lead_weight and graph,
+        "the region in which each conduction label's evidence lies": getattr(
+            recipe.network, "evidence", False
+        ),
+    }
+    return [lesson for lesson, given in lessons.items() if given]

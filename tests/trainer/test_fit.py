@@ -16,7 +16,7 @@ from lynx.model.checkpoint import load_model
 from lynx.simulator import simulate
 from tests.trainer.made_up import SMALL, build
 from trainer import sampling
-from trainer.calibration import calibrate
+from trainer.calibration import platt_scaling
 from trainer.cli import main
 from trainer.recipes import PRESETS, Recipe, with_settings
 from trainer.store import EXAM, NO_FOLD
@@ -166,6 +166,5 @@ def test_calibration_undoes_oversampling():
     rng = np.random.default_rng(0)
     true_logits = rng.normal(-4, 3, (20_000, 1))
     labels = (rng.random(true_logits.shape) < 1 / (1 + np.exp(-true_logits))).astype(float)
-    calibration = torch.tensor([[1.3], [2.0]])
-    calibrate(calibration, 1.3 * true_logits + 2, labels)
-    assert calibration[:, 0].tolist() == pytest.approx([1, 0], abs=0.08)
+    scale, shift = platt_scaling(1.3 * true_logits + 2, labels)[:, 0]
+    assert [1.3 * scale, 2 * scale + shift] == pytest.approx([1, 0], abs=0.08)
