@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from lynx import LEADS, Exam, LynxError, sheet
 from lynx.sheet import Settings, displayed, lay_out
+from lynx.waves.rhythm import Beat, PWave, Rhythm
 
 SETTINGS = st.builds(
     Settings,
@@ -112,3 +113,60 @@ def test_the_caption_names_the_stretch_that_is_shown():
 def test_an_unknown_setting_is_refused_by_name():
     with pytest.raises(LynxError, match="speed_mm_s must be one of 25, 50, got 30"):
         Settings(speed_mm_s=30)
+
+
+@pytest.mark.parametrize(("leads", "factor"), [(range(12), 1000), (range(12), 200), ([8], 1000)])
+def test_a_wrong_unit_is_shrunk_to_fit_and_labelled(leads, factor):
+    signal = sine().signal.copy()
+    signal[list(leads)] *= factor
+    paper = lay_out(Exam(signal, 500))
+    for panel in paper.panels:
+        (line,) = paper.trace(panel, signal, 500)
+        assert 1 < np.ptp(line[:, 1]) < 50
+        assert ("÷" in panel.label) == (panel.lead in leads) == (panel.mm_per_mv != 10)
+    assert "÷" in paper.caption and "÷" not in lay_out(sine()).caption
+
+
+def test_the_overhang_holds_the_tallest_wave():
+    signal = sine().signal.copy()
+    signal[9, 4000] = 4
+    paper = lay_out(sine())
+    assert paper.overhang_mm(sine().signal) == (0, 0)
+    (line,) = paper.trace(paper.panels[9], signal, 500)
+    assert -paper.overhang_mm(signal)[0] < line[:, 1].min() < 0
+
+
+@pytest.mark.parametrize(
+    ("ends", "reading"),
+    [
+        ({"end_s": 1.249}, ["249 ms"]),
+        ({"end_s": 0.2, "cycle": True}, ["800 ms", "75/min"]),
+        ({"end_s": 1.8, "march": True, "end_mv": -1}, ["800 ms", "75/min", "1.00 mV"]),
+        ({"end_mv": 1.5, "cycle": True}, ["1.50 mV"]),
+    ],
+)
+def test_a_caliper_reads_only_what_it_measured(ends, reading):
+    caliper = {"start_s": 1, "end_s": 1, "start_mv": 0, "end_mv": 0} | ends
+    assert sheet.caliper_reading(caliper, calibrated=True) == reading
+
+
+@given(SETTINGS, st.sampled_from(LEADS), st.floats(0, 10), st.floats(0, 10))
+def test_every_caliper_can_be_reached_from_every_layout(settings, lead, start_s, end_s):
+    exam = sine(fs=100)
+    found, page = sheet.caliper_page({"lead": lead, "start_s": start_s, "end_s": end_s}, exam, settings)
+    panels = [panel for panel in lay_out(exam, found, page=page).panels if LEADS[panel.lead] == lead]
+    assert any(all(p.start_s - 0.002 <= s <= p.end_s + 0.002 for s in (start_s, end_s)) for p in panels)
+
+
+@pytest.mark.parametrize("layout", sheet.LAYOUTS)
+def test_the_rhythms_marks_lie_on_a_row_that_spans_the_strip(layout):
+    waves = PWave(1, 1.1, "conducted"), PWave(2, 2.1, "blocked")
+    beats = Beat(1.2, None, 160, None), Beat(5, 3800, None, "ventricular")
+    marks = sheet.rhythm_marks(Rhythm("p_waves", beats, waves, pauses_s=((1.2, 5),)))
+    assert [(mark.kind, mark.start_s) for mark in marks] == [
+        ("blocked", 2.05),
+        ("ectopic", 5),
+        ("pause", 1.2),
+    ]
+    row = sheet.rhythm_row(lay_out(sine(), Settings(layout=layout)))
+    assert (row[0].label, row[0].start_s, row[-1].end_s) == ("II", 0, 10)

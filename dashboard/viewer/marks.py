@@ -43,15 +43,15 @@ class Edit:
         return replace(marks, calipers=tuple(calipers), pins=once)
 
 
-def _merged(stored: Any, before: Any, after: Any) -> Any:
-    """`stored`, with whatever differs between `before` and `after`. Lists count as sets."""
-    if before == after:
-        return stored
-    if isinstance(after or before, dict):
-        stored, before, after = stored or {}, before or {}, after or {}
-        parts = {key: _merged(stored.get(key), before.get(key), after.get(key)) for key in before | after}
-        return {key: part for key, part in (stored | parts).items() if part not in (None, [], {})}
-    if isinstance(after or before, list):
-        was, now = set(before or ()), set(after or ())
-        return sorted(set(stored or ()) - (was - now) | (now - was))
-    return after
+def _merged(stored: Json, before: Json, after: Json) -> Json:
+    """`stored`, with each boundary and each beat that differs between `before` and `after`."""
+    merged = {}
+    for name in stored | after:
+        by_boundary = name == "boundaries_ms"
+        kept, was, now = (
+            set(side.get(name, {}).items() if by_boundary else side.get(name, ()))
+            for side in (stored, before, after)
+        )
+        entries = [*(kept - (was - now)), *(now - was)]
+        merged[name] = dict(entries) if by_boundary else sorted(set(entries))
+    return {name: part for name, part in merged.items() if part}

@@ -1,4 +1,4 @@
-"""ECG paper in millimetres, drawn by both the viewer and the PDF.
+"""Where each lead lies on the paper, and the signal that is drawn there.
 
 The origin is the sheet's top left corner and y grows downwards. Baselines lie on the 5 mm lines.
 """
@@ -6,9 +6,8 @@ The origin is the sheet's top left corner and y grows downwards. Baselines lie o
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -37,7 +36,9 @@ MIN_ROW_MM = 10
 PULSE_MM = 5  # wide: 200 ms at 25 mm/s
 COLUMN_GAP_MM = 0.8  # without it, the step from one lead to the next reads as a deflection
 TICK_MM = (2, 4.5)  # from the baseline
-SHORTEST_CYCLE_S = 0.2  # a caliper gives no rate for an interval that cannot be a heartbeat
+IMPOSSIBLE_MV = 20  # no heart and no wandering baseline spans this much, so the unit is wrong
+USUAL_MV = 4
+MOST_OVERHANG_MM = 40
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,7 @@ class Panel:
     lead: int  # index into LEADS
     label: str
     sign: int  # -1 for Cabrera's inverted aVR
+    mm_per_mv: float  # less than the sheet's gain if the lead would black out the paper, as its label says
     start_s: float
     end_s: float
     x_mm: float
@@ -96,7 +98,7 @@ class Sheet:
     def place(self, panel: Panel, time_s: np.ndarray, mv: np.ndarray) -> np.ndarray:
         """Points of the panel's lead -> (points, 2) in mm."""
         x = panel.x_mm + (time_s - panel.start_s) * self.settings.speed_mm_s
-        return np.stack([x, panel.y_mm - panel.sign * mv * self.settings.gain_mm_mv], axis=-1)
+        return np.stack([x, panel.y_mm - panel.sign * mv * panel.mm_per_mv], axis=-1)
 
     def trace(self, panel: Panel, mv: np.ndarray, fs: float) -> list[np.ndarray]:
         """The panel's part of `mv` (12, samples) as polylines in mm, broken wherever samples were lost."""
@@ -105,6 +107,13 @@ class Sheet:
         points = self.place(panel, (first + np.arange(len(values))) / fs, values)
         runs = np.ma.clump_unmasked(np.ma.masked_invalid(values)) if len(values) else []
         return [] if panel.missing else [points[run] for run in runs]
+
+    def overhang_mm(self, mv: np.ndarray) -> tuple[float, float]:
+        """How far the tallest waves of `mv` (12, samples) leave the sheet at its top and at its bottom."""
+        extremes = np.nan_to_num([np.fmin.reduce(mv, axis=1), np.fmax.reduce(mv, axis=1)])
+        y_mm = np.array([p.y_mm - p.sign * p.mm_per_mv * extremes[:, p.lead] for p in self.panels])
+        top, bottom = np.clip([1 - y_mm.min(), y_mm.max() + 1 - self.height_mm], 0, MOST_OVERHANG_MM)
+        return float(top), float(bottom)
 
 
 def displayed(exam: Exam, display_filter: str = "none") -> tuple[np.ndarray, float]:
@@ -127,22 +136,6 @@ def blank_unrecorded(filtered: np.ndarray, exam: Exam) -> np.ndarray:
     """The 300 Hz signal with NaN where the exam has no samples, so that no bridge is drawn as a trace."""
     nearest = np.minimum(np.arange(filtered.shape[1]) * exam.fs / FS, exam.signal.shape[1] - 1)
     return np.where(np.isnan(exam.signal)[:, nearest.astype(int)], np.nan, filtered)
-
-
-def caliper_reading(caliper: Mapping[str, Any], calibrated: bool) -> list[str]:
-    """What was measured, and no more: of the interval, the rate and the height, one to three.
-
-    A caliper runs from `start_s`, `start_mv` to `end_s`, `end_mv` in its `lead`, on the trace of its `probe`
-    if it has one. It gives a rate only if it spans a `cycle`, with the same wave under both ends, or if the
-    reader has made it `march`.
-    """
-    interval_s, height_mv = (abs(caliper[f"end_{unit}"] - caliper[f"start_{unit}"]) for unit in ("s", "mv"))
-    parts = [f"{1000 * interval_s:.0f} ms"] if interval_s else []
-    if interval_s >= SHORTEST_CYCLE_S and (caliper.get("cycle") or caliper.get("march")):
-        parts.append(f"{60 / interval_s:.0f}/min")
-    if height_mv:
-        parts.append(f"{height_mv:.2f} mV" if calibrated else "height uncalibrated")
-    return parts
 
 
 def lay_out(
@@ -171,16 +164,18 @@ def lay_out(
     column_starts_s = start_s + np.linspace(0, shown_s - column_s, columns)
 
     row_mm, baselines_mm = _rows(rows + has_rhythm, height_mm)
-    present = exam.present
+    present, divisors = exam.present, _divisors(exam)
 
     def panel(name: str, row: int, column: int, length_s: float) -> Panel:
         lead = LEADS.index(name.lstrip("-"))
         gap_mm = COLUMN_GAP_MM if column else 0
         x_mm = MARGIN_MM + column * TRACE_MM / columns + gap_mm
+        label = name if divisors[lead] == 1 else f"{name} ÷{divisors[lead]:,.0f}"
         return Panel(
             lead=lead,
-            label=name if present[lead] else f"{name} not recorded",
+            label=label if present[lead] else f"{name} not recorded",
             sign=-1 if name.startswith("-") else 1,
+            mm_per_mv=settings.gain_mm_mv / divisors[lead],
             start_s=float(column_starts_s[column] + gap_mm / settings.speed_mm_s),
             end_s=float(column_starts_s[column] + length_s),
             x_mm=x_mm,
@@ -201,6 +196,8 @@ def lay_out(
         FILTERS[settings.display_filter],
         _stretch(exam, start_s, shown_s, simulated_s),
     ]
+    if max(divisors) > 1:
+        caption.insert(2, "LEADS WITH ÷ ARE SHRUNK: check the file's unit")
     if settings.order == "cabrera":
         caption.append("Cabrera order")
     if columns > 1 and shown_s < 0.995 * paper_s:
@@ -224,6 +221,16 @@ def lay_out(
         page=page,
         pages=pages,
     )
+
+
+def _divisors(exam: Exam) -> list[float]:
+    """For each lead 1, or the power of ten that makes it readable. A wrong unit is the same in all leads."""
+    sparse = np.sort(exam.signal[:, :: max(1, exam.signal.shape[1] // 500)], axis=1)  # NaN sorts last
+    ends = (np.isfinite(sparse).sum(axis=1, keepdims=True) * [0.01, 0.99]).astype(int)
+    spans_mv = np.nan_to_num(np.ptp(np.take_along_axis(sparse, ends, axis=1), axis=1))
+    if (too_large := spans_mv > IMPOSSIBLE_MV).sum() > exam.present.sum() / 2:
+        spans_mv[:] = np.median(spans_mv[too_large])
+    return [10.0 ** math.ceil(math.log10(mv / USUAL_MV)) if mv > IMPOSSIBLE_MV else 1 for mv in spans_mv]
 
 
 def _rows(count: int, height_mm: float) -> tuple[float, list[float]]:

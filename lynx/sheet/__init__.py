@@ -1,0 +1,53 @@
+"""ECG paper in millimetres, drawn by both the viewer and the PDF."""
+
+from lynx.sheet.marks import (
+    SHORTEST_CYCLE_S,
+    RhythmMark,
+    caliper_page,
+    caliper_reading,
+    rhythm_marks,
+    rhythm_row,
+)
+from lynx.sheet.paper import (
+    FILTERS,
+    GAINS_MM_MV,
+    LAYOUTS,
+    MAJOR_MM,
+    MARGIN_MM,
+    MINOR_MM,
+    MODEL_FILTER,
+    ORDERS,
+    SPEEDS_MM_S,
+    WIDTH_MM,
+    Panel,
+    Settings,
+    Sheet,
+    blank_unrecorded,
+    displayed,
+    lay_out,
+)
+
+__all__ = [
+    "FILTERS",
+    "GAINS_MM_MV",
+    "LAYOUTS",
+    "MAJOR_MM",
+    "MARGIN_MM",
+    "MINOR_MM",
+    "MODEL_FILTER",
+    "ORDERS",
+    "SHORTEST_CYCLE_S",
+    "SPEEDS_MM_S",
+    "WIDTH_MM",
+    "Panel",
+    "RhythmMark",
+    "Settings",
+    "Sheet",
+    "blank_unrecorded",
+    "caliper_page",
+    "caliper_reading",
+    "displayed",
+    "lay_out",
+    "rhythm_marks",
+    "rhythm_row",
+]
