@@ -38,6 +38,7 @@ class Ventricles:
     qrs: tuple[Lobe, ...]
     st: tuple[Lobe, ...]  # spans the end of the QRS to the end of the T wave
     t: tuple[Lobe, ...]
+    pr_ms: float = 160
 
 
 P_WAVE = (
@@ -48,6 +49,10 @@ P_WAVE = (
 ATRIAL_RECOVERY = (Lobe((0.0, 0.4, 1.0), (-0.010, -0.016, 0.0)),)
 # The two axes of the loop that fibrillatory waves trace.
 F_WAVE = (Lobe((0, 0, 0), (0.004, 0.030, 0.008), 0.045), Lobe((0, 0, 0), (0.014, -0.012, 0.010), 0.02))
+VF_WAVE = (Lobe((0, 0, 0), (0.25, 0.40, 0.10)), Lobe((0, 0, 0), (-0.15, 0.10, 0.45)))
+# One turn around the tricuspid valve: a sawtooth that points down in II, III and aVF, and up in V1.
+FLUTTER_WAVE = (Lobe((0.0, 0.7, 1.0), (0.0, -0.22, 0.0)), Lobe((0.45, 0.7, 1.0), (0.0, 0.0, 0.02), 0.08))
+PACING_SPIKE = (Lobe((0, 0, 0), (0.6, -2.2, -1.4)),)
 
 T_TIMING = (0.0, 0.60, 1.0)  # a T wave rises more slowly than it falls
 ST_TIMING = (0.0, 0.45, 0.95)
@@ -86,6 +91,31 @@ CONDUCTIONS = {
         ),
         st=(Lobe((0.0, 0.42, 0.95), (-0.10, 0.0, 0.25)),),
         t=(Lobe(T_TIMING, (-0.15, 0.10, 0.46)),),
+    ),
+    "pre_excitation": Ventricles(
+        qrs_ms=140,
+        qrs=(
+            Lobe((0.0, 0.48, 0.72), (0.50, 0.05, 0.36), 0.25),  # from the accessory pathway: the delta wave
+            Lobe((0.38, 0.55, 0.74), (0.55, 0.40, -0.05)),  # the AV node's impulse catches up
+            Lobe((0.60, 0.76, 1.0), (-0.12, -0.08, -0.30)),
+        ),
+        st=(Lobe(ST_TIMING, (-0.03, 0.0, -0.02)),),
+        t=(Lobe(T_TIMING, (0.06, 0.16, 0.06)),),
+        pr_ms=105,
+    ),
+    # From the left ventricle's lower wall, cell to cell: upright in V1, and pointing away from the feet.
+    "ventricular": Ventricles(
+        qrs_ms=160,
+        qrs=(Lobe((0.0, 0.42, 0.8), (-0.25, -0.85, 0.55), 0.4), Lobe((0.35, 0.66, 1.0), (-0.5, -0.5, 0.1))),
+        st=(Lobe((0.0, 0.42, 0.95), (0.08, 0.15, -0.08)),),
+        t=(Lobe(T_TIMING, (0.16, 0.30, -0.14)),),
+    ),
+    # From the right ventricle's apex: upwards and backwards, so negative in II, III and the chest leads.
+    "paced": Ventricles(
+        qrs_ms=170,
+        qrs=(Lobe((0.0, 0.38, 0.85), (0.10, -0.90, -0.85)), Lobe((0.35, 0.65, 1.0), (0.30, -0.55, -0.35))),
+        st=(Lobe((0.0, 0.42, 0.95), (-0.04, 0.14, 0.14)),),
+        t=(Lobe(T_TIMING, (-0.06, 0.32, 0.28)),),
     ),
 }
 

@@ -9,25 +9,27 @@ import numpy as np
 
 from lynx.errors import LynxError
 from lynx.exam import FS_RANGE_HZ, Exam
-from lynx.simulator import heart
+from lynx.simulator import heart, timing
+from lynx.simulator.timing import BREATH_HZ, END_MARGIN_S, RHYTHMS, Timing
 from lynx.waves.strip import P_OFFSET, P_ONSET, QRS_OFFSET, QRS_ONSET, T_OFFSET, T_ONSET
 
-RHYTHMS = ("sinus", "AF")
 LIMITS = {
-    "heart_rate_bpm": (30, 220),
+    "heart_rate_bpm": (20, 220),
     "pr_ms": (80, 600),
     "qrs_ms": (60, 220),
+    "qt_at_60_ms": (300, 700),
+    "pause_s": (0, 600),
     "fs": FS_RANGE_HZ,
     "duration_s": (1, 600),
     "noise_mv": (0, 10),
     "wander_mv": (0, 10),
 }
-BREATH_HZ = 0.24
-END_MARGIN_S = 0.02  # a QRS that would end later is left out, so that none is cut
+ECTOPIC = ("ventricular", "supraventricular")
+OWN_CONDUCTION = {"VT": "ventricular", "paced": "paced"}
 P_S = 0.105
 ATRIAL_RECOVERY_S = 0.2
-QT_AT_60_S = 0.4
 QT_EXPONENT = 0.42  # between Fridericia's 1/3 and Bazett's 1/2
+SPIKE_S = 0.002
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +38,10 @@ class Simulation:
 
     exam: Exam
     # (beats, 6) in seconds, in the order of `lynx.waves.strip.MARKS`, the same for every lead. The P marks
-    # are NaN in AF. The first P and the last T may lie outside the signal.
+    # are NaN where none was conducted. The first P and the last T may lie outside the signal.
     marks_s: np.ndarray
     r_s: np.ndarray  # (beats,) where the cardiac vector is longest
+    p_s: np.ndarray  # (P waves, 2): onset and offset of every P wave whose middle is in the signal
 
     @property
     def heart_rate_bpm(self) -> float:
@@ -52,26 +55,32 @@ class Simulation:
 
 def simulate(
     *,
-    heart_rate_bpm: float = 70,
-    pr_ms: float = 160,
+    heart_rate_bpm: float | None = None,
+    pr_ms: float | None = None,
     qrs_ms: float | None = None,
-    conduction: str = "normal",
+    qt_at_60_ms: float = 400,
+    conduction: str | None = None,
     rhythm: str = "sinus",
+    ectopic: str | None = None,
+    pause_s: float = 0,
     fs: float = 500,
     duration_s: float = 10,
     noise_mv: float = 0.008,
     wander_mv: float = 0.04,
     seed: int = 0,
 ) -> Simulation:
-    """Simulate an adult's resting ECG. `qrs_ms` defaults to what is typical for the `conduction`.
+    """Simulate an adult's resting ECG. What is left out is typical for the `rhythm` and the `conduction`.
 
     `noise_mv` and `wander_mv` are RMS values in each measured lead. The same arguments give the same signal.
     """
+    _check_choice("rhythm", rhythm, tuple(RHYTHMS))
+    conduction = conduction or OWN_CONDUCTION.get(rhythm, "normal")
     _check_choice("conduction", conduction, tuple(heart.CONDUCTIONS))
-    _check_choice("rhythm", rhythm, RHYTHMS)
     ventricles = heart.CONDUCTIONS[conduction]
+    heart_rate_bpm = RHYTHMS[rhythm] if heart_rate_bpm is None else heart_rate_bpm
+    pr_ms = ventricles.pr_ms if pr_ms is None else pr_ms
     qrs_ms = ventricles.qrs_ms if qrs_ms is None else qrs_ms
-    given = (heart_rate_bpm, pr_ms, qrs_ms, fs, duration_s, noise_mv, wander_mv)
+    given = (heart_rate_bpm, pr_ms, qrs_ms, qt_at_60_ms, pause_s, fs, duration_s, noise_mv, wander_mv)
     for (name, (low, high)), value in zip(LIMITS.items(), given, strict=True):
         if not isinstance(value, Real) or not low <= value <= high:
             raise LynxError(f"{name} must be between {low} and {high}, got {value!r}.")
@@ -79,23 +88,41 @@ def simulate(
     # Separate streams, so that the beats stay put when only the noise or the sampling rate changes.
     rhythm_rng, atrial_rng, noise_rng = np.random.default_rng(seed).spawn(3)
     time_s = np.arange(round(duration_s * fs)) / fs
-    qrs_s = qrs_ms / 1000
-    onsets_s = _qrs_onsets(60 / heart_rate_bpm, qrs_s, rhythm, duration_s, rhythm_rng)
-    marks_s = _marks(onsets_s, pr_ms / 1000 if rhythm == "sinus" else np.nan, qrs_s)
-    finished = marks_s[:, QRS_OFFSET] < duration_s - END_MARGIN_S
+    rr_s, pr_s, qrs_s = 60 / heart_rate_bpm, pr_ms / 1000, qrs_ms / 1000
+    event_s = timing.EVENT_SHARE * duration_s
+    beats = timing.timing(rhythm, rr_s, pr_s, qrs_s, duration_s, rhythm_rng)
+    beats = _disturbed(beats, rhythm, ectopic, pause_s, event_s)
+    p_width_s = min(P_S, pr_s - 0.02)
+    marks_s = _marks(beats, p_width_s, qrs_s, qt_at_60_ms / 1000)
+    p_s = np.vstack([marks_s[:, [P_ONSET, P_OFFSET]], np.add.outer(beats.lone_p_s, [0, p_width_s])])
+    end_s = event_s if rhythm == "VF" else duration_s
+    finished = marks_s[:, QRS_OFFSET] < end_s - END_MARGIN_S
+    marks_s, ventricular, p_s = marks_s[finished], beats.ventricular[:-1][finished], p_s[p_s[:, 0] < end_s]
 
-    mv = _ventricular_waves(ventricles, marks_s[finished], time_s)
-    mv += _p_waves(marks_s, time_s) if rhythm == "sinus" else _f_waves(time_s, atrial_rng)
+    mv = _ventricular_waves(ventricles, marks_s[~ventricular], time_s)
+    mv += _ventricular_waves(heart.CONDUCTIONS["ventricular"], marks_s[ventricular], time_s)
+    mv += _p_waves(p_s, time_s)
+    if rhythm == "AF":
+        mv += _fibrillation(heart.F_WAVE, (6.8, 1.1), time_s, atrial_rng)
+    elif rhythm == "VF":
+        mv += _fibrillation(heart.VF_WAVE, (5, 0.7), time_s, atrial_rng) * (4 * (time_s - end_s)).clip(0, 1)
+    elif rhythm == "flutter":
+        cycle_s = rr_s / max(2, round(timing.FLUTTER_BPM / heart_rate_bpm))
+        mv += heart.wave(heart.FLUTTER_WAVE, ((time_s - beats.qrs_s[0]) / cycle_s + 0.2) % 1)
+    elif rhythm == "paced":
+        at = np.searchsorted(time_s, marks_s[marks_s[:, QRS_ONSET] > 0, QRS_ONSET])
+        mv[:, at] += heart.lead_gains(heart.PACING_SPIKE) * min(1, SPIKE_S * fs)
     # Breathing tilts the heart, so each lead's amplitude swings at a phase of its own.
     phases = rhythm_rng.uniform(0, np.pi, (len(mv), 1))
     mv *= 1 + 0.04 * np.sin(2 * np.pi * BREATH_HZ * time_s + phases)
     mv += noise_mv * _muscle_noise(mv.shape, fs, noise_rng) + wander_mv * _wander(len(mv), time_s, noise_rng)
 
-    marks_s = marks_s[finished][1:]  # the first beat lies before the signal and shows only its T wave
+    marks_s = marks_s[1:]  # the first beat lies before the signal and shows only its T wave
     phase = np.linspace(0, 1, 201)
     peak = phase[np.square(heart.wave(ventricles.qrs, phase)).sum(axis=0).argmax()]
     exam = Exam(heart.twelve_leads(mv), fs, name="Simulated ECG", synthetic=True)
-    return Simulation(exam, marks_s, marks_s[:, QRS_ONSET] + peak * qrs_s)
+    shown = (p_s.mean(axis=1) > 0) & (p_s.mean(axis=1) < duration_s)
+    return Simulation(exam, marks_s, marks_s[:, QRS_ONSET] + peak * qrs_s, np.sort(p_s[shown], axis=0))
 
 
 def _check_choice(name: str, value: str, allowed: tuple[str, ...]) -> None:
@@ -103,46 +130,31 @@ def _check_choice(name: str, value: str, allowed: tuple[str, ...]) -> None:
         raise LynxError(f"{name} must be one of {', '.join(allowed)}, got {value!r}.")
 
 
-def _qrs_onsets(
-    rr_s: float, qrs_s: float, rhythm: str, duration_s: float, rng: np.random.Generator
-) -> np.ndarray:
-    """From one beat before the signal to past its end, with a mean interval of `rr_s` inside it."""
-    beats = np.arange(int(2 * duration_s / rr_s) + 4)
-    if rhythm == "AF":
-        # Impulses reach the AV node at random, but it stays refractory for a while after each beat.
-        refractory_s = max(0.6 * rr_s, 0.24, qrs_s + 0.04)
-        variation = (rr_s - refractory_s) * (rng.gamma(2.5, size=len(beats)).clip(max=6) / 2.18 - 1)
-    else:
-        # Respiratory sinus arrhythmia, which fades as the rate rises.
-        breath = np.sin(2 * np.pi * (BREATH_HZ * rr_s * beats + rng.random()))
-        variation = rr_s * min(rr_s, 1) * (0.018 * breath + 0.005 * rng.standard_normal(len(beats)))
-    first_s = 0.6 * (rr_s - qrs_s)
-    intervals_s = _fit(rr_s + variation, rr_s, duration_s - END_MARGIN_S - qrs_s - first_s)
-    return first_s + np.concatenate([[-rr_s, 0], np.cumsum(np.maximum(intervals_s, qrs_s + 0.04))])
+def _disturbed(beats: Timing, rhythm: str, ectopic: str | None, pause_s: float, event_s: float) -> Timing:
+    if ectopic is not None:
+        _check_choice("ectopic", ectopic, ECTOPIC)
+        if rhythm != "sinus":
+            raise LynxError(f"ectopic beats are simulated in sinus rhythm only, not in {rhythm}.")
+        chosen = np.arange(len(beats.qrs_s)) % timing.ECTOPIC_EVERY == timing.ECTOPIC_EVERY - 1
+        beats = timing.with_ectopic_beats(beats, ectopic, chosen, timing.COUPLING)
+    if not pause_s:
+        return beats
+    if pause_s < np.diff(beats.qrs_s).mean():
+        raise LynxError(f"pause_s must be longer than the usual RR interval, got {pause_s!r}.")
+    return timing.with_pause(beats, event_s, pause_s)
 
 
-def _fit(intervals_s: np.ndarray, mean_s: float, room_s: float) -> np.ndarray:
-    """Scale the intervals so that those that fit into `room_s` have exactly this mean."""
-    count = int((room_s - 0.001) / mean_s)
-    if count < 1:
-        return intervals_s
-    scaled_s = intervals_s * mean_s / intervals_s[:count].mean()
-    # One more beat would move the mean.
-    scaled_s[count] = max(scaled_s[count], room_s - count * mean_s + 0.001)
-    return scaled_s
-
-
-def _marks(onsets_s: np.ndarray, pr_s: float, qrs_s: float) -> np.ndarray:
+def _marks(beats: Timing, p_s: float, qrs_s: float, qt_at_60_s: float) -> np.ndarray:
     """(beats, 6) boundaries of all but the last beat, which only says where its predecessor must end."""
-    following_s = np.diff(onsets_s)
+    following_s, pr_s = np.diff(beats.qrs_s), beats.pr_s[:-1]
     preceding_s = np.concatenate([following_s[:1], following_s[:-1]])
+    width_s = np.where(beats.ventricular[:-1], heart.CONDUCTIONS["ventricular"].qrs_ms / 1000, qrs_s)
     # Repolarisation remembers the prevailing rate far more than the last interval.
     rr_s = 0.8 * np.median(following_s) + 0.2 * preceding_s
-    qt_s = QT_AT_60_S * rr_s**QT_EXPONENT + 0.75 * (qrs_s - 0.09)
-    st_t_s = np.minimum(qt_s, following_s - 0.01) - qrs_s
-    p_s = np.minimum(P_S, pr_s - 0.02)
-    offsets_s = np.broadcast_arrays(-pr_s, p_s - pr_s, 0, qrs_s, qrs_s + 0.3 * st_t_s, qrs_s + st_t_s)
-    return onsets_s[:-1, None] + np.stack(offsets_s, axis=1)
+    qt_s = qt_at_60_s * rr_s**QT_EXPONENT + 0.75 * (width_s - 0.09)
+    st_t_s = np.maximum(np.minimum(qt_s, following_s - 0.01) - width_s, 0.01)
+    offsets_s = np.broadcast_arrays(-pr_s, p_s - pr_s, 0, width_s, width_s + 0.3 * st_t_s, width_s + st_t_s)
+    return beats.qrs_s[:-1, None] + np.stack(offsets_s, axis=1)
 
 
 def _repeat(
@@ -167,17 +179,19 @@ def _ventricular_waves(ventricles: heart.Ventricles, marks_s: np.ndarray, time_s
     )
 
 
-def _p_waves(marks_s: np.ndarray, time_s: np.ndarray) -> np.ndarray:
-    onset, offset = marks_s[:, [P_ONSET, P_OFFSET]].T
+def _p_waves(p_s: np.ndarray, time_s: np.ndarray) -> np.ndarray:
+    onset, offset = p_s.T
     recovery = _repeat(heart.ATRIAL_RECOVERY, offset, offset + ATRIAL_RECOVERY_S, time_s)
     return _repeat(heart.P_WAVE, onset, offset, time_s) + recovery
 
 
-def _f_waves(time_s: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Wavelets at 5-9 Hz that beat against each other, so that size and spacing keep changing."""
-    shape = (len(heart.F_WAVE), 24, 1)
-    wavelets = np.sin(2 * np.pi * (rng.normal(6.8, 1.1, shape) * time_s + rng.random(shape)))
-    return heart.lead_gains(heart.F_WAVE) @ (0.7 * wavelets.sum(axis=1) / np.sqrt(shape[1] / 2))
+def _fibrillation(
+    axes: tuple[heart.Lobe, ...], hz: tuple[float, float], time_s: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Wavelets, with this mean frequency and spread, that beat so that size and spacing keep changing."""
+    shape = (len(axes), 24, 1)
+    wavelets = np.sin(2 * np.pi * (rng.normal(*hz, shape) * time_s + rng.random(shape)))
+    return heart.lead_gains(axes) @ (0.7 * wavelets.sum(axis=1) / np.sqrt(shape[1] / 2))
 
 
 def _muscle_noise(shape: tuple[int, ...], fs: float, rng: np.random.Generator) -> np.ndarray:

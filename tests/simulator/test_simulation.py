@@ -134,6 +134,25 @@ def test_af_has_f_waves_in_v1():
     assert 4 < np.abs(np.fft.rfft(diastole, 5000)).argmax() / 10 < 10
 
 
+@pytest.mark.parametrize(
+    ("rhythm", "p_per_beat"),
+    [("wenckebach", 4 / 3), ("mobitz_2", 4 / 3), ("2:1_block", 2), ("3:1_block", 3), ("SVT", 0), ("VT", 0)],
+)
+def test_each_rhythm_has_its_share_of_p_waves(rhythm, p_per_beat):
+    made = simulate(rhythm=rhythm, duration_s=60, fs=100)
+    assert len(made.p_s) / len(made.r_s) == pytest.approx(p_per_beat, rel=0.05)
+
+
+def test_pr_grows_before_the_dropped_beat_in_wenckebach_only():
+    for rhythm, grows in (("wenckebach", True), ("mobitz_2", False)):
+        marks = simulate(rhythm=rhythm).marks_s
+        assert (np.ptp(marks[:, QRS_ONSET] - marks[:, P_ONSET]) > 0.1) == grows
+
+
+def test_a_pause_is_as_long_as_was_asked():
+    assert np.diff(simulate(pause_s=3).r_s).max() == pytest.approx(3)
+
+
 def test_qt_follows_the_rate_and_qtc_stays_normal():
     rates = np.array([40, 60, 90, 130])
     qt_ms = np.array([simulate(heart_rate_bpm=rate).qt_ms for rate in rates])
@@ -159,7 +178,9 @@ def test_noise_has_the_stated_size():
         {"heart_rate_bpm": 300},
         {"pr_ms": float("nan")},
         {"conduction": "WPW"},
-        {"rhythm": "VT"},
+        {"rhythm": "torsades"},
+        {"ectopic": "ventricular", "rhythm": "AF"},
+        {"pause_s": 0.2},
         {"fs": "500"},
     ],
 )
