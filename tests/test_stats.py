@@ -7,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest, chi2
 from sklearn import metrics as reference
+from sklearn.linear_model import LogisticRegression
 
 from lynx import stats
-from lynx.labels import LABELS
+from lynx.labels import LABELS, sigmoid
 
 
 def labelled(seed, shape=200, decimals=2):
@@ -114,6 +115,45 @@ def test_no_threshold_beats_the_fitted_one(seed):
     truth, scores = labelled(seed, 60)
     best = stats.metrics(truth, scores, stats.best_threshold(truth, scores))["f1"]
     assert best == max(stats.confusion(truth, scores >= t).f1 for t in scores)
+
+
+def test_a_rare_label_stays_in_every_resamples_mean():
+    truth, _ = labelled(0, (400, 2))
+    truth[:, 1], truth[0, 1] = 0, 1
+    scores = truth * [1, 0]  # the first label is always right, and the rare one always missed
+    scores[1:4, 0] = 1 - scores[1:4, 0]
+    macro = stats.summarise(truth, scores, count=200, labels="ab")["macro"]
+    assert all(0.47 < macro[name].low < macro[name].high <= 0.5 for name in ("precision", "recall", "f1"))
+
+
+def test_f1_is_undefined_without_a_positive_exam():
+    assert np.isnan(stats.metrics([0, 0], [0.9, 0.1])["f1"])
+
+
+def test_a_patients_repeated_exams_do_not_narrow_a_proportion():
+    hits, patients = np.arange(50) < 40, np.arange(50)
+    for each in (hits, np.ones(50)):
+        once = stats.proportion(each.sum(), 50)
+        assert stats.patient_proportion(each, patients) == pytest.approx(once)
+        assert stats.patient_proportion(np.tile(each, 3), np.tile(patients, 3)) == pytest.approx(once)
+
+
+def test_the_calibration_slope_equals_scikit_learns():
+    random = np.random.default_rng(0)
+    logits = random.normal(-2, 3, 3000)
+    truth = random.random(3000) < sigmoid(logits / 2)
+    slope = stats.calibration_slope(truth, sigmoid(logits))
+    fitted = LogisticRegression(C=np.inf, tol=1e-8).fit(logits[:, None], truth)
+    assert slope.value == pytest.approx(fitted.coef_[0, 0], abs=1e-3) and slope.low < 0.5 < slope.high
+    assert np.isnan(stats.calibration_slope([0, 0, 1], [0.1, 0.2, 0.9]).value)
+
+
+@given(st.integers(0, 1000), st.floats(0.05, 1))
+def test_the_threshold_for_a_recall_makes_the_fewest_calls_that_reach_it(seed, recall):
+    truth, scores = labelled(seed, 60)
+    calls = scores >= stats.threshold_for_recall(truth, scores, recall)
+    fewer = scores > scores[calls].min()
+    assert stats.confusion(truth, fewer).recall < recall <= stats.confusion(truth, calls).recall + 1e-9
 
 
 def test_statistics_and_entries_import_no_heavy_library():

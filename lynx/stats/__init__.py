@@ -1,0 +1,71 @@
+"""Metrics, intervals and agreement, for models and readers alike.
+
+Functions take one label's exams as 1-D arrays unless they say (exams, labels). An exam that is NaN in any
+input is left out, and a result that is undefined is NaN. A score at or above its threshold is a call.
+"""
+
+from lynx.stats.counts import (
+    CALIBRATION_BINS,
+    Z_95,
+    Confusion,
+    Estimate,
+    McNemar,
+    best_threshold,
+    calibration,
+    calibration_slope,
+    confusion,
+    kappa,
+    known,
+    mcnemar,
+    patient_proportion,
+    proportion,
+    sweep,
+    threshold_for_recall,
+)
+from lynx.stats.resampling import (
+    CALL_METRICS,
+    MACRO,
+    METRICS,
+    RESAMPLES,
+    Summary,
+    draws,
+    estimates,
+    interval,
+    macro_labels,
+    metrics,
+    paired,
+    resamples,
+    summarise,
+)
+
+__all__ = [
+    "CALIBRATION_BINS",
+    "CALL_METRICS",
+    "MACRO",
+    "METRICS",
+    "RESAMPLES",
+    "Z_95",
+    "Confusion",
+    "Estimate",
+    "McNemar",
+    "Summary",
+    "best_threshold",
+    "calibration",
+    "calibration_slope",
+    "confusion",
+    "draws",
+    "estimates",
+    "interval",
+    "kappa",
+    "known",
+    "macro_labels",
+    "mcnemar",
+    "metrics",
+    "paired",
+    "patient_proportion",
+    "proportion",
+    "resamples",
+    "summarise",
+    "sweep",
+    "threshold_for_recall",
+]
