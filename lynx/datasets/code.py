@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 from pathlib import Path
 
 import h5py
@@ -13,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from lynx.datasets.archives import read_packed
-from lynx.datasets.entry import Dataset, Entry
+from lynx.datasets.entry import Dataset, Entry, unknown_notes
 from lynx.datasets.tables import label_values, read_table, require_unique
 from lynx.errors import LynxError, UnreadableFile
 from lynx.exam import Exam
@@ -36,6 +37,7 @@ class _Exams:
     exam_id: np.ndarray
     patient_id: np.ndarray
     labels: np.ndarray
+    label_keys: tuple[str, ...]
     age_years: np.ndarray
     male: np.ndarray  # 1, 0 or NaN
 
@@ -51,10 +53,17 @@ class _Exams:
             age_years=age_in_years(self.age_years[row]),
             sex={1: "M", 0: "F"}.get(self.male[row]),
             path=path,
+            label_keys=self.label_keys,
         )
 
+    def dataset(self, name: str, size: int, entry: Callable[[int], Entry]) -> Dataset:
+        stated = compress(self.label_keys, ~np.isnan(self.labels).all(axis=0))
+        return Dataset(name, size, entry, unknown_notes(name, self.label_keys, list(stated)))
 
-def _exams(release: str, table: pd.DataFrame, name: str, exam_id: str, patient_id: str) -> _Exams:
+
+def _exams(
+    release: str, table: pd.DataFrame, name: str, exam_id: str, patient_id: str, keys: tuple[str, ...]
+) -> _Exams:
     if not pd.api.types.is_integer_dtype(table[exam_id]):
         raise LynxError(f"{name}: every {exam_id} must be a whole number.")
     require_unique(table[exam_id], name)
@@ -66,11 +75,11 @@ def _exams(release: str, table: pd.DataFrame, name: str, exam_id: str, patient_i
         pd.to_numeric(cells, errors="coerce").to_numpy(float)
         for cells in (extra[patient_id], extra["age"], male)
     )
-    labels = label_values(table, name).astype(np.float32)
-    return _Exams(release, table[exam_id].to_numpy(), patients, labels, ages, males)
+    labels = label_values(table, name, keys).astype(np.float32)
+    return _Exams(release, table[exam_id].to_numpy(), patients, labels, keys, ages, males)
 
 
-def open_code_test(folder: Path) -> Dataset:
+def open_code_test(folder: Path, labels: tuple[str, ...]) -> Dataset:
     """Labels, attributes and tracings correspond by row, which is the exam's id."""
     tracings = folder / "ecg_tracings.hdf5"
     if not tracings.exists():
@@ -80,22 +89,24 @@ def open_code_test(folder: Path) -> Dataset:
     if (folder / "attributes.csv").exists():
         attributes = read_table(folder / "attributes.csv", ["age", "sex"])
         sizes["attributes.csv"] = len(attributes)
-        table = table.join(attributes[["age", "sex"]])
+        table = table.join(attributes[["age", "sex"]].set_axis(table.index[0] + np.arange(len(attributes))))
     for name, size in sizes.items():
         if size != len(table):
             raise LynxError(f"{name} has {size} exams but {CODE_TEST_TRUTH} has {len(table)}.")
-    exams = _exams("code-test", table.assign(row=table.index), CODE_TEST_TRUTH, "row", "patient_id")
-    return Dataset("CODE-Test", len(table), partial(_code_test_entry, exams, tracings))
+    exams = _exams(
+        "code-test", table.assign(row=range(len(table))), CODE_TEST_TRUTH, "row", "patient_id", labels
+    )
+    return exams.dataset("CODE-Test", len(table), partial(_code_test_entry, exams, tracings))
 
 
 def _code_test_entry(exams: _Exams, tracings: Path, row: int) -> Entry:
     return exams.entry(row, partial(code_hdf5.read_row, tracings, row), tracings)
 
 
-def open_code15(folder: Path) -> Dataset:
+def open_code15(folder: Path, labels: tuple[str, ...]) -> Dataset:
     """The labelled exams of whichever parts are present, in the order of their tracings."""
     table = read_table(folder / CODE15_TABLE, ["exam_id", "patient_id", *LABELS])
-    exams = _exams("code15", table, CODE15_TABLE, "exam_id", "patient_id")
+    exams = _exams("code15", table, CODE15_TABLE, "exam_id", "patient_id", labels)
     parts = sorted(folder.rglob("exams_part*.hdf5"))
     if not parts:
         raise LynxError(f"{folder} has CODE-15%'s {CODE15_TABLE} but no exams_part*.hdf5; unzip the parts.")
@@ -111,7 +122,7 @@ def open_code15(folder: Path) -> Dataset:
         found.append(np.column_stack([table_rows[rows], np.full(len(rows), number), rows]))
     places = np.concatenate(found)
     places = places[~pd.Index(places[:, 0]).duplicated()]
-    return Dataset("CODE-15%", len(places), partial(_code15_entry, exams, parts, places))
+    return exams.dataset("CODE-15%", len(places), partial(_code15_entry, exams, parts, places))
 
 
 def _code15_entry(exams: _Exams, parts: list[Path], places: np.ndarray, index: int) -> Entry:
@@ -131,18 +142,18 @@ def _record_lists(folder: Path) -> list[Path]:
     ]
 
 
-def open_code100(folder: Path) -> Dataset:
+def open_code100(folder: Path, labels: tuple[str, ...]) -> Dataset:
     """Every annotated exam by increasing id, so that neighbours share an archive, packed or not."""
     wanted = {"id_exam", "id_patient", "age", "sex", *LABELS}
     table = read_table(
         folder / CODE100_TABLE, ["id_exam", "id_patient", *LABELS], usecols=wanted.__contains__
     )
-    exams = _exams("code100", table, CODE100_TABLE, "id_exam", "id_patient")
+    exams = _exams("code100", table, CODE100_TABLE, "id_exam", "id_patient", labels)
     traces = folder / CODE100_TRACES if (folder / CODE100_TRACES).is_dir() else folder
     first, groups = _first_records(_record_lists(folder)[0])
     records = first.reindex(exams.exam_id, fill_value=-1).to_numpy()
     entry = partial(_code100_entry, exams, np.argsort(exams.exam_id), records, groups, traces)
-    return Dataset("CODE100", len(table), entry)
+    return exams.dataset("CODE100", len(table), entry)
 
 
 def _first_records(path: Path) -> tuple[pd.DataFrame, list[str]]:

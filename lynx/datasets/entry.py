@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Container, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import overload
 
 import numpy as np
 
 from lynx.exam import Exam
+from lynx.labels import LABELS
+from lynx.text import listing
 
 FOLDS = 10
 # Of the Challenge's copy of PTB-XL. No split takes it by default, since it holds exams of all ten folds.
@@ -23,7 +25,7 @@ class Entry:
 
     id: str  # "<data set>:<record>"
     patient: str  # also prefixed; the exam's own id where the source names no patients
-    labels: np.ndarray  # (6,) float32 in the order of LABELS, as the source states them; NaN = unknown
+    labels: np.ndarray  # float32 in the order of `label_keys`, as the source states them; NaN = unknown
     load: Callable[[], Exam]
     source: str  # the collection, which decides what its statements mean
     fold: int | None = None
@@ -31,6 +33,11 @@ class Entry:
     sex: str | None = None  # "F" or "M"
     codes: frozenset[str] = frozenset()  # the source's own statements: SCP-ECG acronyms or SNOMED CT
     path: Path | None = None  # the file that `load` reads; it may hold other exams too
+    label_keys: tuple[str, ...] = LABELS
+    statements: tuple[str, ...] = ()  # `codes` in words
+    columns: Mapping[str, str] = field(default_factory=dict)  # the source's other filled cells, by header
+    report: str = ""  # the source's own report text
+    study_code: str = ""  # a manifest's id
 
     @property
     def name(self) -> str:
@@ -38,15 +45,29 @@ class Entry:
 
     def read(self) -> Exam:
         exam = self.load()
-        age_years = exam.age_years if self.age_years is None else self.age_years
-        return replace(exam, name=exam.name or self.name, age_years=age_years, sex=self.sex or exam.sex)
+        return replace(
+            exam,
+            name=exam.name or self.name,
+            age_years=exam.age_years if self.age_years is None else self.age_years,
+            sex=self.sex or exam.sex,
+            study_code=self.study_code,
+        )
 
 
 class Dataset(Sequence[Entry]):
     """Entries are made when asked for, so that millions of exams cost only their table."""
 
-    def __init__(self, name: str, size: int, entry: Callable[[int], Entry]) -> None:
+    def __init__(
+        self,
+        name: str,
+        size: int,
+        entry: Callable[[int], Entry],
+        notes: Sequence[str] = (),
+        harmonises: bool = False,
+    ) -> None:
         self.name = name
+        self.notes = tuple(notes)  # for the user: which labels are unknown, and which columns were taken
+        self.harmonises = harmonises  # whether `harmonise` can change a label; never a site's own
         self._rows = range(size)
         self._entry = entry
 
@@ -70,3 +91,8 @@ def digest(text: str) -> str:
 
 def hashed_fold(text: str) -> int:
     return int(digest(text), 16) % FOLDS + 1
+
+
+def unknown_notes(name: str, labels: Sequence[str], known: Container[str]) -> list[str]:
+    unknown = [label for label in labels if label not in known]
+    return [f"{name} does not state {listing(unknown, 'or')}, which counts as unknown."] if unknown else []

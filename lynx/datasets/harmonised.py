@@ -26,10 +26,12 @@ _SAYS_INCOMPLETE_APART = {"ptbxl", "georgia"}  # so their plain "bundle-branch b
 
 
 def harmonise(entry: Entry, measurements: Measurements) -> np.ndarray:
-    """(6,) float32. Labels that come without statements (CODE's and a manifest's) are kept as they are."""
+    """As `entry.labels`. Those other than the six, and CODE's and a manifest's, are kept as they are."""
     if not entry.codes:
         return entry.labels.copy()
-    stated = dict(zip(LABELS, entry.labels.tolist(), strict=True))
+    own = dict(zip(entry.label_keys, entry.labels.tolist(), strict=True))
+    # The rules look at the opposite label too, whether or not it was asked for.
+    stated = dict(zip(LABELS, said.stated_labels(entry.codes).tolist(), strict=True)) | own
     labels = {
         "1dAVb": _av_block(stated["1dAVb"], entry.codes, measurements.pr_ms),
         "RBBB": _bundle_branch_block("RBBB", stated, entry, measurements.qrs_ms),
@@ -38,7 +40,7 @@ def harmonise(entry: Entry, measurements: Measurements) -> np.ndarray:
         "AF": nan if stated["AF"] == 0 and entry.codes & said.PERHAPS_AF else stated["AF"],
         "ST": _sinus_rate("ST", stated, entry.codes, measurements),
     }
-    return np.array([labels[label] for label in LABELS], np.float32)
+    return np.array([labels.get(key, value) for key, value in own.items()], np.float32)
 
 
 def _av_block(stated: float, codes: frozenset[str], pr_ms: float | None) -> float:

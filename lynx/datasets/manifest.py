@@ -1,76 +1,155 @@
-"""A site's own collection: a CSV table of files and labels."""
+"""A site's own collection: a table of files and labels, in a folder or in a ZIP beside its files."""
 
 from __future__ import annotations
 
+import os
+import posixpath
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
+from zipfile import is_zipfile
 
 import numpy as np
 import pandas as pd
 
 from lynx.datasets.entry import Dataset, Entry, digest
-from lynx.datasets.tables import label_values, read_table, require_unique
-from lynx.errors import LynxError
-from lynx.readers import read
+from lynx.datasets.tables import (
+    folded,
+    label_columns,
+    label_notes,
+    label_values,
+    line_of,
+    read_table,
+    require_unique,
+)
+from lynx.errors import LynxError, UnreadableFile
+from lynx.exam import LONGEST_STUDY_CODE, Exam
+from lynx.readers import Source, archive, formats
 from lynx.readers.facts import age_in_years, sex_letter
 
 TABLE = "manifest.csv"
 _NUMBERS = ("fold", "start_s", "fs")
 _LAST_FOLD = 100  # a graph store keeps the fold in one byte
 _READ_OPTIONS = ("record", "start_s", "fs", "unit", "leads")
-_OPTIONAL = ("id", "patient", "age", "sex", "fold", *_READ_OPTIONS)
+_OPTIONAL = ("id", "patient", "patient_id", "age", "sex", "fold", *_READ_OPTIONS)
+_REPORT_HEADERS = ("report", "reporttext", "interpretation")
 
 
-def open_manifest(path: Path) -> Dataset:
-    table = read_table(path, ["file"], [*_OPTIONAL, "patient_id"], dtype=str, skip_blank_lines=False)
-    table = table.dropna(how="all")  # its index still gives each row's line
-    if "patient" not in table:
-        table = table.rename(columns={"patient_id": "patient"})
-    labels = label_values(table, path.name).astype(np.float32)
+@dataclass(frozen=True)
+class _Manifest:
+    name: str
+    table: Source  # where the manifest lies; its files lie beside it
+    rows: np.ndarray
+    labels: np.ndarray
+    label_keys: tuple[str, ...]
+    other_cells: np.ndarray  # (rows, other_columns) text
+    other_columns: list[str]
+
+
+def open_manifest(path: Path, labels: tuple[str, ...]) -> Dataset:
+    table, place = _read(path, labels)
+    table = table.dropna(how="all")[[name for name in table if not name.startswith("Unnamed: ")]]
+    if table.empty:
+        raise LynxError(f"{path.name} has no rows.")
     if len(empty := table.index[table["file"].isna()]):
-        raise LynxError(f"{path.name}, line {empty[0] + 2}: the file is missing.")
-    table = table.reindex(columns=["file", *_OPTIONAL])
+        raise LynxError(f"{path.name}, line {line_of(empty[0])}: the file is missing.")
+    values = label_values(table, path.name, labels).astype(np.float32)
+    others = table.drop(columns=["file", *_OPTIONAL, *label_columns(table, labels).values()], errors="ignore")
+    notes = label_notes(table.drop(columns=[*_OPTIONAL], errors="ignore"), path.name, labels)
+
+    rows = table.reindex(columns=["file", *_OPTIONAL]).astype(object)
+    rows["patient"] = rows["patient" if "patient" in table else "patient_id"]
     for column in _NUMBERS:
-        table[column] = _numbers(table[column], path.name, whole=column == "fold")
-    rows = [{key: cell for key, cell in row.items() if pd.notna(cell)} for row in table.to_dict("records")]
-    require_unique(pd.Series([_window(row) for row in rows], table.index), path.name)
-    require_unique(pd.Series([row.get("id") or _window(row) for row in rows], table.index), path.name)
+        rows[column] = _numbers(rows[column], path.name, whole=column == "fold")
+    windows = pd.Series(map(_window, rows["file"], rows["record"], rows["start_s"]), rows.index)
+    rows["name"] = rows["id"].fillna(windows)
+    require_unique(windows, path.name)
+    require_unique(rows["name"], path.name)
     name = f"manifest/{path.parent.name}/{path.stem}".replace(":", "_")
-    return Dataset(
-        f"{path.parent.name}/{path.name}", len(rows), partial(_entry, name, path.parent, rows, labels)
-    )
+    text = others.astype(object).fillna("").to_numpy()
+    manifest = _Manifest(name, place, rows.to_numpy(), values, labels, text, list(others))
+    return Dataset(f"{path.parent.name}/{path.name}", len(rows), partial(_entry, manifest), notes)
+
+
+def _read(path: Path, labels: tuple[str, ...]) -> tuple[pd.DataFrame, Source]:
+    read = partial(read_table, labels=labels, dtype=str, skip_blank_lines=False)
+    if not is_zipfile(path):
+        return read(path, ["file"], _OPTIONAL), Source(str(path))
+    if path.suffix.casefold() in formats.SPREADSHEETS:
+        raise LynxError(f"{path.name} is a spreadsheet; save it as CSV.")
+    with formats.explained(formats.ZIP):
+        found = [name for name in archive.names(path) if posixpath.basename(name) == TABLE]
+        if len(found) != 1:
+            raise LynxError(f"{path.name} must hold one {TABLE}, and holds {len(found) or 'none'}.")
+        with archive.unpacked(path, found[0]) as file:
+            return read(file, ["file"], _OPTIONAL), Source(str(path), found[0])
 
 
 def _numbers(cells: pd.Series, name: str, whole: bool) -> pd.Series:
-    numbers = pd.to_numeric(cells, errors="coerce")
+    # 1,000 is refused, as it may mean one or a thousand.
+    text = cells.astype("string").str.replace(r",(?=\d\d?$)", ".", regex=True)
+    numbers = pd.to_numeric(text, errors="coerce").astype(float)
     valid = np.isfinite(numbers) & (numbers >= 0) & (numbers.isin(range(_LAST_FOLD + 1)) | (not whole))
     if len(bad := cells.index[cells.notna() & ~valid]):
         kind = f"a whole number from 0 to {_LAST_FOLD}" if whole else "a number of 0 or more"
-        raise LynxError(f"{name}, line {bad[0] + 2}: {cells.name} must be {kind}, or empty.")
+        raise LynxError(f"{name}, line {line_of(bad[0])}: {cells.name} must be {kind}, or empty.")
     return numbers
 
 
-def _window(row: dict[str, Any]) -> str:
-    record = f"#{row['record']}" if "record" in row else ""
-    return row["file"] + record + (f"@{row['start_s']:g}" if row.get("start_s") else "")
+def _portable(file: str) -> str:
+    """Windows writes backslashes, and its "Copy as path" adds quotes."""
+    return file.strip('"').replace("\\", "/")
 
 
-def _entry(name: str, folder: Path, rows: list[dict[str, Any]], labels: np.ndarray, index: int) -> Entry:
-    row = rows[index]
-    path = folder / row["file"]
-    options = {key: row[key] for key in _READ_OPTIONS if key in row}
+def _window(file: str, record: str | float, start_s: float) -> str:
+    record = f"#{record}" if isinstance(record, str) else ""
+    return _portable(file) + record + (f"@{start_s:g}" if start_s > 0 else "")
+
+
+def _source(table: Source, file: str) -> Source:
+    if table.member:
+        member = posixpath.join(posixpath.dirname(table.member), _portable(file))
+        return Source(table.path, posixpath.normpath(member))
+    folder, portable = Path(table.path).parent, _portable(file)
+    if portable == file and file.isascii():
+        return Source(str(folder / file))
+    # macOS keeps an accent apart from its letter in a file's name, and a spreadsheet does not.
+    paths = [
+        folder / name for name in (portable, file, normalize("NFD", portable), normalize("NFC", portable))
+    ]
+    return Source(str(next((path for path in paths if os.path.lexists(path)), paths[0])))
+
+
+def _load(source: Source, file: str, options: dict[str, Any]) -> Exam:
+    if not source.member and not any(os.path.lexists(source.path + suffix) for suffix in ("", ".hea")):
+        raise UnreadableFile(f"There is no file {file}.")
+    return source.read(**options)
+
+
+def _entry(manifest: _Manifest, index: int) -> Entry:
+    cells = zip(("file", *_OPTIONAL, "name"), manifest.rows[index], strict=True)
+    row = {key: cell for key, cell in cells if not pd.isna(cell)}
+    source = _source(manifest.table, row["file"])
+    others = zip(manifest.other_columns, manifest.other_cells[index], strict=True)
+    columns = {name: cell for name, cell in others if cell}
+    reports = [columns.pop(name) for name in list(columns) if folded(name) in _REPORT_HEADERS]
     # Hashed, so that no hospital number reaches a store, and the same in every manifest, so that a
     # patient in two of them stays in one split. Windows of one recording are one patient.
-    patient = row.get("patient") or f"{name}:{row['file']}#{row.get('record')}"
+    patient = row.get("patient") or f"{manifest.name}:{_portable(row['file'])}#{row.get('record')}"
     return Entry(
-        id=f"{name}:{row.get('id') or _window(row)}",
+        id=f"{manifest.name}:{row['name']}",
         patient=f"manifest:{digest(patient)}",
-        labels=labels[index],
-        load=partial(read, path, **options),
-        source=name,
+        labels=manifest.labels[index],
+        load=partial(_load, source, row["file"], {key: row[key] for key in _READ_OPTIONS if key in row}),
+        source=manifest.name,
         fold=int(row["fold"]) if "fold" in row else None,
         age_years=age_in_years(row.get("age")),
         sex=sex_letter(row.get("sex")),
-        path=path,
+        path=Path(source.path),
+        label_keys=manifest.label_keys,
+        columns=columns,
+        report=" ".join(reports),
+        study_code=row.get("id", "")[:LONGEST_STUDY_CODE],
     )

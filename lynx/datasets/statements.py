@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping, Set
+
 import numpy as np
 
 from lynx.labels import LABELS
@@ -14,6 +16,15 @@ STATED_BY = {
     "SB": {"SBRAD", "426177001"},
     "AF": {"AFIB", "164889003", "426749004", "314208002"},  # also chronic and rapid
     "ST": {"STACH", "427084000"},
+}
+# How sites and other tools head the six labels' columns.
+OTHER_NAMES = {
+    "1dAVb": ("1AVB", "IAVB", "AVB1", "1° AVB", "1st degree AV block", "first-degree AV block"),
+    "RBBB": ("CRBBB", "right bundle-branch block", "complete right bundle-branch block"),
+    "LBBB": ("CLBBB", "left bundle-branch block", "complete left bundle-branch block"),
+    "SB": ("SBRAD", "sinus brady", "sinus bradycardia"),
+    "AF": ("AFib", "atrial fibrillation"),
+    "ST": ("STACH", "sinus tachy", "sinus tachycardia"),
 }
 INCOMPLETE = {"RBBB": {"713426002"}, "LBBB": {"251120003"}}
 BLOCK_OF_EITHER_SIDE = "6374002"
@@ -42,6 +53,16 @@ UNCERTAIN_SINUS_RATE = (
 )
 
 
-def stated_labels(codes: frozenset[str]) -> np.ndarray:
-    """(6,) float32: 1 where one of a label's statements is present."""
-    return np.array([bool(codes & STATED_BY[label]) for label in LABELS], np.float32)
+def stated_labels(
+    codes: frozenset[str], labels: Iterable[str] = LABELS, stated_by: Mapping[str, Set[str]] = STATED_BY
+) -> np.ndarray:
+    """(labels,) float32: 1 where one of a label's statements is present; NaN for a label that has none."""
+    stated = [bool(codes & stated_by[label]) if label in stated_by else np.nan for label in labels]
+    return np.array(stated, np.float32)
+
+
+def statements_by_label(labels: Iterable[str], named: Mapping[str, Set[str]]) -> dict[str, Set[str]]:
+    """The codes that state each label, for those of the six and those that `named` has in any letter case."""
+    by_name = {name.casefold(): codes for name, codes in named.items()}
+    found = {label: STATED_BY.get(label) or by_name.get(label.casefold()) for label in labels}
+    return {label: codes for label, codes in found.items() if codes}

@@ -5,9 +5,10 @@ from functools import cache
 
 from lynx.exam import Exam
 from lynx.readers.details import MissingDetails, SeveralExams
+from lynx.readers.listing import typed_path
 from lynx.readers.sources import Source, find_exams, read
 
-__all__ = ["MissingDetails", "SeveralExams", "Source", "example_exam", "find_exams", "read"]
+__all__ = ["MissingDetails", "SeveralExams", "Source", "example_exam", "find_exams", "read", "typed_path"]
 
 
 @cache

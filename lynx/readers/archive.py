@@ -35,6 +35,11 @@ def members(path: Path) -> dict[str, bool]:
         return {name: _may_hold_several(name, _head(archive, "", name, formats.HEAD_BYTES)) for name in names}
 
 
+def names(path: Path) -> list[str]:
+    with _opened(path) as archive:
+        return archive.namelist()
+
+
 def _split(name: str) -> tuple[str, str]:
     """The folder, with its separator, and the file. Windows PowerShell writes backslashes."""
     at = max(map(name.rfind, "/\\")) + 1

@@ -43,6 +43,7 @@ BY_SUFFIX = {
     for suffix in format.suffixes
 }
 SIGNAL_SUFFIXES = (".dat", ".mat")  # WFDB's, which are read through their header
+SPREADSHEETS = (".xlsx", ".xlsm", ".ods")
 _PICTURES = {b"%PDF": "a PDF", b"\x89PNG": "an image", b"\xff\xd8\xff": "an image"}
 
 
@@ -70,7 +71,7 @@ def identify(path: Path) -> Format:
     if format := by_content(head):
         return format
     if head.startswith((b"PK\3\4", b"PK\5\6")):
-        if suffix in (".xlsx", ".ods"):
+        if suffix in SPREADSHEETS:
             raise UnreadableFile("The file is a spreadsheet; save it as CSV.")
         return NUMPY if suffix == ".npz" else ZIP
     for signature, kind in _PICTURES.items():

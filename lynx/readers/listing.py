@@ -1,8 +1,9 @@
 """Which files of a folder, or of a folder in an archive, are exams."""
 
+import os
 import re
 from collections.abc import Callable, Collection
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 from lynx.readers import formats, limits
 
@@ -46,3 +47,9 @@ def plain_name(name: str) -> str:
     """The last part of a name from an archive or a browser, so that the file stays in its folder."""
     last = re.sub(r"[:\0]", "_", re.split(r"[/\\]", name)[-1])
     return last if last.strip(".") else "unnamed"
+
+
+def typed_path(text: str | os.PathLike[str]) -> Path:
+    """A path as people paste it: "Copy as path" and terminals put quotes around it."""
+    text = os.fspath(text)
+    return Path(os.path.expanduser(text if os.path.lexists(text) else text.strip().strip("\"'“”‘’")))  # noqa: PTH111

@@ -1,5 +1,6 @@
 """PTB-XL, Challenge folders and manifests."""
 
+import shutil
 from collections import Counter
 
 import numpy as np
@@ -145,7 +146,7 @@ def test_manifests_share_patients_but_not_ids(tmp_path):
     ("content", "cause"),
     [
         (b"", "not a CSV table"),
-        (b"\xff\xfe\x00bad", "not a CSV table"),
+        (b"\x89PNG\x00bad", "not a CSV table"),
         (b"file,AF\n", "no rows"),
         (b"path,AF\na,1\n", "no column named file"),
         (b"file,diagnosis\na,AF\n", "none of the label columns"),
@@ -174,3 +175,66 @@ def test_other_paths_are_refused(tmp_path):
     write_record(tmp_path / "unlabelled", SIGNAL, 500)
     with pytest.raises(LynxError, match="not a labelled data set"):
         open_dataset(tmp_path)
+
+
+CLEAN = "File,Patient ID,1dAVb,AF,Gerät\r\n2026/ä.npy,001,0,1,Süd; 2\r\n2026/b.npy,002,1,0,Nord; 1\r\n"
+SAVES = {
+    "Windows-1252": CLEAN.encode("cp1252"),
+    "Unicode text": CLEAN.replace(",", "\t").encode("utf-16"),
+    "backslashes": CLEAN.replace("/", "\\").encode(),
+    "a sep line": ("sep=|\r\n" + CLEAN.replace(",", "|")).encode(),
+    "a title": ("AF, by file,,,\r\n\r\n" + CLEAN).encode(),
+    "spaces": CLEAN.replace(",", " , ").encode(),
+    "other label names": CLEAN.replace("1dAVb", "1AVB").replace("AF", "AFib").encode(),
+    "margins": CLEAN.replace("\r\n", ",,\r\n").encode(),
+    "decomposed accents": CLEAN.replace("ä.", "a\u0308.").encode(),
+}
+
+
+@pytest.mark.parametrize("save", SAVES)
+def test_a_manifest_as_people_save_it_equals_the_clean_one(tmp_path, save):
+    (tmp_path / "2026").mkdir()
+    (tmp_path / "2026" / "ä.npy").touch()
+
+    def entries(content):
+        (tmp_path / "manifest.csv").write_bytes(content)
+        return [(e.patient, e.path, str(e.labels), e.columns) for e in open_dataset(f'"{tmp_path}"')]
+
+    assert entries(SAVES[save]) == entries(CLEAN.encode())
+    assert open_dataset(tmp_path)[0].columns == {"Gerät": "Süd; 2"}
+
+
+def test_a_manifest_gives_any_labels_and_keeps_its_other_columns(tmp_path):
+    write_record(tmp_path / "Doe_1950", SIGNAL, 500)
+    text = (
+        'file,id,mi,STTC,LVH,Report,Ward\nDoe_1950.hea,S-1,1,,0,"Old MI,\ninferior",ICU\ngone.xml,,0,1,1,,\n'
+    )
+    (tmp_path / "manifest.csv").write_text(text)
+    dataset = open_dataset(tmp_path, labels=["STTC", "MI", "HYP"])
+    first, second = dataset
+    np.testing.assert_equal(first.labels, [NAN, 1, NAN])
+    assert (first.columns, first.report) == ({"LVH": "0", "Ward": "ICU"}, "Old MI,\ninferior")
+    assert (first.read().code, second.study_code, dataset.harmonises) == ("S-1", "", False)
+    assert all(name in " ".join(dataset.notes) for name in ("HYP", "LVH"))
+    with pytest.raises(LynxError, match=r"gone\.xml"):
+        second.read()
+
+
+def test_a_zip_with_a_manifest_is_a_data_set(tmp_path):
+    write_record(tmp_path / "set" / "ecgs" / "a", SIGNAL, 500)
+    (tmp_path / "set" / "manifest.csv").write_text("file,AF\necgs/a.hea,1\n")
+    (entry,) = open_dataset(shutil.make_archive(tmp_path / "labels", "zip", tmp_path, "set"))
+    assert entry.labels[4] == 1 and np.allclose(entry.read().signal, SIGNAL, atol=1e-3)
+
+
+def test_challenge_labels_by_code_or_abbreviation(tmp_path):
+    write_record(tmp_path / "JS00001", SIGNAL, 500, comments=["#Dx: 164890007,164865005"])
+    (entry,) = open_dataset(tmp_path, labels=["afl", "164865005", "LVH", "CD", "AF"])
+    np.testing.assert_equal(entry.labels, [1, 1, 0, NAN, 0])
+    assert entry.statements == ("atrial flutter", "myocardial infarction")
+
+
+def test_ptbxl_has_the_published_counts_of_its_classes(data):
+    entries = list(open_dataset(data / "ptbxl", fs=100, labels=["NORM", "MI", "STTC", "CD", "HYP", "AFLT"]))
+    assert sum(entry.labels for entry in entries).tolist() == [9514, 5469, 5235, 4898, 2649, 73]
+    assert entries[0].report and entries[0].columns["site"] == "0" and "sinus rhythm" in entries[0].statements

@@ -4,27 +4,20 @@ import re
 from pathlib import Path
 
 import numpy as np
-from charset_normalizer import from_bytes
 
 from lynx.errors import UnreadableFile
 from lynx.exam import LEADS
 from lynx.readers.leads import lead_named
 from lynx.readers.recording import Recording
 from lynx.readers.table import cells, clock, grid, header
+from lynx.readers.table.text import read_text
 from lynx.readers.units import SECONDS, millivolts
 
 _TIME = r"t|(date|elapsed|rel|relative|sample)?[\W_]?time([\W_]?stamp)?|zeit|temps|ti?empo|tijd"
-_ENCODINGS = [
-    "utf_8",
-    "utf_16",
-    "cp1252",
-    "latin_1",
-]  # the last fits any bytes, so no title hides the numbers
 
 
 def load(path: Path) -> Recording:
-    text = str(from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=10).best() or "")
-    table = grid.find(cells.split(text))
+    table = grid.find(cells.split(read_text(path)))
     columns = header.columns(table)
 
     rates, channels = header.title_rates(table), []

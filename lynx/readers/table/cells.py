@@ -1,23 +1,19 @@
 """Split delimited text into rows of cells, and read the numbers in them."""
 
-import csv
 import math
 import re
-from collections import Counter
-from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
 from unicodedata import normalize
 
 from lynx.errors import UnreadableFile
 from lynx.readers import limits
+from lynx.readers.table.text import LINE_END, find_delimiter, split_cells
 
 _NO_VALUE = {"", "na", "n/a", "#n/a", "#nv", "null", "none", "-", "--"}
 _CLOCK = re.compile(r"(?:[\d./-]{8,10}[ T])?(?:(\d+):)?(\d+):(\d\d(?:\.\d+)?)(?:Z|[+-]\d\d:?\d\d)?")
-_SPACED_NAME = re.compile(r"(?<=lead) +| +(?=[(\[])|(?<=elapsed) +", re.IGNORECASE)
 _QUOTES = " \t\xa0'\""
 _SAMPLED_LINES = 200
-_HEAD_CHARS = 2000
 _LONGEST_NUMBER = 64
 
 
@@ -38,35 +34,13 @@ def split(text: str) -> list[Row]:
     """The rows that hold anything. The delimiter is read from lines of samples, not from a title."""
     line_ends = max(map(text.count, "\n\r"))
     limits.check(line_ends, limits.TABLE_LINES, "The number of lines")
-    numbered = enumerate(re.split(r"\r\n?|\n", text), 1)
+    numbered = enumerate(LINE_END.split(text), 1)
     lines = [(number, line) for number, line in numbered if line.strip().strip(_QUOTES + ",;|")]
-    delimiter = _delimiter(line for _, line in lines[:: max(1, len(lines) // _SAMPLED_LINES)])
+    delimiter = find_delimiter(line for _, line in lines[:: max(1, len(lines) // _SAMPLED_LINES)])
     words = islice(re.finditer(r"\S+", text), limits.TABLE_CELLS + 1)
     if (text.count(delimiter) if delimiter else sum(1 for _ in words)) > limits.TABLE_CELLS:
         raise UnreadableFile(f"The table has more cells than the limit of {limits.TABLE_CELLS:,}.")
-    return [Row(number, _cells(line, delimiter)) for number, line in lines]
-
-
-def _delimiter(lines: Iterable[str]) -> str | None:
-    """None stands for runs of spaces. Commas come last, because they may be decimal marks."""
-    votes: Counter[str | None] = Counter()
-    for line in lines:
-        line = line[:_HEAD_CHARS].strip()
-        spaced = re.search(r"\d +[-+]?\d+(?![\d:])", line) and not re.search(r",.*\.|\..*,|,\S*,|\"", line)
-        delimiter = next(
-            (mark for mark in ";\t|" if mark in line), "," if "," in line and not spaced else None
-        )
-        votes[delimiter] += sum(map(str.isdigit, line))
-    return max(votes, key=votes.__getitem__, default=None)
-
-
-def _cells(line: str, delimiter: str | None) -> list[str]:
-    if delimiter is None:
-        has_names = any(mark in line for mark in "([lL")
-        return (_SPACED_NAME.sub("_", line[:_HEAD_CHARS]) + line[_HEAD_CHARS:] if has_names else line).split()
-    if '"' in line:
-        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-    return line.split(delimiter)
+    return [Row(number, split_cells(line, delimiter)) for number, line in lines]
 
 
 def bare(cell: str) -> str:

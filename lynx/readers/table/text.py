@@ -1,0 +1,44 @@
+"""From a delimited file's bytes to its lines and cells, for exams and for tables of labels alike."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+from bs4.dammit import UnicodeDammit
+
+HEAD_CHARS = 2000
+LINE_END = re.compile(r"\r\n?|\n")
+_ENCODINGS = ["utf-8", "windows-1252", "latin-1"]  # after a BOM's; the last fits any bytes
+_SPACED_NAME = re.compile(r"(?<=lead) +| +(?=[(\[])|(?<=elapsed) +", re.IGNORECASE)
+
+
+def read_text(path: Path) -> str:
+    return UnicodeDammit(path.read_bytes(), user_encodings=_ENCODINGS).unicode_markup or ""
+
+
+def find_delimiter(lines: Iterable[str]) -> str | None:
+    """None stands for runs of spaces. Lines count by their digits, so that samples outvote titles."""
+    votes: Counter[str | None] = Counter()
+    for line in lines:
+        votes[_delimiter(line[:HEAD_CHARS].strip(" "))] += sum(map(str.isdigit, line[:HEAD_CHARS]))
+    return max(votes, key=votes.__getitem__, default=None)
+
+
+def _delimiter(line: str) -> str | None:
+    """A comma before a digit may be a decimal mark, so it separates only where nothing else does."""
+    sure = re.sub(r'"[^"]*"|,(?=\d)', "", line)
+    if (mark := max(";\t|,", key=sure.count)) in sure and mark != ",":
+        return mark
+    spaced = re.search(r"\d +[-+]?\d+(?![\d:])", line) and not re.search(r",.*\.|\..*,|,\S*,|\"", line)
+    return "," if "," in line and not spaced else None
+
+
+def split_cells(line: str, delimiter: str | None) -> list[str]:
+    if delimiter is None:
+        has_names = any(mark in line for mark in "([lL")
+        return (_SPACED_NAME.sub("_", line[:HEAD_CHARS]) + line[HEAD_CHARS:] if has_names else line).split()
+    if '"' in line:
+        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    return line.split(delimiter)
