@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from lynx.labels import LABELS
-from lynx.review.record import ADJUDICATOR, MODEL, READER, Assessment, Read, Review, differing
+from lynx.review.names import MODEL
+from lynx.review.record import ADJUDICATOR, READER, Assessment, Read, Review, differing
 
 UNREAD, STARTED, FIRST_READ, SIGNED, AMENDED = STATUSES = (
     "Unread",

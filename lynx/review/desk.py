@@ -10,17 +10,8 @@ from lynx.labels import LABELS
 from lynx.review import intake
 from lynx.review.case_file import CaseFile
 from lynx.review.merge import merged
-from lynx.review.record import (
-    ADJUDICATOR,
-    MAX_NOTE_CHARS,
-    READER,
-    VERDICT_OF,
-    Assessment,
-    Read,
-    Reader,
-    Refused,
-    Review,
-)
+from lynx.review.names import Reader, Refused
+from lynx.review.record import ADJUDICATOR, MAX_NOTE_CHARS, READER, VERDICT_OF, Assessment, Read, Review
 from lynx.review.store import Item, Store
 
 

@@ -16,7 +16,8 @@ from lynx.exam import Exam
 from lynx.labels import LABELS
 from lynx.review.case_file import CaseFile
 from lynx.review.desk import Desk
-from lynx.review.record import Refused, Signed
+from lynx.review.names import Refused
+from lynx.review.record import Signed
 from lynx.review.summary import Agreement, Summary, summarise
 
 FORMULA_STARTS = ("=", "+", "-", "@")

@@ -18,7 +18,7 @@ from lynx.exam import Exam
 from lynx.labels import LABELS
 from lynx.readers import Source
 from lynx.readers.details import MissingDetails
-from lynx.review.record import Reader, Refused
+from lynx.review.names import Reader, Refused
 from lynx.review.store import Candidate, Item, Session, Store
 from lynx.simulator import teaching_cases
 from lynx.waves.measurements import measure

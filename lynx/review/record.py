@@ -4,57 +4,43 @@ from __future__ import annotations
 
 import hashlib
 import json
-import unicodedata
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
-from lynx.audit.words import LABEL_NAMES
-from lynx.errors import LynxError
-from lynx.labels import LABELS
+from lynx.labels import LABELS, MOST_LABELS, Labels
+from lynx.review.names import MODEL, Reader, Refused
+
+Json = dict[str, Any]
 
 PRESENT, ABSENT, UNSURE = VERDICTS = ("present", "absent", "unsure")
 VERDICT_OF = {True: PRESENT, False: ABSENT, None: UNSURE}  # by answer
 REASONS = ("right", "wrong")
 READER, ADJUDICATOR = "reader", "adjudicator"
-# These stand where a reader's name would, so no reader may take one.
-MODEL, REFERENCE, CONCLUSION = PARTIES = ("Model", "Reference", "Conclusion")
+# What else an ECG may show than the model's labels.
+OTHER_FINDINGS = {
+    "paced": "Paced",
+    "flutter": "Flutter",
+    "svt_or_vt": "SVT or VT",
+    "higher_block": "Higher block",
+    "pre_excitation": "Pre-excitation",
+    "ischaemia": "Ischaemia",
+    "other": "Other",
+}
 # Ribeiro et al. 2020 give people and the network different classes.
 READER_ERRORS = ("measurement", "noise", "conceptual", "attention")
 MODEL_ERRORS = ("measurement", "noise", "unexplained")
-MAX_NAME_CHARS = 200
 MAX_NOTE_CHARS = 5000
 
-
-class Refused(LynxError):
-    """The step does not apply to the review as it stands, so repeating it will not help."""
-
-
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
+SIGNATURE_VERSION = 2
+# The version that added each field to a signature's read and to what was seen. A new field needs a new one.
+_ADDED_IN = {"read": {"other": 2, "urgent": 2, "corrections": 2}, "seen": {"withheld": 2, "alerts": 2}}
 
 
-def clean_name(text: str, what: str) -> str:
-    name = " ".join(unicodedata.normalize("NFC", text).split())
-    if not 0 < len(name) <= MAX_NAME_CHARS or not name.isprintable():
-        raise Refused(f"{what} must have 1 to {MAX_NAME_CHARS} printable characters.")
-    return name
-
-
-@dataclass(frozen=True)
-class Reader:
-    name: str
-    verified: bool = False  # True when the name comes from a login
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "name", clean_name(self.name, "A reader's name"))
-        if self.name.casefold() in map(str.casefold, PARTIES):
-            raise Refused(f"A reader cannot be called {self.name}, because summaries use that word.")
-
-    @property
-    def key(self) -> str:
-        """Who this is, whatever the letter case. In a login's "Name (address)", the name may change."""
-        return (self.name.rpartition(" (")[2].removesuffix(")") if self.verified else self.name).casefold()
+def now(timespec: str = "seconds") -> str:
+    """In a form that sorts as text."""
+    return datetime.now(UTC).isoformat(timespec=timespec)
 
 
 @dataclass(frozen=True)
@@ -67,15 +53,17 @@ class Assessment:
     calls: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()
     refusal: str | None = None
+    withheld: dict[str, str] = field(default_factory=dict)  # the reason, by label
+    alerts: tuple[Json, ...] = ()  # each with its code, name, text, and whether it is urgent
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "calls", tuple(self.calls))
-        object.__setattr__(self, "flags", tuple(self.flags))
+        for name in ("calls", "flags", "alerts"):
+            object.__setattr__(self, name, tuple(getattr(self, name)))
 
     @property
     def answers(self) -> dict[str, bool]:
-        """Yes or no by label. An exam that was not scored has no answers, not six negative ones."""
-        return {} if self.probabilities is None else {label: label in self.calls for label in LABELS}
+        """Yes or no by label. A withheld call, or an exam that was not scored, is no answer at all."""
+        return {key: key in self.calls for key in self.probabilities or () if key not in self.withheld}
 
 
 @dataclass(frozen=True)
@@ -84,31 +72,53 @@ class Read:
     reasons: dict[str, str] = field(default_factory=dict)  # is the model's reason right? Missing: not judged
     unreadable: bool = False
     note: str = ""
-    calipers: tuple[dict[str, Any], ...] = ()
-    pins: tuple[dict[str, Any], ...] = ()
-    errors: dict[str, dict[str, str]] = field(default_factory=dict)  # an adjudicator's: label, party, class
+    calipers: tuple[Json, ...] = ()
+    pins: tuple[Json, ...] = ()
+    errors: dict[str, dict[str, str]] = field(default_factory=dict)  # an adjudicator's: label, whose, class
+    other: tuple[str, ...] = ()  # keys of OTHER_FINDINGS
+    urgent: bool = False
+    corrections: Json = field(default_factory=dict)  # a `Corrections.to_dict()`
 
     def __post_init__(self) -> None:
-        if set(self.verdicts) != set(LABELS) or not set(self.verdicts.values()) <= set(VERDICTS):
-            raise Refused(f"Each of {', '.join(LABELS)} must be marked present, absent or unsure.")
-        if not set(self.reasons) <= set(LABELS) or not set(self.reasons.values()) <= set(REASONS):
+        if not 0 < len(self.verdicts) <= MOST_LABELS or not set(self.verdicts.values()) <= set(VERDICTS):
+            raise Refused("Each label must be marked present, absent or unsure.")
+        if not set(self.reasons) <= set(self.verdicts) or not set(self.reasons.values()) <= set(REASONS):
             raise Refused("The model's reason for a label can be judged right or wrong.")
         for label, classes in self.errors.items():
-            for party, name in classes.items():
-                if label not in LABELS or name not in error_classes(party):
-                    raise Refused(f"An error of {party} is one of: {', '.join(error_classes(party))}.")
+            for who, name in classes.items():
+                if label not in self.verdicts or name not in error_classes(who):
+                    raise Refused(f"An error of {who} is one of: {', '.join(error_classes(who))}.")
+        if not set(self.other) <= set(OTHER_FINDINGS):
+            raise Refused(f"The other findings are: {', '.join(OTHER_FINDINGS)}.")
         # Through JSON, so that a read equals itself after it is stored.
-        for name in ("calipers", "pins"):
-            marks = tuple(json.loads(json.dumps(mark)) for mark in getattr(self, name))
-            object.__setattr__(self, name, marks)
-        object.__setattr__(self, "errors", {label: by for label, by in self.errors.items() if by})
+        calipers, pins, corrections = json.loads(json.dumps([self.calipers, self.pins, self.corrections]))
+        tidy = {
+            "calipers": tuple(calipers),
+            "pins": tuple(pins),
+            "corrections": corrections,
+            "errors": {label: by for label, by in self.errors.items() if by},
+            "other": tuple(code for code in OTHER_FINDINGS if code in self.other),
+        }
+        for name, value in tidy.items():
+            object.__setattr__(self, name, value)
+
+    @classmethod
+    def blank(cls, labels: Iterable[str]) -> Read:
+        return cls(dict.fromkeys(labels, ABSENT))
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether the form is as it started, with answers that are nobody's."""
+        return self.opinion() == Read.blank(self.verdicts)
 
     @property
     def answers(self) -> dict[str, bool]:
         """Yes or no for the labels on which the reader took a side."""
-        if self.unreadable:
-            return {}
-        return {label: self.verdicts[label] == PRESENT for label in LABELS if self.verdicts[label] != UNSURE}
+        return {label: verdict == PRESENT for label, verdict in self.diagnosis.items() if verdict != UNSURE}
+
+    @property
+    def unsure(self) -> tuple[str, ...]:
+        return tuple(label for label, verdict in self.diagnosis.items() if verdict == UNSURE)
 
     @property
     def present(self) -> tuple[str, ...]:
@@ -120,12 +130,12 @@ class Read:
         return {} if self.unreadable else self.verdicts
 
     def opinion(self) -> Read:
-        """This read without the calipers and pins, which the form does not show."""
-        return replace(self, calipers=(), pins=())
+        """This read without the marks on the trace, which the form does not show."""
+        return replace(self, calipers=(), pins=(), corrections={})
 
 
-def error_classes(party: str) -> tuple[str, ...]:
-    return MODEL_ERRORS if party == MODEL else READER_ERRORS
+def error_classes(who: str) -> tuple[str, ...]:
+    return MODEL_ERRORS if who == MODEL else READER_ERRORS
 
 
 def differing(first: dict[str, bool], second: dict[str, bool]) -> tuple[str, ...]:
@@ -148,11 +158,23 @@ class Signed:
     reason: str = ""  # why it was amended
     previous: str = ""
     sha256: str = ""
+    version: int = 1  # the first release stored none
 
-    def content_sha256(self) -> str:
+    def payload(self) -> Json:
+        """What is hashed: the fields of its own version, and any later one that has been filled in."""
         content = asdict(self)
         del content["sha256"]
-        return hashlib.sha256(json.dumps(content, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+        if self.version == 1:
+            del content["version"]
+        for part, added_in in _ADDED_IN.items():
+            for name, version in added_in.items():
+                if content[part] and version > self.version and not content[part][name]:
+                    del content[part][name]
+        return content
+
+    def content_sha256(self) -> str:
+        text = json.dumps(self.payload(), sort_keys=True, separators=(",", ":"))
+        return hashlib.sha256(text.encode()).hexdigest()
 
     @property
     def intact(self) -> bool:
@@ -167,6 +189,7 @@ class Review:
     role: str = READER
     draft: Read = field(default_factory=Read)
     history: tuple[Signed, ...] = ()
+    reason: str = ""  # for the amendment that the draft is to become
 
     @property
     def first(self) -> Signed | None:
@@ -190,6 +213,14 @@ class Review:
         return self.latest.read if self.latest else self.draft
 
     @property
+    def has_unsigned_changes(self) -> bool:
+        return self.draft != self.read or bool(self.reason)
+
+    def as_signed(self) -> Review:
+        """Without an amendment that is still being typed."""
+        return replace(self, draft=self.read, reason="")
+
+    @property
     def seen(self) -> Assessment | None:
         """The model's result as the reader had it when they last committed or signed."""
         return self.history[-1].seen if self.history else None
@@ -203,7 +234,8 @@ class Review:
         """A sentence for when the scores on show come from another model than the reader saw."""
         if self.seen is None or self.seen.model_sha256 == model_sha256:
             return None
-        calls = ", ".join(LABEL_NAMES[label] for label in self.seen.calls) or "none of the six labels"
+        labels = Labels(self.read.verdicts)
+        calls = ", ".join(labels[key].name for key in self.seen.calls) or "none of its labels"
         result = "could not score it" if self.seen.probabilities is None else f"called {calls}"
         return (
             f"{self.reader} read this exam with model {self.seen.model_sha256[:8]}, which {result}; "
@@ -214,28 +246,29 @@ class Review:
         self, kind: str, reader: Reader, signal_sha256: str, seen: Assessment | None, reason: str = ""
     ) -> Review:
         """This review with its draft appended to the history."""
-        previous = self.history[-1].sha256 if self.history else ""
         signed = Signed(
             kind,
             self.draft,
             reader.name,
             reader.verified,
             self.role,
-            now(),
+            now("microseconds"),  # the times decide whether a ruling came before an amendment
             signal_sha256,
             seen,
             reason,
-            previous,
+            previous=self.history[-1].sha256 if self.history else "",
+            version=SIGNATURE_VERSION,
         )
-        return replace(self, history=(*self.history, replace(signed, sha256=signed.content_sha256())))
+        history = (*self.history, replace(signed, sha256=signed.content_sha256()))
+        return replace(self, history=history, reason="")
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> Json:
         return asdict(self)
 
     @classmethod
-    def from_dict(cls, data: dict[str, Any]) -> Review:
+    def from_dict(cls, data: Json) -> Review:
         history = tuple(
             Signed(**{**s, "read": Read(**s["read"]), "seen": s["seen"] and Assessment(**s["seen"])})
             for s in data["history"]
         )
-        return cls(data["reader"], data["role"], Read(**data["draft"]), history)
+        return cls(data["reader"], data["role"], Read(**data["draft"]), history, data.get("reason", ""))

@@ -13,7 +13,8 @@ from typing import Any, TypeVar
 
 from lynx.exam import Exam
 from lynx.review import database, rows
-from lynx.review.record import Assessment, Reader, Refused, Review, clean_name, now
+from lynx.review.names import Reader, Refused, clean_name
+from lynx.review.record import Assessment, Review, now
 
 # A range, because SQLite would scan the session to answer `?2 IS NULL OR number = ?2`.
 _ONE_OR_ALL = "session = ?1 AND number BETWEEN coalesce(?2, 1) AND coalesce(?2, 1e18)"

@@ -12,7 +12,8 @@ import numpy as np
 from lynx import stats
 from lynx.labels import LABELS
 from lynx.review.case_file import CaseFile
-from lynx.review.record import CONCLUSION, MODEL, REFERENCE, Review
+from lynx.review.names import CONCLUSION, MODEL, REFERENCE
+from lynx.review.record import Review
 
 BLIND, FINAL, NO_STAGE = "Blind first read", "Final read", ""
 UNCLASSED = "unclassed"

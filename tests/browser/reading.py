@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from lynx.labels import LABELS
 from lynx.review import database
 from lynx.review.desk import Desk
-from lynx.review.record import Reader
+from lynx.review.names import Reader
 from lynx.review.store import Candidate, Store
 from lynx.simulator import teaching_cases
 from tests.browser.driving import idle

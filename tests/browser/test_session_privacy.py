@@ -7,7 +7,7 @@ from dataclasses import replace
 from playwright.sync_api import expect
 
 from lynx.model.checkpoint import load_model
-from lynx.review.record import Reader
+from lynx.review.names import Reader
 from lynx.review.store import Candidate
 from lynx.simulator import teaching_cases
 from tests.browser.driving import calls, free_port, save_csv, settled, start_server, tracebacks

@@ -2,7 +2,7 @@ import pytest
 
 from lynx import review
 from lynx.review.desk import Desk
-from lynx.review.record import Reader
+from lynx.review.names import Reader
 from lynx.review.store import Store
 
 SESSION = "126955315d5d23e0"

@@ -11,7 +11,8 @@ from lynx.exam import Exam
 from lynx.labels import LABELS
 from lynx.review import database, rows
 from lynx.review.desk import Desk
-from lynx.review.record import Assessment, Read, Reader, Review
+from lynx.review.names import Reader
+from lynx.review.record import Assessment, Read, Review
 from lynx.review.store import Candidate
 
 MODEL_SHA = "a" * 64

@@ -10,7 +10,8 @@ from lynx.labels import LABELS
 from lynx.review import export, worklist
 from lynx.review.desk import Desk
 from lynx.review.merge import merged
-from lynx.review.record import MAX_NOTE_CHARS, VERDICTS, Read, Reader, Refused, Review
+from lynx.review.names import Reader, Refused
+from lynx.review.record import MAX_NOTE_CHARS, VERDICTS, Read, Review
 from lynx.review.store import Store
 from tests.review.helpers import calls, complete, desk_of, draft, enter, make_session, read
 
@@ -260,7 +261,7 @@ def test_bad_entries_are_refused_and_lose_nothing(desk):
     kept = draft(desk, 1)
     for bad in (
         lambda: desk.edit(1, "a", kept, replace(kept, note="x" * (MAX_NOTE_CHARS + 1))),
-        lambda: Read({"AF": "present"}),
+        lambda: Read({"AF": "maybe"}),
         lambda: read(reasons={"AF": "maybe"}),
         lambda: read(errors={"AF": {"Model": "attention"}}),
         lambda: read(errors={"AF": {"Reader A": "unexplained"}}),

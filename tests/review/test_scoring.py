@@ -14,7 +14,7 @@ from lynx.model.checkpoint import load_model
 from lynx.readers import find_exams
 from lynx.review import export, intake, scoring
 from lynx.review.database import StoreError
-from lynx.review.record import Refused
+from lynx.review.names import Refused
 from lynx.review.store import Candidate, Progress, Store
 from lynx.simulator import simulate, teaching_cases
 from tests.review.helpers import MAKER, calls, complete, desk_of, make_session, read

@@ -19,7 +19,8 @@ from lynx.exam import CartMeasurements, Exam
 from lynx.review import backup, database, restore
 from lynx.review.backups import is_sound
 from lynx.review.database import DamagedStore, StoreError
-from lynx.review.record import Read, Refused
+from lynx.review.names import Refused
+from lynx.review.record import Read
 from lynx.review.store import Candidate, Store
 from tests.review.helpers import MAKER, calls, complete, desk_of, draft, enter, make_session, noise, read
 

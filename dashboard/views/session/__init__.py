@@ -9,7 +9,7 @@ from dashboard.views.session.new import from_cohort
 from lynx.errors import UnreadableFile
 from lynx.review.database import StoreError
 from lynx.review.desk import Desk
-from lynx.review.record import Reader, Refused
+from lynx.review.names import Reader, Refused
 from lynx.review.store import Store
 
 __all__ = ["from_cohort", "page"]

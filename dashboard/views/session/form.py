@@ -14,15 +14,8 @@ from lynx.audit.words import LABEL_NAMES
 from lynx.labels import LABELS
 from lynx.review.case_file import CaseFile
 from lynx.review.desk import Desk
-from lynx.review.record import (
-    ADJUDICATOR,
-    MAX_NOTE_CHARS,
-    MODEL,
-    VERDICT_OF,
-    Assessment,
-    Review,
-    error_classes,
-)
+from lynx.review.names import MODEL
+from lynx.review.record import ADJUDICATOR, MAX_NOTE_CHARS, VERDICT_OF, Assessment, Review, error_classes
 
 TITLES = (
     "First-degree AV block",

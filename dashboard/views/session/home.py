@@ -8,7 +8,7 @@ from dashboard.cases import current_model
 from dashboard.text import literal
 from dashboard.views.session import confirm, exports, identity, new, place, scoring
 from lynx.review.desk import Desk
-from lynx.review.record import Reader
+from lynx.review.names import Reader
 from lynx.review.store import Store
 
 INTRODUCTION = """There is no session yet. A session is a worklist of exams, which you read in three steps:

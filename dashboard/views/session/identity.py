@@ -6,7 +6,7 @@ import streamlit as st
 
 from dashboard.access import reader_name
 from dashboard.text import literal
-from lynx.review.record import MAX_NAME_CHARS, Reader, Refused
+from lynx.review.names import MAX_NAME_CHARS, Reader, Refused
 
 # The tab's storage outlasts a refresh. A cookie would be shared by two readers' tabs, and the
 # address would hand one reader's name to whoever is sent the link.

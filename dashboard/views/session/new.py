@@ -19,7 +19,7 @@ from dashboard.views.session import place
 from lynx.datasets import Entry, open_dataset
 from lynx.errors import LynxError
 from lynx.review import intake
-from lynx.review.record import MAX_NAME_CHARS, Reader
+from lynx.review.names import MAX_NAME_CHARS, Reader
 from lynx.review.store import Candidate, Store
 
 # Takes the size of the sample to draw; for loose files, also `lynx.read`'s options.

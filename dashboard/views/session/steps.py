@@ -15,7 +15,8 @@ from dashboard.cases import case_of
 from dashboard.views.session import place
 from lynx.errors import LynxError
 from lynx.review.desk import Desk
-from lynx.review.record import Read, Refused
+from lynx.review.names import Refused
+from lynx.review.record import Read
 from lynx.review.scoring import assessment_of
 from lynx.review.worklist import next_unsigned
 

@@ -12,7 +12,8 @@ from dashboard.views.session import confirm, exports
 from lynx.audit.words import SHORT_NAMES
 from lynx.review.desk import Desk
 from lynx.review.export import inert
-from lynx.review.record import CONCLUSION, MODEL_ERRORS, READER_ERRORS, error_classes
+from lynx.review.names import CONCLUSION
+from lynx.review.record import MODEL_ERRORS, READER_ERRORS, error_classes
 from lynx.review.summary import UNCLASSED, Agreement, Summary, summarise
 
 DIRECTIONS = {True: "Towards the model", False: "Away from the model", None: ""}
