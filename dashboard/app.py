@@ -5,6 +5,7 @@ from pathlib import Path
 import streamlit as st
 from starlette.middleware import Middleware
 
+from dashboard import tab
 from dashboard.privacy import SameOriginOnly
 from dashboard.startup import lifespan
 from dashboard.text import literal
@@ -24,7 +25,7 @@ def explain(error: Exception) -> bool:
 app = st.App(
     Path(__file__).with_name("shell.py"),
     lifespan=lifespan,
-    routes=routes(),
+    routes=[*routes(), tab.route()],
     middleware=[Middleware(SameOriginOnly)],
     on_script_error=explain,
 )

@@ -1,18 +1,17 @@
-"""The model that a browser tab uses, and the analysed exams that all tabs share."""
+"""The analysed exams that all tabs share."""
 
 from __future__ import annotations
 
 import hashlib
 from dataclasses import fields
-from pathlib import Path
 from threading import Condition
 from typing import TYPE_CHECKING
 
-import streamlit as st
 from cachetools import LRUCache, cached
 
-from dashboard.launch import arguments
+from dashboard import models
 from lynx.exam import Exam
+from lynx.waves.corrections import Corrections
 
 if TYPE_CHECKING:
     from lynx.case import Case
@@ -21,19 +20,7 @@ if TYPE_CHECKING:
 KEPT_CASES = 16
 
 
-def current_model() -> Model:
-    from lynx.model.checkpoint import load_model  # torch must not delay the server's start
-
-    return load_model(st.session_state.get("model_path") or arguments.model)
-
-
-def use_model(path: Path | None) -> None:
-    """Switch this tab to a checkpoint, or back to the server's own. A bad file changes nothing."""
-    from lynx.model.checkpoint import load_model
-
-    if path:
-        load_model(path)
-    st.session_state["model_path"] = path
+current_model, use_model = models.current, models.use  # until every page has moved
 
 
 def fingerprint(exam: Exam) -> str:
@@ -42,13 +29,13 @@ def fingerprint(exam: Exam) -> str:
     return hashlib.sha256(repr([exam.sha256, *details]).encode()).hexdigest()
 
 
-def case_of(exam: Exam, model: Model | None = None) -> Case:
+def case_of(exam: Exam, model: Model | None = None, corrections: Corrections | None = None) -> Case:
     """Safe in any thread when `model` is given."""
-    return _case(exam, model or current_model())
+    return _case(exam, model or models.current(), corrections or Corrections())
 
 
-@cached(LRUCache(KEPT_CASES), key=lambda exam, model: (fingerprint(exam), model), condition=Condition())
-def _case(exam: Exam, model: Model) -> Case:
-    from dashboard.paced_case import PacedCase
+@cached(LRUCache(KEPT_CASES), key=lambda exam, *rest: (fingerprint(exam), *rest), condition=Condition())
+def _case(exam: Exam, model: Model, corrections: Corrections) -> Case:
+    from lynx.case import Case  # torch must not delay the server's start
 
-    return PacedCase(exam, model)
+    return Case(exam, model, *filter(None, [corrections]))

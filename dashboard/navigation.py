@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Protocol
 
 import streamlit as st
 
-from lynx.exam import Exam
+from dashboard import exam_list
+from dashboard.exam_list import Openable, Origin
 
 # address: (title, module with a `page` function). A module is imported when its page is first visited.
 PAGES = {
@@ -16,13 +16,6 @@ PAGES = {
     "sessions": ("Sessions", "dashboard.views.session"),
     "cohort": ("Cohort", "dashboard.views.cohort"),
 }
-
-
-class Openable(Protocol):
-    @property
-    def name(self) -> str: ...
-
-    def read(self) -> Exam: ...
 
 
 def page(address: str) -> st.Page:
@@ -36,8 +29,7 @@ def switch_to(address: str) -> None:
     st.switch_page(page(address))
 
 
-def open_exams(sources: Sequence[Openable], index: int = 0) -> None:
+def open_exams(sources: Sequence[Openable], origin: Origin = ("start", None), index: int = 0) -> None:
     """Go to the Exam page with these exams as its list. Only the one that is shown gets read."""
-    st.session_state["exams"] = sources
-    st.session_state["exam_index"] = index
+    exam_list.replace(sources, origin, index)
     switch_to("exam")

@@ -1,19 +1,5 @@
-"""A case whose audits pause between their steps. It imports torch, which pacing.py must not."""
+"""Until the session's exports use `Case`."""
 
-from __future__ import annotations
+from lynx.case import Case as PacedCase
 
-from dashboard import pacing
-from lynx.case import Case
-from lynx.model.ensemble import Scores
-from lynx.probes.probe import Probe
-
-
-class PacedCase(Case):
-    def pause(self) -> None:
-        pacing.between_steps()
-
-    def score(self, probe: Probe | None = None) -> Scores:
-        if probe is not None:
-            self.pause()
-        with pacing.auditing(None):  # a slider that asks for this very probe would wait out a pause
-            return super().score(probe)
+__all__ = ["PacedCase"]

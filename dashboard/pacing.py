@@ -5,17 +5,17 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from lynx.support import jobs
 
 REST_S = 0.25  # a drag is over after this long without a step
 LONGEST_WAIT_S = 1.0  # or readers who take turns to drag would hold another's audit up for good
 LOOK_EVERY_S = 1 / 32
+PROGRESS_EVERY_S = 0.1
 
 _rest_at = 0.0
-_check: ContextVar[Callable[[], None] | None] = ContextVar("check", default=None)
 
 
 def note_step() -> None:
@@ -23,33 +23,40 @@ def note_step() -> None:
     _rest_at = time.monotonic() + REST_S
 
 
-def give_way() -> None:
-    """Wait until every reader's controls are at rest."""
+def give_way(check: Callable[[], None] = lambda: None) -> None:
+    """Wait until every reader's controls are at rest. `check` raises if nobody wants the result any more."""
     deadline = time.monotonic() + LONGEST_WAIT_S
+    check()
     while (left_s := min(_rest_at, deadline) - time.monotonic()) > 0:
         time.sleep(min(left_s, LOOK_EVERY_S))
-        _end_if_rerun()  # or a click would wait for another reader's drag
-
-
-def _end_if_rerun() -> None:
-    if get_script_run_ctx(suppress_warning=True):
-        st.session_state.get("anything")  # any access ends a run that the reader has left behind
+        check()
 
 
 @contextmanager
-def auditing(check: Callable[[], None] | None = _end_if_rerun) -> Iterator[None]:
-    """In this block a `PacedCase` gives way between its steps, unless `check` is None.
-
-    `check` is called after each wait, and raises if nobody wants the result any more.
-    """
-    before = _check.set(check)
-    try:
+def auditing(check: Callable[[], None] = lambda: None) -> Iterator[None]:
+    """In this block, slow work gives way between its steps."""
+    with jobs.pausing(lambda: give_way(check)):
         yield
-    finally:
-        _check.reset(before)
 
 
-def between_steps() -> None:
-    if check := _check.get():
-        give_way()
-        check()
+@contextmanager
+def working(text: str) -> Iterator[None]:
+    """As `auditing`, for a page, which shows `text` and the time taken meanwhile.
+
+    A run can end only where it draws, so this is also what lets a click cut the work short.
+    """
+    line, started = st.empty(), time.monotonic()
+    drawn = started
+
+    def show_progress() -> None:
+        nonlocal drawn
+        if (now := time.monotonic()) - drawn >= PROGRESS_EVERY_S:
+            drawn = now
+            line.caption(f"{text} {now - started:.0f} s" if now - started >= 2 else text)
+
+    with auditing(show_progress):
+        yield
+    line.empty()
+
+
+between_steps = jobs.pause  # until the Cohort page has moved

@@ -1,39 +1,43 @@
-"""One private folder for all of the server's temporary files, uploaded exams among them."""
+"""The server's temporary folders hold uploaded exams, so they must not outlive it."""
 
 import shutil
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import gettempdir
 
 from filelock import FileLock
 
-PREFIX = "lynx-dashboard-"
+from lynx.support.scratch import PREFIX, temporary_folder
+
 # Its input ends when the server does, however that happens.
-JANITOR = "import shutil, sys; sys.stdin.read(); shutil.rmtree(sys.argv[1], ignore_errors=True)"
+JANITOR = """
+import pathlib, shutil, sys
+sys.stdin.read()
+for folder in pathlib.Path(sys.argv[1]).glob(sys.argv[2] + "*"):
+    shutil.rmtree(folder, ignore_errors=True)
+"""
 
 
 @contextmanager
-def scratch_folder() -> Iterator[None]:
-    """A second process removes it after a `kill -9`. If that is killed too, the next server does."""
+def removing_leftovers() -> Iterator[None]:
+    """A second process removes them, even after a `kill -9`. If that is killed too, the next server does."""
     _remove_abandoned()
-    with tempfile.TemporaryDirectory(prefix=PREFIX, ignore_cleanup_errors=True) as folder:
-        janitor = [sys.executable, "-I", "-S", "-c", JANITOR, folder]
-        with (
-            FileLock(Path(folder, "lock")),
-            subprocess.Popen(janitor, stdin=subprocess.PIPE, start_new_session=True),
-        ):
-            outer, tempfile.tempdir = tempfile.tempdir, tempfile.mkdtemp(prefix="files-", dir=folder)
-            try:
-                yield
-            finally:
-                tempfile.tempdir = outer
+    janitor = [sys.executable, "-I", "-S", "-c", JANITOR, gettempdir(), PREFIX]
+    with (
+        subprocess.Popen(janitor, stdin=subprocess.PIPE, start_new_session=True),
+        temporary_folder("server-") as folder,
+        FileLock(Path(folder, "lock")),
+    ):
+        Path(folder, "locked").touch()
+        yield
 
 
 def _remove_abandoned() -> None:
-    # A server makes `files` only once it holds its lock. A lock that is still held raises an OSError.
-    for files in Path(tempfile.gettempdir()).glob(f"{PREFIX}*/files-*"):
-        with suppress(OSError), FileLock(files.with_name("lock"), blocking=False):
-            shutil.rmtree(files.parent)
+    for sign in list(Path(gettempdir()).glob("lynx-*-server-*/locked")):
+        # A running server holds its lock, and another user's is out of reach: both raise an OSError.
+        with suppress(OSError), FileLock(sign.with_name("lock"), blocking=False):
+            for folder in Path(gettempdir()).glob(f"{sign.parent.name.partition('server-')[0]}*"):
+                shutil.rmtree(folder, ignore_errors=True)

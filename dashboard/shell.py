@@ -4,7 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from dashboard import access, navigation, startup
+from dashboard import access, exam_list, navigation, startup, tab
 from dashboard.text import literal
 from dashboard.viewer import viewer
 from lynx.errors import LynxError
@@ -22,7 +22,7 @@ page = st.navigation(pages, position="top")
 
 def await_model() -> None:
     """The trace needs no model, so the Exam page shows it meanwhile."""
-    if not page.url_path and (exam := startup.first_exam.result()):
+    if not page.url_path and not tab.entry("exams") and (exam := startup.first_exam.result()):
         viewer(exam, key="first", blind=True, loading=True)
         startup.ready.wait()
         st.rerun()
@@ -31,9 +31,14 @@ def await_model() -> None:
 
 
 if access.admit():
+    tab.recall()
+    tab.save("models")
+    exam_list.hold_upload()
     if not startup.ready.is_set():
         await_model()
     try:
         page.run()
     except LynxError as error:
         st.error(literal(error))
+else:
+    tab.forget()

@@ -13,7 +13,7 @@ from contextlib import asynccontextmanager, suppress
 import streamlit as st
 
 from dashboard.launch import arguments, command_line
-from dashboard.scratch import scratch_folder
+from dashboard.scratch import removing_leftovers
 from lynx.errors import LynxError
 from lynx.exam import Exam
 
@@ -26,7 +26,7 @@ async def lifespan(_app: st.App) -> AsyncIterator[None]:
     command_line().parse_args(namespace=arguments)
     # A step takes the interpreter's lock back hundreds of times, and an audit could keep it 5 ms each time.
     sys.setswitchinterval(0.0002)
-    with scratch_folder():
+    with removing_leftovers():
         threading.Thread(target=warm_up, name="warm-up", daemon=True).start()
         if not st.get_option("server.headless"):
             url = f"http://127.0.0.1:{st.get_option('server.port')}/{st.get_option('server.baseUrlPath')}"
@@ -48,7 +48,7 @@ def warm_up() -> None:
 def _read_first_exam() -> None:
     exam = None
     try:
-        from dashboard.views.exam import initial_exams
+        from dashboard.examples import initial_exams
 
         with suppress(LynxError):
             exam = initial_exams()[0].read()

@@ -1,101 +1,64 @@
-"""The Exam page: the list of open exams in the header, the viewer, and the audits beneath it."""
+"""The Exam page: the list of open exams in the header, the viewer, and the findings beneath it."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cache, partial
+from collections.abc import Sequence
+from dataclasses import asdict
 
 import streamlit as st
 
-from dashboard import access
-from dashboard.cases import case_of, current_model, fingerprint, use_model
-from dashboard.launch import arguments
-from dashboard.navigation import Openable, open_exams
+from dashboard import exam_list, models, tab
+from dashboard.cases import case_of, fingerprint
+from dashboard.exam_list import Openable
+from dashboard.examples import examples
+from dashboard.navigation import open_exams
 from dashboard.text import literal
-from dashboard.viewer import viewer
-from dashboard.views import audit
+from dashboard.viewer import Edit, Marks, viewer
+from dashboard.views import audit, model_dialog
 from dashboard.views.opening import reading
 from dashboard.views.opening.picker import picker
-from lynx import readers
 from lynx.errors import LynxError
 from lynx.exam import Exam
-from lynx.simulator import TEACHING_POINTS, teaching_cases
 
 LISTED = 15_000  # exams on either side of the shown one; a data set may hold millions
-
-
-@dataclass(frozen=True)
-class Example:
-    name: str
-    read: Callable[[], Exam]
-    note: str
-
-
-def examples() -> list[Example]:
-    """What the page shows with no data and no network."""
-    real = Example(
-        "Example: a real ECG from pydicom", readers.example_exam, "Open your own exams at the top right."
-    )
-    return [
-        real,
-        *(
-            Example(exam.name, partial(teaching_cases().__getitem__, key), TEACHING_POINTS[key])
-            for key, exam in teaching_cases().items()
-        ),
-    ]
-
-
-@cache
-def initial_exams() -> Sequence[Openable]:
-    return readers.find_exams(arguments.paths) or examples()
+LONGEST_STUDY_CODE = 60
 
 
 def page() -> None:
-    if not st.session_state.get("exams"):
-        st.session_state["exams"] = initial_exams()
-    sources: Sequence[Openable] = st.session_state["exams"]
-    bar = st.container(key="exam_bar", horizontal=True, width="content", wrap=False, gap="xsmall")
+    bar = st.container(key="exam_bar", horizontal=True, wrap=False, gap="xsmall")
     with bar:
-        window = st.container(
-            key="exam_window", horizontal=True, width="content", vertical_alignment="center"
-        )
-        source = sources[_pick(sources)]
+        chooser = st.container(key="exam_chooser", horizontal=True, wrap=False, gap="xsmall")
         if st.button("Open exams", type="primary"):
             _open_dialog()
-        if st.button("Model"):
-            _model_dialog()
+        model_dialog.button(with_second=True)
     # The viewer keeps its place on the page whether or not there is anything to say above it.
-    with st.container():
+    with st.container(key="exam_remarks", gap="xsmall"):
         try:
-            exam = source.read() if isinstance(source, Example) else reading.read(source)
+            with chooser:
+                source = _pick(exam_list.sources())
+            exam = _read(source)
         except LynxError as error:
-            st.error(literal(f"{source.name}: {error}"))
-            return
-    if exam is None:
-        return
-    with window:
-        reading.window_picker(source, exam)
-    try:
-        current_model()
-    except LynxError as error:
-        st.error(literal(f"{error} The trace is shown without scores."))
-        viewer(exam, blind=True)
-        return
-    _sheet(exam, [source.note] if isinstance(source, Example) else [])
+            st.error(literal(error))
+            exam = None
+    tab.save("exams")
+    if exam:
+        with chooser:
+            _study_code(exam)
+        _sheet(exam, getattr(source, "note", ""))
 
 
-def _pick(sources: Sequence[Openable]) -> int:
-    state = st.session_state
-    index = state["exam_choice"] = state.setdefault("exam_index", 0)
+def _pick(sources: Sequence[Openable]) -> Openable:
+    index = st.session_state["exam_choice"] = exam_list.index()
 
     def arrow(side: str, name: str, step: int) -> None:
-        def go() -> None:  # not from `index`: a quick second click comes before the button is redrawn
-            state["exam_index"] = min(max(state["exam_index"] + step, 0), len(sources) - 1)
-
-        at_end = not 0 <= index + step < len(sources)
-        icon, hint = f":material/chevron_{side}:", f"{name.capitalize()} exam"
-        st.button(icon, key=f"{name}_exam", help=hint, on_click=go, disabled=at_end)
+        st.button(
+            f":material/chevron_{side}:",
+            key=f"{name}_exam",
+            help=f"{name.capitalize()} exam",
+            # Not from `index`: a quick second click comes before the button is redrawn.
+            on_click=lambda: exam_list.go_to(exam_list.index() + step),
+            disabled=not 0 <= index + step < len(sources),
+        )
 
     arrow("left", "previous", -1)
     st.selectbox(
@@ -103,52 +66,78 @@ def _pick(sources: Sequence[Openable]) -> int:
         range(max(0, index - LISTED), min(len(sources), index + LISTED)),
         format_func=lambda k: f"{k + 1}/{len(sources)}  {sources[k].name}",
         key="exam_choice",
-        on_change=lambda: state.update(exam_index=state["exam_choice"]),
+        on_change=lambda: exam_list.go_to(st.session_state["exam_choice"]),
         label_visibility="collapsed",
-        width=320,
     )
     arrow("right", "next", 1)
-    return index
+    return sources[index]
+
+
+def _read(source: Openable) -> Exam | None:
+    if exam_list.lost_place():
+        st.warning("The exam that you were reading is no longer in this list. This is another one.")
+    try:
+        exam = reading.read(source)
+    except LynxError as error:
+        raise LynxError(f"{source.name}: {error}") from error
+    if exam:
+        with st.container(key="exam_window", horizontal=True, vertical_alignment="center"):
+            reading.window_picker(source, exam)
+    return exam
 
 
 @st.dialog("Open exams", width="medium", on_dismiss="rerun")  # the rerun ends a download
 def _open_dialog() -> None:
-    if sources := picker():
-        open_exams(sources)
+    if picked := picker():
+        open_exams(*picked)
     if st.button("Show the example and the teaching cases", icon=":material/school:"):
-        open_exams(examples())
+        open_exams(examples(), ("examples", None))
 
 
-@st.dialog("Model")
-def _model_dialog() -> None:
-    try:
-        model = current_model()
-        st.text(f"In use: {model.name}, {len(model.networks)} seeds\nSHA-256 {model.sha256[:16]}…")
-    except LynxError as error:
-        st.warning(literal(error))
-    with st.form("checkpoint", border=False):
-        path = st.text_input("Checkpoint file", placeholder="The path of a .safetensors file").strip()
-        submitted = st.form_submit_button("Use this checkpoint", type="primary")
-    reverted = st.button("Use the default model", disabled=not st.session_state.get("model_path"))
-    if reverted or (submitted and path):
-        try:
-            use_model(None if reverted else access.allowed_folder(path))
-        except LynxError as error:
-            st.error(literal(error))
-        else:
-            st.rerun()
+def _study_code(exam: Exam) -> None:
+    codes, exam_id = tab.entry("work").setdefault("study_codes", {}), fingerprint(exam)
+    key = f"study_code:{exam_id}"  # so that a code typed just before moving on stays with its own exam
+    st.text_input(
+        "Study code",
+        codes.get(exam_id, ""),
+        max_chars=LONGEST_STUDY_CODE,
+        key=key,
+        placeholder="Study code",
+        autocomplete="off",
+        on_change=lambda: codes.update({exam_id: st.session_state[key].strip()}),
+        label_visibility="collapsed",
+        width=120,
+    )
 
 
 @st.fragment
-def _sheet(exam: Exam, notes: list[str]) -> None:
-    """Calipers and pins last as long as the tab; a session keeps them for good."""
-    marks, exam_id = st.session_state.setdefault("exam_marks", {}), fingerprint(exam)
+def _sheet(exam: Exam, note: str) -> None:
+    """Marks last as long as the tab; a review session keeps them for good."""
+    work, exam_id = tab.entry("work"), fingerprint(exam)
+    kept = work.setdefault("marks", {})
 
-    def keep(calipers: list[dict], pins: list[dict], _removed: dict) -> None:
-        marks[exam_id] = calipers, pins
+    def marks() -> Marks:
+        return Marks(**kept.get(exam_id, {}))
 
-    calipers, pins = marks.get(exam_id, ((), ()))
-    painted = viewer(exam, calipers=calipers, pins=pins, on_change=keep, notes=notes)
+    def keep(edit: Edit) -> None:
+        kept[exam_id] = asdict(edit.apply(marks()))
+
+    tab.save("work")
+    try:
+        model = models.current()
+    except LynxError as error:
+        st.error(literal(f"{error} The trace is shown without scores; Model chooses another."))
+        viewer(exam, blind=True, marks=marks(), on_edit=keep)
+        return
+    painted = viewer(
+        exam,
+        model=model,
+        marks=marks(),
+        on_edit=keep,
+        others=exam_list.sources(),
+        study_code=work["study_codes"].get(exam_id) or None,
+        notes=note.splitlines(),
+    )
     # The audits wait for the trace, which would otherwise share the processor with them.
-    if painted and not case_of(exam).refusal:
-        audit.panel(case_of(exam))
+    if painted and not (case := case_of(exam, model)).refusal:
+        audit.panel(case)

@@ -52,7 +52,9 @@ def start_server(folder, *args, env=None, port=None, command=None):
     folder.mkdir(parents=True, exist_ok=True)
     environment = {
         **os.environ,
+        "STREAMLIT_LOGGER_ENABLE_RICH": "false",
         "PYTHONPATH": str(ROOT),
+        "LYNX_DATA_DIR": "",
         "XDG_DATA_HOME": str(folder / "data"),
         "XDG_CACHE_HOME": str(folder / "cache"),
         "STREAMLIT_SERVER_ADDRESS": "127.0.0.1",
@@ -158,6 +160,20 @@ def drag_slider(page, name, value, steps=8):
 def open_dialog(page):
     page.get_by_role("button", name="Open exams").click()
     return page.get_by_role("dialog")
+
+
+def open_path(page, path):
+    box = open_dialog(page).get_by_label("Or open a folder or a file")
+    box.fill(str(path))
+    box.press("Enter")
+
+
+def use_model(page, path):
+    page.get_by_role("button", name="Model", exact=True).click()
+    page.get_by_label("Checkpoint file").fill(str(path))
+    page.keyboard.press("Enter")
+    page.get_by_role("dialog").wait_for(state="hidden")
+    settled(page)
 
 
 def upload(page, files, shown=None):

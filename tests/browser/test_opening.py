@@ -134,7 +134,7 @@ def test_the_download_is_cancelled_and_resumed_and_uploads_leave_nothing_behind(
     signals = [f"{ecg_id:05}_hr.dat" for ecg_id in LABELS_BY_ID]
 
     def uploads():
-        return list(temp.glob("*/*/lynx-upload-*"))
+        return list(temp.glob("lynx-*-upload-*"))
 
     with (
         physionet.serve(making.counts(fs=500) * 0.005) as remote,

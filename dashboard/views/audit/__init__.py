@@ -29,7 +29,7 @@ def panel(case: Case, key: str = "exam") -> None:
 
     scores, exam_key = case.score(), f"{key}:{case.exam.sha256[:16]}:{case.model.sha256[:16]}"
     # A new key for each exam, so that the last one's findings never stand under this one's trace.
-    with pacing.auditing(), st.container(key=f"audit:{exam_key}"):
+    with st.container(key=f"audit:{exam_key}"), pacing.working("Testing the calls…"):
         st.subheader("Audit of the exam as recorded", anchor=False)
         st.markdown(f"**{literal(summary(scores.calls))}**")
         with st.container(key="audit_flags", gap="xsmall"):

@@ -4,74 +4,57 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory, gettempdir
-from threading import Event, Thread
+from typing import NamedTuple
 
 import streamlit as st
-from streamlit import runtime
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from dashboard import uploads
 from dashboard.access import allowed_folder, require_allowed
 from lynx.errors import LynxError
-from lynx.readers import Source, archive, find_exams, limits
+from lynx.readers import Source, find_exams, limits
 from lynx.readers.listing import plain_name
 
-CHECK_EVERY_S = 2
 
-
-class _Upload:
-    """Copies of uploaded files in a folder that only this user can read."""
-
-    def __init__(self, files: Sequence[UploadedFile]) -> None:
-        self.file_ids = [file.file_id for file in files]
-        self.removed = Event()
-        Path(gettempdir()).mkdir(0o700, parents=True, exist_ok=True)  # systems sweep away idle folders
-        self._folder = TemporaryDirectory(prefix="lynx-upload-")
-        if runtime.exists() and (context := get_script_run_ctx()):
-            Thread(target=self._remove_with_tab, args=[context.session_id], daemon=True).start()
-        try:
-            self.sources = find_exams(_saved(files, Path(self._folder.name)))
-        except OSError:
-            self.remove()
-            raise
-
-    def remove(self) -> None:
-        self.removed.set()
-        self._folder.cleanup()
-        archive.release()  # it may hold a member of an uploaded ZIP
-
-    def _remove_with_tab(self, session_id: str) -> None:
-        """Streamlit's own hook fires on any dropped connection, while the tab may still come back."""
-        away_s, patience_s = 0, st.get_option("server.disconnectedSessionTTL")
-        while not self.removed.wait(CHECK_EVERY_S):
-            away_s = 0 if runtime.get_instance().is_active_session(session_id) else away_s + CHECK_EVERY_S
-            if away_s > patience_s + CHECK_EVERY_S:
-                self.remove()
+class Staged(NamedTuple):
+    file_ids: list[str]
+    token: str  # of its `Upload`
+    sources: list[Source]
 
 
 def uploaded_sources(files: Sequence[UploadedFile], key: str) -> list[Source]:
     """The exams in an uploader's files. The copies last until `key` gets other files or the tab closes."""
-    upload: _Upload | None = st.session_state.get(key)
-    if upload and upload.file_ids == [file.file_id for file in files] and not upload.removed.is_set():
-        return upload.sources
-    if upload:
-        st.session_state.pop(key).remove()
+    file_ids = [file.file_id for file in files]
+    if staged := st.session_state.get(key):
+        if staged.file_ids == file_ids and uploads.hold(staged.token):
+            return staged.sources
+        uploads.let_go(st.session_state.pop(key).token)
     if not files:
         return []
     limits.check(len(files), limits.ZIP_FILES, "The number of uploaded files")
     try:
-        upload = st.session_state[key] = _Upload(files)
+        upload = uploads.saved(partial(_saved, files))
     except OSError as error:
         raise LynxError(f"The upload cannot be saved: {str(error.strerror).lower()}.") from error
-    return upload.sources
+    st.session_state[key] = Staged(file_ids, upload.token, find_exams(upload.files))
+    return st.session_state[key].sources
 
 
-def hand_over(key: str, to: str) -> None:
-    """Let the upload under `key`, if there is one, replace the one under `to`."""
-    uploaded_sources([], to)
-    st.session_state[to] = st.session_state.pop(key, None)
+def sources_of_upload(token: str) -> list[Source]:
+    if upload := uploads.hold(token):
+        return find_exams(upload.files)
+    raise LynxError(
+        "The files that you uploaded are gone: the server deletes them when it stops, or when their tab has "
+        "been away for two minutes. Upload them again, and your calipers, pins and corrections return."
+    )
+
+
+def sample_sources() -> list[Source]:
+    from lynx.datasets.sample import sample_folder
+
+    return find_exams(sample_folder())
 
 
 def _saved(files: Sequence[UploadedFile], folder: Path) -> list[Path]:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import streamlit as st
 
+from dashboard.exam_list import Origin
 from dashboard.text import literal
-from dashboard.views.opening.files import folder_sources, hand_over, uploaded_sources
-from dashboard.views.opening.reading import forget_choices
+from dashboard.views.opening.files import folder_sources, sample_sources, uploaded_sources
 from lynx.errors import LynxError
-from lynx.readers import MissingDetails, Source, find_exams
+from lynx.readers import MissingDetails, Source
 
 FORMATS = (
     "DICOM, GE MUSE or CardioSoft XML, Philips XML, HL7 aECG, SCP-ECG, EDF, CODE HDF5, NumPy, CSV, "
@@ -16,41 +16,45 @@ FORMATS = (
 )
 FILES_TO_TRY = 5
 
+Picked = tuple[list[Source], Origin]
 
-def picker() -> list[Source] | None:
+
+def picker() -> Picked | None:
     """Returns the exams on the run in which the reader has chosen some."""
-    sources = None
+    picked = None
     for offer in (_upload, _typed_path, _sample):
         with st.container():  # or an error would make Streamlit build the controls below it anew
             try:
-                sources = sources or offer()
+                picked = picked or offer()
             except LynxError as error:
                 st.error(literal(error))
-    if sources:
-        forget_choices()
-        hand_over("opening_staged", "opening_upload")  # the exams on screen kept their files until now
+    if picked:
+        uploaded_sources([], "opening_staged")
         # The next dialog gets an empty uploader.
         st.session_state["opening_round"] = st.session_state.get("opening_round", 0) + 1
-    return sources
+    return picked
 
 
-def _upload() -> list[Source] | None:
+def _upload() -> Picked | None:
     key = f"opening_uploader_{st.session_state.get('opening_round', 0)}"
     files = st.file_uploader("Upload ECG files", accept_multiple_files=True, key=key)
     st.caption(FORMATS)
-    return _unless_all_unreadable(uploaded_sources(files, "opening_staged"))
+    if sources := _unless_all_unreadable(uploaded_sources(files, "opening_staged")):
+        return sources, ("upload", st.session_state.pop("opening_staged").token)  # the list now holds it
+    return None
 
 
-def _typed_path() -> list[Source] | None:
+def _typed_path() -> Picked | None:
     with st.form("opening_folder", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
         text = st.text_input(
             "Or open a folder or a file", placeholder="Its path on the computer that runs LYNX-ECG"
         )
         submitted = st.form_submit_button("Open")
-    return _unless_all_unreadable(folder_sources(text)) if submitted else None
+    sources = _unless_all_unreadable(folder_sources(text)) if submitted else None
+    return (sources, ("path", text)) if sources else None
 
 
-def _sample() -> list[Source] | None:
+def _sample() -> Picked | None:
     from lynx.datasets import sample  # its HTTP client is not needed for the first screen
 
     clicked = st.button(f"Download {len(sample.LABELS_BY_ID)} real exams", icon=":material/download:")
@@ -64,10 +68,10 @@ def _sample() -> list[Source] | None:
 
     try:
         show(0, len(sample.LABELS_BY_ID))
-        folder = sample.download_sample(progress=show)
+        sample.download_sample(progress=show)
     finally:
         bar.empty()
-    return find_exams(folder)
+    return sample_sources(), ("sample", None)
 
 
 def _unless_all_unreadable(sources: list[Source]) -> list[Source] | None:
