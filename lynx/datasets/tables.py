@@ -15,7 +15,8 @@ import pandas as pd
 from lynx.datasets.statements import OTHER_NAMES
 from lynx.errors import LynxError
 from lynx.labels import LABELS
-from lynx.readers.table.text import find_delimiter, read_text, split_cells
+from lynx.readers.decoding import decoded
+from lynx.readers.table.text import find_delimiter, split_cells
 from lynx.text import listing
 
 _WORDS = dict.fromkeys(("true", "yes", "y", "wahr", "ja", "vrai", "oui", "verdadero", "sí", "sim"), "1")
@@ -40,7 +41,7 @@ def read_table(
     exact = {*labels, *required, *optional}
     known = {folded(name): name for name in (*labels, *required, *optional)}
     try:
-        text = read_text(path)
+        text = decoded(path.read_bytes())
         line, start, delimiter = _header(text, known)
         body = io.BytesIO(text[start:].encode())
         table = pd.read_csv(body, sep=delimiter, skipinitialspace=delimiter != "\t", **options)

@@ -1,21 +1,23 @@
 """DICOM waveform objects: 12-lead, general and ambulatory ECG."""
 
+import io
 import re
 from pathlib import Path
 
 import numpy as np
 import pydicom
-from pydicom.filereader import read_file_meta_info
-from pydicom.misc import is_dicom
+from pydicom.charset import convert_encodings, decode_bytes
 from pydicom.uid import DeflatedExplicitVRLittleEndian
 from pydicom.waveforms import multiplex_array
 
 from lynx.errors import UnreadableFile
 from lynx.exam import CartMeasurements
 from lynx.readers import limits
+from lynx.readers.decoding import decoded
 from lynx.readers.facts import age_between, age_in_years, cart_measurements, number, sex_letter
 from lynx.readers.leads import LEAD_CODES, lead_named
 from lynx.readers.recording import Channel, Recording
+from lynx.readers.statements import cart_statements
 from lynx.readers.units import millivolts
 
 _LEAD_CODE = re.compile(r"(?:5\.6\.3-9-|2:)(\d{1,3})")  # SCP-ECG's scheme, or ISO/IEEE 11073's
@@ -27,16 +29,19 @@ _MEASUREMENTS = {  # by SCP-ECG code, ISO/IEEE 11073 code or meaning
     "qtc_ms": r"5\.10\.2\.5-5|2:158(76|80)|qtc (interval|duration)( global)?",
     "qrs_axis_deg": r"5\.10\.3-13|2:16132|(qrs|r) axis",
 }
+_PERSONAL = ["PatientName", "PatientID", "AccessionNumber", "OperatorsName", "ReferringPhysicianName"]
+_PERSONAL += ["RequestingPhysician", "PerformingPhysicianName", "NameOfPhysiciansReadingStudy"]
+_OF_A_MEASUREMENT = ("NumericValue", "MeasurementUnitsCodeSequence", "TemporalRangeType")
 
 
 def load(path: Path) -> Recording:
-    if (
-        is_dicom(path)
-        and read_file_meta_info(path).get("TransferSyntaxUID") == DeflatedExplicitVRLittleEndian
-    ):
+    content = path.read_bytes()
+    if DeflatedExplicitVRLittleEndian.encode() in content:
         # pydicom inflates it whole, which can take a thousand times its size.
-        limits.check_size(path.stat().st_size, limits.DEFLATED_DICOM_BYTES, "The compressed DICOM file")
-    dataset = pydicom.dcmread(path, force=True)
+        limits.check_size(len(content), limits.DEFLATED_DICOM_BYTES, "The compressed DICOM file")
+    dataset = pydicom.dcmread(
+        io.BytesIO(content if content[128:132] == b"DICM" else content.removeprefix(b"DICM")), force=True
+    )
     groups = dataset.get("WaveformSequence")
     if not groups:
         raise UnreadableFile(
@@ -54,14 +59,17 @@ def load(path: Path) -> Recording:
             channels.setdefault(
                 (lead_named(channel.name) or f"{index}.{position}", channel.fs, channel.start), channel
             )
-    age = _raw_text(dataset, "PatientAge")
-    recorded = _raw_text(dataset, "AcquisitionDateTime") or _raw_text(dataset, "StudyDate")
+    age = _text(dataset, "PatientAge")
+    recorded = _text(dataset, "AcquisitionDateTime") or _text(dataset, "StudyDate")
     return Recording.of_channels(
         list(channels.values()),
-        age_years=age_in_years(age[:3], age[3:])
-        or age_between(_raw_text(dataset, "PatientBirthDate"), recorded),
-        sex=sex_letter(_raw_text(dataset, "PatientSex")),
+        age_years=age_in_years(age[:3], age[3:]) or age_between(_text(dataset, "PatientBirthDate"), recorded),
+        sex=sex_letter(_text(dataset, "PatientSex")),
         cart=_cart(dataset),
+        cart_statements=cart_statements(
+            _lines(dataset),
+            (_text(dataset, keyword) for keyword in _PERSONAL),
+        ),
     )
 
 
@@ -122,8 +130,25 @@ def _cart(dataset: pydicom.Dataset) -> CartMeasurements | None:
     return cart_measurements(**found)
 
 
-def _raw_text(dataset: pydicom.Dataset, keyword: str) -> str:
-    """Read past pydicom's validation, which would log a malformed birth date."""
-    element = dataset.get_item(keyword)
+def _lines(dataset: pydicom.Dataset) -> list[str]:
+    """The annotations in free text, or else the coded findings."""
+    annotations = dataset.get("WaveformAnnotationSequence") or []
+    texts = [_text(item, "UnformattedTextValue") for item in annotations if "UnformattedTextValue" in item]
+    findings = (item for item in annotations if not any(keyword in item for keyword in _OF_A_MEASUREMENT))
+    return texts or [
+        _code(item, "ConceptCodeSequence")[1] or _code(item, "ConceptNameCodeSequence")[1]
+        for item in findings
+    ]
+
+
+def _text(item: pydicom.Dataset, keyword: str) -> str:
+    """Read past pydicom's validation, which would log a malformed name or birth date."""
+    element = item.get_item(keyword)
     value = element.value if element is not None else None
-    return value.decode("latin-1").strip(" \0") if isinstance(value, bytes) else str(value or "")
+    if not isinstance(value, bytes):
+        return str(value or "")
+    encodings = convert_encodings(item.original_character_set)
+    is_switching = b"\x1b" in value  # as Japanese and Korean text does, between its encodings
+    return (decode_bytes(value, encodings, set()) if is_switching else decoded(value, encodings[0])).strip(
+        " \0"
+    )

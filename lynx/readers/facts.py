@@ -1,12 +1,13 @@
 """The facts that a file gives beside its samples: the cart's measurements, age and sex."""
 
 import math
-import re
 from datetime import date
 from typing import Any
 
 from lynx.exam import CartMeasurements
 
+_FEMALE = {"f", "female", "woman", "w", "weiblich", "femme", "féminin", "femenino", "feminino", "femmina"}
+_MALE = {"m", "male", "man", "männlich", "homme", "masculin", "masculino", "maschio"}
 _CART_RANGES = {
     "heart_rate_bpm": (10, 400),
     "pr_ms": (20, 1000),
@@ -56,5 +57,5 @@ def age_between(born: Any, recorded: Any) -> float | None:
 
 
 def sex_letter(text: Any) -> str | None:
-    match = re.fullmatch(r"(f)(?:emale)?|(m)(?:ale)?", str(text).strip().casefold())
-    return match[0][0].upper() if match else None
+    word = str(text).strip().casefold()
+    return "F" if word in _FEMALE else "M" if word in _MALE else None

@@ -1,5 +1,6 @@
 """Tell a file's format from its first bytes, whatever its name says."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -44,12 +45,16 @@ BY_SUFFIX = {
 }
 SIGNAL_SUFFIXES = (".dat", ".mat")  # WFDB's, which are read through their header
 SPREADSHEETS = (".xlsx", ".xlsm", ".ods")
+# Archives and networks drop the preamble, and sometimes the file's meta information with it.
+_BARE_DICOM = re.compile(
+    rb"(DICM)?\x02\0[\0\x01]\0(UL|OB)|\x08\0[\0\x01\x05\x08\x12\x16]\0.*1\.2\.840\.10008\.", re.DOTALL
+)
 _PICTURES = {b"%PDF": "a PDF", b"\x89PNG": "an image", b"\xff\xd8\xff": "an image"}
 
 
 def by_content(head: bytes) -> Format | None:
     """The formats that have a signature."""
-    if head[128:132] == b"DICM":
+    if head[128:132] == b"DICM" or _BARE_DICOM.match(head):
         return DICOM
     if head[16:22] == b"SCPECG":
         return SCP

@@ -1,4 +1,4 @@
-"""What a format's reader hands to the shared step: channels as stored, and what the file says of them."""
+"""What a format's module hands to the shared step: channels as stored, and what the file says of them."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ class Channel:
 
 @dataclass(frozen=True)
 class Recording:
-    """None stands for what the file does not state. A reader never fills that in."""
+    """None stands for what the file does not state. A format's module never fills that in."""
 
     fetch: Callable[[int, int], np.ndarray]  # (start, stop) -> (channels, stop - start)
     channels: int
@@ -38,6 +38,7 @@ class Recording:
     age_years: float | None = None
     sex: str | None = None
     cart: CartMeasurements | None = None
+    cart_statements: tuple[str, ...] = ()
     calibrated: bool = True
     assumed: tuple[str, ...] = ()  # "fs" or "unit", where a data set's convention stands in for the file
     always_padded: bool = False  # the format pads with zeros, so even a few of them are no signal

@@ -63,6 +63,7 @@ def to_exam(
         age_years=recording.age_years,
         sex=recording.sex,
         cart=recording.cart,
+        cart_statements=recording.cart_statements,
         calibrated=recording.calibrated and not doubt,
         notes=(*notes, doubt) if doubt else tuple(notes),
     )

@@ -22,7 +22,7 @@ def test_the_signal_comes_back_in_millivolts(tmp_path, write):
     assert (exam.name, exam.window, exam.calibrated) == (path.name, "0-10 s", True)
 
 
-@pytest.mark.parametrize("write", WRITERS[1:7], ids=lambda write: write.__name__)
+@pytest.mark.parametrize("write", WRITERS[1:8], ids=lambda write: write.__name__)
 def test_the_cart_and_the_demographics_come_along(tmp_path, write):
     exam = lynx.read(write(tmp_path))
     assert (exam.cart.pr_ms, exam.cart.qrs_ms, exam.cart.qt_ms, exam.age_years, exam.sex) == (
@@ -32,6 +32,7 @@ def test_the_cart_and_the_demographics_come_along(tmp_path, write):
         61,
         "F",
     )
+    assert exam.cart_statements == making.STATEMENTS
 
 
 @each_format

@@ -80,6 +80,7 @@ SEEDS = {
     "cardiosoft": (making.cardiosoft, True),
     "philips": (short_philips, True),
     "aecg": (lambda folder: making.aecg(folder, [(0, range(12), SHORT)]), True),
+    "schiller": (making.schiller, True),
     "scp": (making.scp, True),
     "table": (lambda folder: making.table(folder, [["fs: 250"], *making.table_rows()[:40]]), True),
     "turned table": (

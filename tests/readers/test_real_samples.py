@@ -82,3 +82,20 @@ def test_ludb_gives_millivolts_that_obey_einthoven(data):
 def test_a_georgia_record_opens(data):
     exam = lynx.read(data / "formats/wfdb/E00271.hea")
     assert (exam.signal[1, 0], exam.age_years, exam.sex) == (-0.073, 83, "F")
+
+
+def test_real_carts_statements(data):
+    philips = lynx.read(data / "formats/sierra_xml/v103_129DYPRG.xml")
+    assert philips.cart_statements[2:] == (
+        "Inferior infarct, acute (LCx)",
+        ">>> Acute MI <<<",
+        "ABNORMAL ECG",
+    )
+    assert lynx.read(data / "formats/hl7_aecg/hl7_example_eli250.xml").cart_statements == ("Sinus Rhythm",)
+    assert example_exam().cart_statements == ("RITMO SINUSALE", "ECG NORMALE")
+
+
+def test_a_real_schiller_export(data):
+    exam = lynx.read(data / "failing/files/schiller_sema.xml")
+    assert (exam.fs, exam.cart.heart_rate_bpm, exam.cart.pr_ms, exam.cart.qrs_ms) == (500, 59, 214, 146)
+    assert np.ptp(exam.signal[1]) == pytest.approx(1.475)

@@ -53,7 +53,8 @@ def test_entities_are_refused(tmp_path, entity, encoding):
     ],
 )
 def test_no_name_or_declared_encoding_hides_the_samples(tmp_path, declared, used, name):
-    text = making.muse(tmp_path).read_text().replace("ISO-8859-1", declared).replace(making.PATIENT, name)
+    text = making.muse(tmp_path, lines=()).read_text()
+    text = text.replace("ISO-8859-1", declared).replace(making.PATIENT, name)
     assert_holds(lynx.read(written(tmp_path / "exam.xml", text, used)), tolerance_mv=DERIVED_MV)
 
 

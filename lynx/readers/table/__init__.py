@@ -7,17 +7,17 @@ import numpy as np
 
 from lynx.errors import UnreadableFile
 from lynx.exam import LEADS
+from lynx.readers.decoding import decoded
 from lynx.readers.leads import lead_named
 from lynx.readers.recording import Recording
 from lynx.readers.table import cells, clock, grid, header
-from lynx.readers.table.text import read_text
 from lynx.readers.units import SECONDS, millivolts
 
 _TIME = r"t|(date|elapsed|rel|relative|sample)?[\W_]?time([\W_]?stamp)?|zeit|temps|ti?empo|tijd"
 
 
 def load(path: Path) -> Recording:
-    table = grid.find(cells.split(read_text(path)))
+    table = grid.find(cells.split(decoded(path.read_bytes())))
     columns = header.columns(table)
 
     rates, channels = header.title_rates(table), []

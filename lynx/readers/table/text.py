@@ -1,21 +1,13 @@
-"""From a delimited file's bytes to its lines and cells, for exams and for tables of labels alike."""
+"""The delimiter and the cells of a line, for exams and for tables of labels alike."""
 
 import csv
 import re
 from collections import Counter
 from collections.abc import Iterable
-from pathlib import Path
-
-from bs4.dammit import UnicodeDammit
 
 HEAD_CHARS = 2000
 LINE_END = re.compile(r"\r\n?|\n")
-_ENCODINGS = ["utf-8", "windows-1252", "latin-1"]  # after a BOM's; the last fits any bytes
 _SPACED_NAME = re.compile(r"(?<=lead) +| +(?=[(\[])|(?<=elapsed) +", re.IGNORECASE)
-
-
-def read_text(path: Path) -> str:
-    return UnicodeDammit(path.read_bytes(), user_encodings=_ENCODINGS).unicode_markup or ""
 
 
 def find_delimiter(lines: Iterable[str]) -> str | None:

@@ -7,7 +7,7 @@ from lynx.exam import CartMeasurements
 from lynx.readers.facts import age_between, age_in_years, cart_measurements, number, sex_letter
 from lynx.readers.recording import Channel, Recording
 from lynx.readers.units import SECONDS, millivolts
-from lynx.readers.xml.fields import attribute, count_mv, listed_samples, text
+from lynx.readers.xml.fields import attribute, count_mv, listed_samples, statements, text
 
 _MEASUREMENTS = {
     "MDC_ECG_HEART_RATE": "heart_rate_bpm",
@@ -35,6 +35,7 @@ def load(root: Element) -> Recording:
         age_years=_age(root),
         sex=sex_letter(attribute(root, ".//administrativeGenderCode", "code")),
         cart=_cart(rhythms[0]),
+        cart_statements=statements(root, _lines(rhythms[0])),
     )
 
 
@@ -75,17 +76,32 @@ def _age(root: Element) -> float | None:
     return age_between(attribute(root, ".//birthTime", "value"), next(filter(None, times), ""))
 
 
-def _cart(series: Element) -> CartMeasurements | None:
-    """The device's global values: those of the whole series or of its representative beat.
+def _device_sets(series: Element) -> list[Element]:
+    """The sets of annotations that no person made: the representative beat's, then the rhythm's."""
+    paths = ("derivation/derivedSeries/subjectOf/annotationSet", "subjectOf/annotationSet")
+    sets = [annotations for path in paths for annotations in series.findall(path)]
+    return [annotations for annotations in sets if annotations.find("author//assignedPerson") is None]
 
-    Annotations of single beats or leads, and those that a person made, are not the cart's summary.
-    """
-    rhythm_sets = series.findall("subjectOf/annotationSet")
-    beat_sets = series.findall("derivation/derivedSeries/subjectOf/annotationSet")
+
+def _lines(series: Element) -> list[str]:
+    """The interpretation, or else the rhythms that the device named."""
+    annotations = [annotation for each in _device_sets(series) for annotation in each.iter("annotation")]
+    for kind in ("MDC_ECG_INTERPRETATION", "MDC_ECG_RHY"):
+        found = (annotation for annotation in annotations if _code(annotation).startswith(kind))
+        lines = [
+            text(annotation, "value", "value/originalText") or attribute(annotation, "value", "displayName")
+            for annotation in found
+            if not _code(annotation).endswith("COMMENT")
+        ]
+        if any(lines):
+            return lines
+    return []
+
+
+def _cart(series: Element) -> CartMeasurements | None:
+    """The global values, of the whole series or of its representative beat; not those of one beat or lead."""
     found: dict[str, float] = {}
-    for annotations in beat_sets + rhythm_sets:
-        if annotations.find("author//assignedPerson") is not None:
-            continue
+    for annotations in _device_sets(series):
         top = annotations.findall("component/annotation")
         beats = [annotation for annotation in top if _code(annotation) == "MDC_ECG_BEAT"]
         inner = beats[0].findall("component/annotation") if len(beats) == 1 else []

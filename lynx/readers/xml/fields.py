@@ -1,6 +1,7 @@
 """Values as the XML formats write them."""
 
 import base64
+import re
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -8,7 +9,10 @@ import numpy as np
 from lynx.errors import UnreadableFile
 from lynx.readers import limits
 from lynx.readers.facts import number
+from lynx.readers.statements import cart_statements
 from lynx.readers.units import millivolts
+
+_PERSONAL_TAG = re.compile(r"(name|id|mrn|operator|physician|doctor|technician|family|given)$", re.IGNORECASE)
 
 
 def text(element: Element, *paths: str) -> str:
@@ -43,3 +47,10 @@ def check_length(samples: int, declared: float | None) -> None:
         raise UnreadableFile(
             f"A lead is cut short: it holds {samples:,} of {declared:,.0f} declared samples."
         )
+
+
+def statements(root: Element, lines: list[str]) -> tuple[str, ...]:
+    """`lines`, without any name or ID that the file holds elsewhere."""
+    personal = (element for element in root.iter() if _PERSONAL_TAG.search(element.tag))
+    fields = (f"{field.text or ''} {field.get('extension', '')} {field.get('id', '')}" for field in personal)
+    return cart_statements(lines, fields)

@@ -8,7 +8,15 @@ from lynx.errors import UnreadableFile
 from lynx.exam import CartMeasurements
 from lynx.readers.facts import age_in_years, cart_measurements, number, sex_letter
 from lynx.readers.recording import Channel, Recording
-from lynx.readers.xml.fields import attribute, base64_samples, check_length, count_mv, listed_samples, text
+from lynx.readers.xml.fields import (
+    attribute,
+    base64_samples,
+    check_length,
+    count_mv,
+    listed_samples,
+    statements,
+    text,
+)
 
 _NO_SIGNAL = -32768
 
@@ -35,7 +43,21 @@ def muse(root: Element) -> Recording:
         age_years=age_in_years(text(root, ".//PatientAge"), text(root, ".//AgeUnits")),
         sex=sex_letter(text(root, "PatientDemographics/Gender")),
         cart=_cart(root),
+        cart_statements=statements(root, _muse_lines(root)),
     )
+
+
+def _muse_lines(root: Element) -> list[str]:
+    """A line is made of statements up to one that ends it. What a person typed is not the cart's."""
+    for block in root.findall("OriginalDiagnosis") + root.findall("Diagnosis"):
+        written, is_flagged = "", block.find(".//StmtFlag") is not None
+        for statement in block.iter("DiagnosisStatement"):
+            flags = " ".join(flag.text or "" for flag in statement.iter("StmtFlag")).upper()
+            written += "" if "USERINSERT" in flags else text(statement, "StmtText")
+            written += "\n" if "ENDSLINE" in flags or not is_flagged else " "
+        if written.strip():
+            return written.replace(" ,", ",").splitlines()
+    return []
 
 
 def cardiosoft(root: Element) -> Recording:
@@ -54,6 +76,9 @@ def cardiosoft(root: Element) -> Recording:
         age_years=age_in_years(text(root, "PatientInfo/Age"), attribute(root, "PatientInfo/Age", "units")),
         sex=sex_letter(text(root, "PatientInfo/Gender")),
         cart=_cart(root),
+        cart_statements=statements(
+            root, [line for block in root.iter("Interpretation") for line in block.itertext()]
+        ),
     )
 
 
@@ -62,7 +87,7 @@ def _valid(counts: np.ndarray) -> np.ndarray:
 
 
 def _cart(root: Element) -> CartMeasurements | None:
-    # A reader may have edited the current measurements; the original ones are the cart's.
+    # A person may have edited the current measurements; the original ones are the cart's.
     blocks = root.findall("OriginalRestingECGMeasurements") + root.findall("RestingECGMeasurements")
     for block in blocks:
         if cart := cart_measurements(

@@ -17,7 +17,15 @@ from lynx.exam import LEADS, CartMeasurements
 from lynx.readers import limits
 from lynx.readers.facts import age_between, age_in_years, cart_measurements, number, sex_letter
 from lynx.readers.recording import Channel, Recording
-from lynx.readers.xml.fields import attribute, base64_samples, check_length, count_mv, listed_samples, text
+from lynx.readers.xml.fields import (
+    attribute,
+    base64_samples,
+    check_length,
+    count_mv,
+    listed_samples,
+    statements,
+    text,
+)
 
 _CHUNK_HEADER = struct.Struct("<I2xh")  # compressed size, first residual
 _STANDARD_SETS = ("STD-12", "10-WIRE")
@@ -61,6 +69,7 @@ def load(root: Element) -> Recording:
         age_years=_age(root),
         sex=sex_letter(text(root, ".//generalpatientdata/sex")),
         cart=_cart(root),
+        cart_statements=statements(root, _lines(root)),
     )
 
 
@@ -111,6 +120,15 @@ def _age(root: Element) -> float | None:
         if age := age_in_years(text(root, f".//generalpatientdata/age/{unit}"), unit):
             return age
     return age_between(text(root, ".//age/dateofbirth"), attribute(root, "dataacquisition", "date"))
+
+
+def _lines(root: Element) -> list[str]:
+    """Each finding and the overall class, without the criteria and the signature line printed beside them."""
+    first = root.find(".//interpretation")
+    if first is None:
+        return []
+    own = [line for line in first.iter("statement") if line.get("editedflag", "").casefold() != "true"]
+    return [*(text(line, "leftstatement") for line in own), text(first, "severity").strip("- ")]
 
 
 def _cart(root: Element) -> CartMeasurements | None:

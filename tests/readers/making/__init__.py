@@ -6,4 +6,4 @@ from tests.readers.making.exam import *
 from tests.readers.making.waveforms import *
 from tests.readers.making.xml import *
 
-WRITERS = [wfdb, dicom, muse, cardiosoft, philips, aecg, scp, edf, npz, table]
+WRITERS = [wfdb, dicom, muse, cardiosoft, philips, aecg, schiller, scp, edf, npz, table]

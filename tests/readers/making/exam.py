@@ -11,6 +11,8 @@ from lynx.simulator import simulate
 FS, COUNT_MV = 250, 0.005
 EIGHT = [0, 1, 6, 7, 8, 9, 10, 11]
 PATIENT = "Zzyzx"  # stands wherever a format has a name, and must come out nowhere
+STATEMENTS = ("Bloc de branche gauche, déjà noté", "Abnormal ECG")
+LINES = (*STATEMENTS, f"Confirmed by {PATIENT}, A. (4711) on 3/4/2020 10:11:12 AM")
 
 
 def counts(duration_s=10, fs=FS, **settings):

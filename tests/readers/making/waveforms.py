@@ -8,7 +8,7 @@ import pydicom
 from pydicom.dataset import Dataset, FileMetaDataset
 
 from lynx import LEADS
-from tests.readers.making.exam import COUNTS, FS, PATIENT, packed
+from tests.readers.making.exam import COUNTS, FS, LINES, PATIENT, packed
 
 SCP_CODES = [1, 2, 61, 62, 63, 64, 3, 4, 5, 6, 7, 8]
 
@@ -50,7 +50,9 @@ def dicom(folder, groups=None, syntax=pydicom.uid.ExplicitVRLittleEndian, name="
         WaveformSequence=[dicom_group(COUNTS[:, :300], originality="DERIVED"), dicom_group()]
         if groups is None
         else groups,
+        SpecificCharacterSet="ISO_IR 100",
         WaveformAnnotationSequence=[
+            *(item(UnformattedTextValue=line) for line in LINES),
             item(ConceptNameCodeSequence=code("5.13.5-7"), NumericValue=160),
             item(
                 ConceptNameCodeSequence=code("2:16156", "QRS duration global"),
@@ -93,6 +95,8 @@ def scp_sections():
         3: scp_leads(),
         6: scp_block(COUNTS, 2, huffman),
         7: struct.pack("<BBHH5H3h", 1, 0, 857, 857, 100, 200, 260, 350, 29999, 50, 29999, 40),
+        8: struct.pack("<BHBB3BB", 1, 2020, 3, 4, 10, 11, 12, len(LINES))
+        + b"".join(struct.pack("<BH", 1, len(line) + 1) + line.encode("latin-1") + b"\0" for line in LINES),
     }
 
 

@@ -6,7 +6,7 @@ import struct
 import numpy as np
 
 from lynx import LEADS
-from tests.readers.making.exam import COUNTS, EIGHT, FS, PATIENT, packed, written
+from tests.readers.making.exam import COUNTS, EIGHT, FS, LINES, PATIENT, packed, written
 
 
 def tags(**texts):
@@ -17,7 +17,7 @@ def encoded(values):
     return base64.b64encode(values.astype("<i2").tobytes()).decode()
 
 
-def muse(folder, values=COUNTS):
+def muse(folder, values=COUNTS, lines=LINES):
     def waveform(kind, values):
         leads = (
             tags(
@@ -37,6 +37,10 @@ def muse(folder, values=COUNTS):
         RestingECGMeasurements=tags(PRInterval=999, QRSDuration=90),
         OriginalRestingECGMeasurements=tags(VentricularRate=70, PRInterval=160, QRSDuration=90, RAxis=270),
     )
+    said = (tags(DiagnosisStatement=tags(StmtFlag="ENDSLINE", StmtText=line)) for line in lines)
+    body += tags(
+        Diagnosis=tags(DiagnosisStatement=tags(StmtText="Edited ECG")), OriginalDiagnosis="".join(said)
+    )
     body += waveform("Median", values[:, :300]) + waveform("Rhythm", values)
     start = '<?xml version="1.0" encoding="ISO-8859-1"?>\n<!DOCTYPE RestingECG SYSTEM "restecg.dtd">\n'
     return written(folder / "muse.xml", start + tags(RestingECG=body))
@@ -54,6 +58,7 @@ def cardiosoft(folder):
     body = tags(
         PatientInfo=f'<Name>{PATIENT}</Name><Age units="YEARS">61</Age><Gender>FEMALE</Gender>',
         RestingECGMeasurements=tags(PQInterval=160, QRSDuration=90, MedianSamples=block(COUNTS[:, :300])),
+        Interpretation=tags(Diagnosis="".join(tags(DiagnosisText=line) for line in LINES)),
         StripData=block(COUNTS),
     )
     return written(folder / "cardiosoft.xml", tags(CardiologyXML=body))
@@ -92,6 +97,9 @@ def philips(folder, values=COUNTS, compression="XLI", data=None):
         ),
         patient=tags(generalpatientdata=tags(name=PATIENT, age=tags(years=61), sex="Female")),
         crossleadmeasurements=tags(meanventrate="Failed", meanprint=160, meanqrsdur=90),
+        interpretations=tags(
+            interpretation="".join(tags(statement=tags(leftstatement=line)) for line in LINES)
+        ),
         waveforms=f"<parsedwaveforms {waves}>{stored}</parsedwaveforms>",
     )
     text = (
@@ -134,9 +142,38 @@ def aecg(folder, groups=None):
     series += annotations(tags(assignedPerson=""), PR=333) + annotations(
         tags(assignedDevice=""), PR=160, QRS=90
     )
+    said = (f'<code code="MDC_ECG_INTERPRETATION_STATEMENT"/>{tags(value=line)}' for line in LINES)
+    series += tags(subjectOf=tags(annotationSet="".join(tags(component=tags(annotation=a)) for a in said)))
     series += tags(derivation=tags(derivedSeries=sequences(0, EIGHT, COUNTS[:, :300])))
     person = f'<name>{PATIENT}</name><administrativeGenderCode code="F"/><birthTime value="19590203"/>'
     body = tags(
         effectiveTime='<center value="20200304101112"/>', subject=person, component=tags(series=series)
     )
     return written(folder / "aecg.xml", f'<AnnotatedECG xmlns="urn:hl7-org:v3">{body}</AnnotatedECG>')
+
+
+def schiller(folder):
+    def waves(kind, values):
+        scale = tags(samplerate=tags(exponent=1, value=FS), yres=tags(unitperbit=5.0, units="UV"))
+        leads = (
+            tags(
+                name=name.upper(),
+                data=",".join(map(str, lead)),
+                datastype="COMMASEPARATE",
+                samplecount=len(lead),
+            )
+            for name, lead in zip(LEADS, values, strict=True)
+        )
+        return tags(
+            wavedata=tags(type=kind, resolution=scale) + "".join(tags(channel=lead) for lead in leads)
+        )
+
+    measured = (tags(name=name, value=value) for name, value in {"PQ": 160, "QRS": 90, "QT": " -"}.items())
+    event = waves("ECG_AVERAGES", COUNTS[:, :300]) + waves("ECG_RHYTHMS", COUNTS)
+    body = tags(
+        patdata=tags(lastname=PATIENT, birthdate="19590203", gender="FEMALE"),
+        examdescript=tags(startdatetime=tags(date="20200304")),
+        eventdata=tags(event=event + "".join(tags(annotation_global=item) for item in measured)),
+        textdata=tags(type="INTERPRETATION", textdata="\n".join(LINES)),
+    )
+    return written(folder / "schiller.xml", tags(**{"com.xiriuz.sema.xml.schillerEDI.SchillerEDI": body}))
