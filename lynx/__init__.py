@@ -1,4 +1,4 @@
-"""LYNX-ECG: read a 12-lead ECG, score it with a graph neural network, and test why."""
+"""LYNX-ECG: read a 12-lead ECG, score it with a graph neural network or any other model, and test why."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -11,15 +11,23 @@ if TYPE_CHECKING:
     from lynx.case import Case, analyze
     from lynx.probes.probe import Probe
     from lynx.readers import read
+    from lynx.waves.corrections import Corrections
 
 # Imported on first use: torch takes seconds to load, which `lynx --help` should not pay.
-_HOMES = {"Case": "lynx.case", "analyze": "lynx.case", "Probe": "lynx.probes.probe", "read": "lynx.readers"}
+_HOMES = {
+    "Case": "lynx.case",
+    "analyze": "lynx.case",
+    "Probe": "lynx.probes.probe",
+    "read": "lynx.readers",
+    "Corrections": "lynx.waves.corrections",
+}
 
 __all__ = [
     "LABELS",
     "LEADS",
     "CannotScore",
     "Case",
+    "Corrections",
     "Exam",
     "InfeasibleProbe",
     "LynxError",

@@ -2,43 +2,51 @@
 
 from __future__ import annotations
 
-import hashlib
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, TypeVar
 
-import numpy as np
-from torch import Tensor
-
-from lynx.audit.attribution import FEWEST_STEPS, REFERENCES, Attribution, Randomisation, attribute, randomise
-from lynx.audit.criteria import Flag, conflicts, gravest_first, quick_flags
-from lynx.audit.findings import Finding, find
-from lynx.audit.leads import LeadGame, play_leads
-from lynx.audit.record import Audit, run_audit
-from lynx.audit.regions import Control, RegionGame, play_regions, run_control
-from lynx.audit.timing import AXES, TippingPoint, Trial, attempt, find_tipping_point, run_sweep
-from lynx.errors import CannotScore, InfeasibleProbe, LynxError
-from lynx.exam import LEADS, Exam
-from lynx.graph.edges import Graph, connect, delete
-from lynx.graph.nodes import find_nodes, prepare_strip
-from lynx.labels import LABELS
-from lynx.model.checkpoint import load_model
-from lynx.model.ensemble import Model, Scores
-from lynx.probes.edits import edit
-from lynx.probes.probe import REGIONS, SEQUENCES, Probe, require_choice
-from lynx.probes.spans import Spans, in_regions, region_spans
-from lynx.support.memo import Memo
-from lynx.waves.delineation import BeatWaves, delineate, wave_table
+from lynx.audit.attribution import (
+    FEWEST_STEPS,
+    Attribution,
+    Attributions,
+    Randomisation,
+    attribution,
+    attributions,
+    randomisation,
+    require_graph,
+)
+from lynx.audit.findings import Finding, finding, findings
+from lynx.audit.flags import Flag, all_flags, quick_flags
+from lynx.audit.leads import LeadGame, lead_game
+from lynx.audit.record import Audit, audit, labels_in_question
+from lynx.audit.regions import Control, RegionGame, control, region_game
+from lynx.audit.scoring import Trials, refusal, score
+from lynx.audit.stability import nuisance_tests, rate_tests, sequence_tests
+from lynx.audit.sweeps import AXES, Sweep, sweep
+from lynx.audit.tipping import TippingPoint, tipping_point
+from lynx.audit.wave_map import WaveMap, wave_map
+from lynx.errors import LynxError
+from lynx.exam import Exam
+from lynx.graph.edges import Graph
+from lynx.labels import Labels
+from lynx.model.ensemble import GraphModel
+from lynx.model.interface import Model, Scores
+from lynx.model.loading import load_model
+from lynx.probes.edited import Edited
+from lynx.probes.probe import INTACT, REGIONS, Probe, require_choice
+from lynx.probes.spans import Spans
+from lynx.support.jobs import pausing
+from lynx.waves.alerts import Alert
+from lynx.waves.corrections import Corrections
+from lynx.waves.delineation import BeatWaves
 from lynx.waves.measurements import Measurements, measure
-from lynx.waves.quality import Quality, assess, refusal
+from lynx.waves.quality import Caution, Quality
 from lynx.waves.strip import Strip
+from lynx.waves.tracing import Tracing
 
-# Once glibc has freed a block this large it keeps smaller ones for reuse: M_MMAP_THRESHOLD in mallopt(3).
-# Otherwise each rescoring hands its tensors back to the system and spends a third of its time on page faults.
-np.empty(30_000_000, np.uint8)
-
-INTACT = Probe()
-Embedding = tuple[Tensor, np.ndarray]  # (seeds, 12, width), and the (12,) mask of the leads to score
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,107 +56,87 @@ class View:
     probe: Probe
     strip: Strip  # after the probe's edits; it may be longer or shorter than the exam
     spans: Spans
-    graph: Graph  # after deletion; dropped leads are still in it
+    graph: Graph | None  # after deletion, and with the dropped leads; None for a model without graphs
     measurements: Measurements
     scores: Scores | None  # None when the exam cannot be scored
 
 
-def analyze(exam: Exam, model: str | Path | Model | None = None) -> Case:
-    """Pair an exam (its first 10 s, if longer) with the shipped model or a checkpoint."""
-    if not isinstance(exam, Exam):
-        raise LynxError(f"analyze takes an Exam, such as lynx.read(path) gives; got {type(exam).__name__}.")
-    return Case(exam, model if isinstance(model, Model) else load_model(model))
+def analyze(
+    exam: Exam, model: str | Path | Model | None = None, corrections: Corrections | None = None
+) -> Case:
+    """Pair an exam (its first 10 s, if longer) with the shipped model, a model's file or a `Model`."""
+    if not isinstance(model, str | Path | Model | None):
+        raise LynxError(f"A model must be a path or a lynx.WaveformModel; got {type(model).__name__}.")
+    return Case(Tracing(exam, corrections), model if isinstance(model, Model) else load_model(model))
 
 
 class Case:
-    """Computes each result when it is first asked for. Threads may share one."""
+    """Each result is computed when first asked for, and kept with the tracing. Threads may share one."""
 
-    def __init__(self, exam: Exam, model: Model) -> None:
-        self.exam, self.model = exam.first_window(), model
-        self._kept = Memo(256)  # there are fewer such results than this, so none is ever dropped
-        # Strips and graphs are large and embeddings small; a drag or a sweep makes many of each.
-        self._large, self._small = Memo(8), Memo(512)
+    def __init__(self, tracing: Tracing | Exam, model: Model) -> None:
+        self.tracing = tracing if isinstance(tracing, Tracing) else Tracing(tracing)
+        self.model = model
 
     # The recording
 
     @property
+    def exam(self) -> Exam:
+        return self.tracing.exam
+
+    @property
     def strip(self) -> Strip:
-        return self._kept("strip", lambda: delineate(self._undelineated))
+        return self.tracing.strip
+
+    @property
+    def quality(self) -> Quality:
+        return self.tracing.quality
+
+    @property
+    def cautions(self) -> list[Caution]:
+        return [*self.model.cautions, *self.tracing.cautions]
+
+    @property
+    def alerts(self) -> tuple[Alert, ...]:
+        return self.tracing.alerts
+
+    @property
+    def measurements(self) -> Measurements:
+        return self.tracing.measurements
+
+    @property
+    def waves(self) -> dict[str, list[BeatWaves]]:
+        return self.tracing.waves
+
+    # The model and its scores
+
+    @property
+    def labels(self) -> Labels:
+        return self.model.labels
+
+    @property
+    def has_graph(self) -> bool:
+        return isinstance(self.model, GraphModel)
 
     @property
     def refusal(self) -> str | None:
         """Why the exam cannot be scored, or None."""
-        return self._kept("refusal", self._find_refusal)
-
-    @property
-    def quality(self) -> Quality:
-        return self._kept("quality", lambda: assess(self.exam, self.strip, self.measurements))
-
-    @property
-    def cautions(self) -> list[str]:
-        """What to read before any score: doubts about the signal, then notes on the file."""
-        return list(dict.fromkeys([*self.quality.cautions, *self.exam.notes]))
-
-    @property
-    def measurements(self) -> Measurements:
-        return self._kept("measurements", lambda: measure(self.strip, self.exam.calibrated))
-
-    @property
-    def waves(self) -> dict[str, list[BeatWaves]]:
-        return self._kept("waves", lambda: wave_table(self.strip))
-
-    # Probes
+        return refusal(self.tracing, self.model)
 
     def score(self, probe: Probe | None = None) -> Scores:
         """Raises `CannotScore` for a poor signal and `InfeasibleProbe` for an edit that cannot be made."""
-        probe = _probe(probe)
-        return self._small(("scores", probe), lambda: Scores(self.model.logits(*self.lead_embeddings(probe))))
+        return score(self.tracing, self.model, _probe(probe))
 
     def view(self, probe: Probe | None = None) -> View:
         """An exam that cannot be scored is shown as recorded, without scores, whatever the probe."""
-        probe = INTACT if self.refusal else _probe(probe)
-        scores = None if self.refusal else self.score(probe)
-        strip = self.edited(probe)
-        measurements = self.measurements if strip is self.strip else measure(strip, self.exam.calibrated)
-        return View(probe, strip, self.spans(probe), self.graph(probe), measurements, scores)
-
-    def edited(self, probe: Probe = INTACT) -> Strip:
-        part = probe.signal_part()
-        if part.is_empty:
-            return self.strip
-        self._require_scorable()
-        return self._large(("strip", part), lambda: edit(self.strip, part))
-
-    def spans(self, probe: Probe = INTACT) -> Spans:
-        key = "spans", probe.signal_part(), probe.regions, probe.availability
-        return self._small(key, lambda: region_spans(self.edited(probe), *key[2:]))
+        edit = Edited(self.tracing, INTACT if self.refusal else _probe(probe))
+        scores = None if self.refusal else self.score(edit.probe)
+        measured = measure(edit.strip, self.exam.calibrated) if edit.changes_signal else self.measurements
+        graph = self.graph(edit.probe) if self.has_graph else None
+        return View(edit.probe, edit.strip, edit.spans, graph, measured, scores)
 
     def graph(self, probe: Probe = INTACT) -> Graph:
         """The graphs of all usable leads after the probe's edits and deletions."""
-        part = probe.graph_part()
-        if part.is_empty:
-            return self._kept("graph", lambda: self._build(self._undelineated))
-        return self._large(("graph", part), lambda: self._edited_graph(part))
-
-    def lead_embeddings(self, probe: Probe = INTACT) -> Embedding:
-        self._require_scorable()
-        part = probe.graph_part()
-        memo = self._kept if part.is_empty else self._small
-        leads, present = memo(("leads", part), lambda: self._embed(self.graph(part)))
-        if probe.leads is not None:
-            present = present & [lead in probe.leads for lead in LEADS]
-        if not present.any():
-            raise InfeasibleProbe("No usable lead is left to score.")
-        return leads, present
-
-    def score_graphs(self, graphs: Sequence[Graph]) -> list[Scores]:
-        """Any graphs, with all their leads. Eight together take two thirds of the time of eight alone."""
-        self.score()  # alone, so that not even its last digits depend on what was asked first
-        self.pause()
-        if fresh := {key: graph for graph in graphs if (key := _content(graph)) not in self._small}:
-            for key, embedding in zip(fresh, self._run(list(fresh.values())), strict=True):
-                self._small.put(key, embedding)
-        return [Scores(self.model.logits(*self._embed(graph))) for graph in graphs]
+        return require_graph(self.model).graph(Edited(self.tracing, probe))
 
     # Audits. Each holds the ensemble's result and every seed's.
 
@@ -156,124 +144,108 @@ class Case:
         """Called between the steps of slow work. A subclass may wait here, or raise to abandon it."""
 
     def region_shapley(
-        self, label: str, regions: str = "lynx", availability: str = "any", seed: int | None = None
+        self,
+        label: str,
+        regions: str = "lynx",
+        availability: str = "any",
+        seed: int | None = None,
+        method: str | None = None,
     ) -> dict[str, float]:
-        """Logits that sum to the intact logit less the logit with PR, QRS and T all deleted."""
-        return self.region_game(regions, availability).shapley(label).of(seed)
+        """Logits that sum to the intact logit less the logit with PR, QRS and T all taken away."""
+        return self.region_game(regions, availability, method).shapley(label).of(seed)
 
     def lead_shapley(self, label: str, seed: int | None = None) -> dict[str, float]:
         """Logits that sum to the intact logit less the logit with no lead."""
         return self.lead_game().shapley(label).of(seed)
 
-    def region_game(self, regions: str = "lynx", availability: str = "any") -> RegionGame:
-        definition = Probe(regions=regions, availability=availability)
-        return self._kept(("regions", definition), lambda: play_regions(self, definition))
+    def region_game(
+        self, regions: str = "lynx", availability: str = "any", method: str | None = None
+    ) -> RegionGame:
+        """`method` is "delete" or "normal". The default is the model's `region_probe`."""
+        return self._run(region_game, regions, availability, method)
 
     def control(self, region: str) -> Control | None:
         require_choice("region", region, REGIONS)
-        return self._kept(("control", region), lambda: run_control(self, region))
+        return self._run(control, region)
 
     def lead_game(self) -> LeadGame:
-        return self._kept("lead game", lambda: play_leads(self))
+        return self._run(lead_game)
 
-    def sequence_tests(self) -> dict[str, Trial]:
-        return self._kept("sequences", lambda: {s: attempt(self, Probe(sequence=s)) for s in SEQUENCES})
+    def sequence_tests(self) -> Trials[str]:
+        return self._run(sequence_tests)
 
-    def sweep(self, axis: str) -> dict[int, Trial]:
+    def nuisance_tests(self) -> Trials[str]:
+        return self._run(nuisance_tests)
+
+    def rate_tests(self) -> Trials[int]:
+        return self._run(rate_tests)
+
+    def sweep(self, axis: str) -> Sweep:
         require_choice("axis", axis, AXES)
-        return self._kept(("sweep", axis), lambda: run_sweep(self, axis))
+        return self._run(sweep, axis)
 
-    def tipping_point(self, label: str) -> TippingPoint:
-        return self._kept(("tipping", _label(label)), lambda: find_tipping_point(self, label))
+    def tipping_point(self, label: str) -> TippingPoint | None:
+        """None for a label whose definition is not known."""
+        return self._run(tipping_point, self._key(label))
 
     def attribution(
-        self, label: str, reference: str = "zero", probe: Probe | None = None, steps: int = FEWEST_STEPS
+        self,
+        label: str,
+        reference: str = "zero",
+        probe: Probe | None = None,
+        steps: int = FEWEST_STEPS,
     ) -> Attribution:
-        """Integrated Gradients on the nodes of `self.graph(probe)`, in `steps` and any more that it needs."""
-        if not isinstance(steps, int) or not 2 <= steps <= 1025:
-            raise LynxError(f"steps must be a whole number between 2 and 1025, got {steps!r}.")
-        require_choice("reference", reference, REFERENCES)
-        key = _label(label), reference, _probe(probe), steps
-        memo = self._kept if key[2:] == (INTACT, FEWEST_STEPS) else self._large
-        return memo(key, lambda: attribute(self, *key))
+        """Integrated Gradients on the nodes of `self.graph(probe)`."""
+        return self._run(attribution, label, reference, _probe(probe), steps)
+
+    def attributions(self, label: str) -> Attributions:
+        return self._run(attributions, self._key(label))
 
     def randomisation(self, label: str) -> Randomisation:
-        return self._kept(("randomisation", _label(label)), lambda: randomise(self, label))
+        return self._run(randomisation, self._key(label))
+
+    def wave_map(self, probe: Probe | None = None) -> WaveMap:
+        """For any model and all its labels. It takes up to 60 passes."""
+        probe = _probe(probe)
+        return self._run(wave_map) if probe.is_empty else self._run(wave_map, probe)
 
     def finding(self, label: str) -> Finding:
-        return self._kept(("finding", _label(label)), lambda: find(self, label))
+        return self._run(finding, self._key(label))
 
     def findings(self) -> dict[str, Finding]:
-        return {label: self.finding(label) for label in LABELS}
+        """Those that are `brief` have no audits; `finding` audits any label."""
+        return self._run(findings)
 
     def flags(self) -> tuple[Flag, ...]:
-        """Every finding's flags, each once. Only a call needs its audits to be flagged."""
-        scores = self.score()
-        of_calls = [flag for label in scores.calls for flag in self.finding(label).flags]
-        return gravest_first([*conflicts(scores, self.measurements), *of_calls])
+        """Every finding's flags, each once."""
+        return self._run(all_flags)
 
     def quick_flags(self) -> tuple[Flag, ...]:
         """The flags that need only the scores and the measurements; none if the exam cannot be scored."""
         return () if self.refusal else quick_flags(self.score(), self.measurements)
 
     def labels_in_question(self) -> list[str]:
-        """Those called, then the likeliest of each flag's; failing both, the likeliest of all."""
-        scores = self.score()
-        groups = [flag.labels for flag in self.quick_flags()] or [LABELS]
-        return list(
-            dict.fromkeys(scores.calls + [max(group, key=scores.logits.__getitem__) for group in groups])
-        )
+        return labels_in_question(self.tracing, self.model)
 
-    def audit(self, attribute: Collection[str] | None = None) -> Audit:
-        """Every audit. Attribution costs most and is per label, so by default it covers those in question."""
-        labels = self.labels_in_question() if attribute is None else attribute
-        chosen = frozenset(map(_label, [labels] if isinstance(labels, str) else labels))
-        return self._kept(("audit", chosen), lambda: run_audit(self, chosen))
+    def audit(self, attribute: Collection[str] | None = None, full: bool = True) -> Audit:
+        """Every audit or, unless `full`, those that the findings rest on.
 
-    @property
-    def _undelineated(self) -> Strip:
-        return self._kept("undelineated", lambda: prepare_strip(self.exam, self.model.preprocessing))
+        Attribution costs most and is per label, so by default a full audit covers those in question.
+        """
+        if attribute is None:
+            attribute = self.labels_in_question() if full else ()
+        chosen = {self._key(label) for label in ([attribute] if isinstance(attribute, str) else attribute)}
+        return self._run(audit, full, [label for label in self.labels if label in chosen])
 
-    def _find_refusal(self) -> str | None:
-        if reason := refusal(self.exam, self._undelineated):
-            return reason
-        return None if len(self.graph().units) else "No lead passes this model's rules for beats."
+    def _run(self, function: Callable[..., T], *settings: Any) -> T:
+        with pausing(self.pause):
+            return function(self.tracing, self.model, *settings)
 
-    def _build(self, strip: Strip) -> Graph:
-        return connect(find_nodes(strip, self.model.preprocessing), self.model.config.topology)
-
-    def _edited_graph(self, probe: Probe) -> Graph:
-        if not probe.delete:
-            return self._build(self.edited(probe))
-        whole = self.graph(probe.signal_part())
-        return delete(whole, in_regions(whole, self.spans(probe), probe.delete))
-
-    def _embed(self, graph: Graph) -> Embedding:
-        """Looked up by content: many probes give the same graph, and must then give the same score."""
-        return self._small(_content(graph), lambda: self._run([graph])[0])
-
-    def _run(self, graphs: Sequence[Graph]) -> list[Embedding]:
-        if not all(len(graph.units) for graph in graphs):
-            raise InfeasibleProbe("After this edit no lead passes the model's rules for beats.")
-        batch = self.model.batch(graphs)
-        return list(zip(self.model.embed_leads(batch).unbind(1), batch.present.numpy(), strict=True))
-
-    def _require_scorable(self) -> None:
-        if self.refusal:
-            raise CannotScore(self.refusal)
-
-
-def _content(graph: Graph) -> Hashable:
-    nodes = b"".join(part.tobytes() for part in (graph.units, graph.sample, graph.amplitude))
-    return hashlib.sha256(nodes).digest(), graph.edges.shape
+    def _key(self, label: str) -> str:
+        return self.labels.require(label).key
 
 
 def _probe(probe: Probe | None) -> Probe:
     if not isinstance(probe, Probe | None):
         raise LynxError(f"A probe must be a lynx.Probe; got {type(probe).__name__}.")
     return probe or INTACT
-
-
-def _label(label: str) -> str:
-    require_choice("label", label, LABELS)
-    return label

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from textwrap import fill
 
 
 @dataclass(frozen=True)
@@ -36,4 +37,4 @@ class Table:
             + "".join(f"  {cell:>{max(width, 10)}}" for cell, width in zip(cells, others, strict=True))
             for name, *cells in lines
         ]
-        return "\n".join(filter(None, [self.title, *body, self.note]))
+        return "\n".join(filter(None, [self.title, *body, fill(self.note, 110)]))

@@ -8,20 +8,23 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import lru_cache
 from statistics import correlation
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 
 from lynx.audit.integral import MOST_STEPS, Integral, StraightPath
-from lynx.audit.seeds import PerSeed, column, per_seed
-from lynx.model.ensemble import Model
+from lynx.audit.scoring import remembered, score
+from lynx.audit.seeds import PerSeed, Record, per_seed, plain
+from lynx.errors import LynxError
+from lynx.graph.nodes import node_regions
+from lynx.model.ensemble import GraphModel
+from lynx.model.interface import Model
 from lynx.model.network import Network
-from lynx.probes.probe import REGIONS, Probe
-from lynx.probes.spans import node_regions, region_spans
-
-if TYPE_CHECKING:
-    from lynx.case import Case
+from lynx.probes.edited import Edited
+from lynx.probes.probe import INTACT, REGIONS, Probe, require_choice
+from lynx.probes.spans import region_spans
+from lynx.table import Table
+from lynx.waves.tracing import Tracing
 
 REFERENCES = {"zero": "zero", "median": "the training median"}
 TOLERANCE = 0.05
@@ -102,6 +105,80 @@ class Randomisation:
         )
 
 
+@dataclass(frozen=True, eq=False)
+class Attributions:
+    """One label's attribution from each reference, and its test."""
+
+    name: str
+    by_reference: dict[str, Attribution]
+    randomised: Randomisation
+
+    def tables(self) -> list[Table]:
+        def column(found: Attribution) -> list[str]:
+            lifts = [lift.ensemble for lifts in (found.lift, found.paper_lift) for lift in lifts.values()]
+            shares = found.completeness_error, found.unexplained_share
+            return [*("-" if it is None else f"{it:.2f}" for it in lifts), *(f"{it:.0%}" for it in shares)]
+
+        names = [
+            f"Lift in {where.format(region)}" for where in ("{}", "the fixed {} window") for region in REGIONS
+        ]
+        names += ["Completeness error", "Not explained by nodes"]
+        rows = list(zip(names, *map(column, self.by_reference.values()), strict=True))
+        note = (
+            f"A lift of 1 is the average node. {self.by_reference['zero'].caption} {self.randomised.sentence}"
+        )
+        return [Table(f"Attribution: {self.name}", ["From", *REFERENCES.values()], rows, note)]
+
+    def to_dict(self) -> Record:
+        content = {
+            reference: {
+                "steps": PerSeed(found.steps, found.seed_steps),
+                "completeness_error": found.completeness_errors,
+                "unexplained_share": found.unexplained_shares,
+                "reference_logit": per_seed(float, found.reference_logits),
+                "lift": found.lift,
+                "paper_lift": found.paper_lift,
+                "caption": found.caption,
+            }
+            for reference, found in self.by_reference.items()
+        }
+        return plain(content) | {
+            "randomised": plain(self.randomised) | {"sentence": self.randomised.sentence}
+        }
+
+
+def require_graph(model: Model) -> GraphModel:
+    if not isinstance(model, GraphModel):
+        raise LynxError(f"{model.name or 'This model'} reads the signal itself, so it has no graph or nodes.")
+    return model
+
+
+def attributions(tracing: Tracing, model: Model, label: str) -> Attributions:
+    found = {reference: attribution(tracing, model, label, reference) for reference in REFERENCES}
+    return Attributions(model.labels[label].name, found, randomisation(tracing, model, label))
+
+
+def attribution(
+    tracing: Tracing,
+    model: Model,
+    label: str,
+    reference: str = "zero",
+    probe: Probe = INTACT,
+    steps: int = FEWEST_STEPS,
+) -> Attribution:
+    """On the nodes of the probe's graph, in `steps` and any more that it needs."""
+    if not isinstance(steps, int) or not 2 <= steps <= 1025:
+        raise LynxError(f"steps must be a whole number between 2 and 1025, got {steps!r}.")
+    require_choice("reference", reference, REFERENCES)
+    graph_model, output = require_graph(model), model.labels.index(label)
+    score(tracing, model, probe)  # which refuses what cannot be scored
+    memo = tracing.cache.kept if (probe, steps) == (INTACT, FEWEST_STEPS) else tracing.cache.large
+    return memo(
+        (model, label, reference, probe, steps),
+        lambda: _attribute(Edited(tracing, probe), graph_model, output, reference, steps),
+    )
+
+
 def _relative_error(miss: float, change: float) -> float:
     return float(abs(miss) / max(abs(change), 1e-6))
 
@@ -117,26 +194,24 @@ def _refine(integrals: list[Integral]) -> None:
         worst.halve(int(blame[worst].argmax()))
 
 
-def _path(case: Case, reference: str, probe: Probe) -> StraightPath:
-    _, present = case.lead_embeddings(probe)
-    batch = case.model.batch([case.graph(probe)])._replace(present=torch.tensor(present[None]))
-    start = case.model.node_medians if reference == "median" else (0, 0)
-    return StraightPath(batch, start, case.model.config, case.pause)
+def _path(edit: Edited, model: GraphModel, reference: str) -> StraightPath:
+    batch = model.batch([model.graph(edit)])._replace(present=torch.tensor(model.scored_leads(edit)[None]))
+    return StraightPath(batch, model.node_medians if reference == "median" else (0, 0), model.config)
 
 
 @torch.inference_mode(False)  # which also turns gradients on, whatever the caller's mode
-def attribute(case: Case, label: str, reference: str, probe: Probe, steps: int) -> Attribution:
-    path = _path(case, reference, probe)
-    integrals = [Integral(path, network, column(label), steps) for network in case.model.networks]
+def _attribute(edit: Edited, model: GraphModel, output: int, reference: str, steps: int) -> Attribution:
+    path = _path(edit, model, reference)
+    integrals = [Integral(path, network, output, steps) for network in model.networks]
     for each in integrals:
         _refine([each])
     _refine(integrals)  # seeds that move the logit opposite ways leave the ensemble a smaller tolerance
     values = np.stack([each.values for each in integrals])
-    graph = case.graph(probe)
+    graph = model.graph(edit)
     scored = path.batch.present[0].numpy()[graph.node_lead]
     own, fixed = (
         _lifts(values[:, scored], node_regions(graph, spans)[scored])
-        for spans in (case.spans(probe), region_spans(case.edited(probe), "fixed"))
+        for spans in (edit.spans, region_spans(edit.strip, "fixed"))
     )
     return Attribution(
         reference,
@@ -161,10 +236,12 @@ def _lifts(values: np.ndarray, region_of_node: np.ndarray) -> dict[str, PerSeed[
     return {region: lift(region_of_node == index) for index, region in enumerate(REGIONS)}
 
 
-@torch.inference_mode(False)
-def randomise(case: Case, label: str) -> Randomisation:
-    trained = case.attribution(label).seed_values
-    random = Integral(_path(case, "zero", Probe()), _shuffled(case.model), column(label), FEWEST_STEPS).values
+@remembered
+def randomisation(tracing: Tracing, model: Model, label: str) -> Randomisation:
+    trained, graph_model = attribution(tracing, model, label).seed_values, require_graph(model)
+    with torch.inference_mode(False):
+        path = _path(Edited(tracing), graph_model, "zero")
+        random = Integral(path, _shuffled(graph_model), model.labels.index(label), FEWEST_STEPS).values
     return Randomisation(
         per_seed(lambda values: _rank_correlation(values, random), trained),
         per_seed(lambda values: _rank_correlation(np.abs(values), np.abs(random)), trained),
@@ -172,10 +249,10 @@ def randomise(case: Case, label: str) -> Randomisation:
 
 
 @lru_cache(maxsize=2)
-def _shuffled(model: Model) -> Network:
+def _shuffled(model: GraphModel) -> Network:
     """The first seed with each tensor's entries in a random order: the same scale, and nothing learnt."""
     generator = torch.Generator().manual_seed(0)
-    network = Network(model.config).eval().requires_grad_(False)
+    network = Network(model.config, outputs=len(model.labels)).eval().requires_grad_(False)
     network.load_state_dict(model.networks[0].state_dict())
     for weight in network.parameters():
         weight.copy_(weight.flatten()[torch.randperm(weight.numel(), generator=generator)].view_as(weight))

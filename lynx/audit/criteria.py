@@ -1,38 +1,16 @@
-"""Each label's clinical criterion beside its call, and the flags that need no more than those two."""
+"""Each known label's clinical criterion, decided from the measurements."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from lynx.audit.words import IN_SENTENCE, SHORT_NAMES, percent
 from lynx.datasets.harmonised import IRREGULAR_RR_CV
-from lynx.labels import FAST_BPM, LABELS, LONG_PR_MS, SLOW_BPM, WIDE_QRS_MS
-from lynx.text import listing
+from lynx.labels import FAST_BPM, KNOWN, LONG_PR_MS, SLOW_BPM, WIDE_QRS_MS
+from lynx.waves.measurements import Measurements
 
-if TYPE_CHECKING:
-    from lynx.model.ensemble import Scores
-    from lynx.waves.measurements import Measurements
-
-EXPECTED_REGION = {"1dAVb": "PR", "RBBB": "QRS", "LBBB": "QRS"}
 BLOCKS = ("RBBB", "LBBB")
 IRREGULAR_PERCENT = 6  # RR variation, as SD over mean
 OTHERS_SLOW_BPM = 60
-FIRM_PROBABILITY = 0.6
-FLAG_NAMES = {
-    "exclusive": "Calls that exclude each other",
-    "call_without_criterion": "Call without its criterion",
-    "criterion_without_call": "Criterion without its call",
-    "unexpected_region": "Unexpected leading region",
-    "fragile": "Fragile call",
-}
-EXCLUSIVE = {
-    ("1dAVb", "AF"): "there is no PR interval in atrial fibrillation",
-    ("SB", "ST"): "the rate cannot be both slow and fast",
-    ("SB", "AF"): "the rhythm is either sinus or fibrillating",
-    ("AF", "ST"): "the rhythm is either sinus or fibrillating",
-    BLOCKS: "a complete block of both branches would conduct no beat",
-}
 
 
 @dataclass(frozen=True)
@@ -47,15 +25,13 @@ class Criterion:
         return f"{self.measured} (criterion: {self.rule})"
 
 
-@dataclass(frozen=True)
-class Flag:
-    kind: str  # a key of FLAG_NAMES
-    labels: tuple[str, ...]
-    sentence: str
+def criterion(label: str, measurements: Measurements) -> Criterion | None:
+    """For adults. It is decided on the rounded number that is shown: PR 200.3 ms is not "over 200".
 
-
-def criterion(label: str, measurements: Measurements) -> Criterion:
-    """For adults. It is decided on the rounded number that is shown: PR 200.3 ms is not "over 200"."""
+    None for a label whose definition is not known.
+    """
+    if label not in KNOWN:
+        return None
     if label == "1dAVb":
         found = _interval(measurements, "PR", f"over {LONG_PR_MS} ms", LONG_PR_MS + 1)
         return _blocked(found.measured, found.rule) if found.met and measurements.blocked_p else found
@@ -115,54 +91,12 @@ def _sinus_rate(label: str, measurements: Measurements) -> Criterion:
     )
 
 
-def quick_flags(scores: Scores, measurements: Measurements) -> tuple[Flag, ...]:
-    """The flags that cost no rescoring. `Case.flags` adds those that do."""
-    fragile = [fragile_flag(label, weaknesses(label, scores)) for label in scores.calls]
-    return gravest_first([*conflicts(scores, measurements), *filter(None, fragile)])
+EXPECTED_REGION = {k: it.expected_region for k, it in KNOWN.items() if it.expected_region}  # TEMPORARY
 
 
-def gravest_first(flags: list[Flag]) -> tuple[Flag, ...]:
-    return tuple(sorted(dict.fromkeys(flags), key=lambda flag: list(FLAG_NAMES).index(flag.kind)))
+def __getattr__(name: str):  # type: ignore  # noqa  TEMPORARY
+    from importlib import import_module
 
-
-def conflicts(scores: Scores, measurements: Measurements) -> list[Flag]:
-    """Where the calls contradict each other or the measurements."""
-    calls, probabilities = scores.calls, scores.probabilities
-    flags = [
-        Flag("exclusive", (a, b), f"{SHORT_NAMES[a]} and {IN_SENTENCE[b]} are both called, but {why}.")
-        for (a, b), why in EXCLUSIVE.items()
-        if a in calls and b in calls
-    ]
-    for label in calls:
-        found = criterion(label, measurements)
-        if not found.met:
-            state = "cannot be checked" if found.met is None else "is not met"
-            sentence = (
-                f"{SHORT_NAMES[label]} is called, but its criterion ({found.rule}) {state}. {found.measured}."
-            )
-            flags.append(Flag("call_without_criterion", (label,), sentence))
-    for label in LABELS:
-        if label not in (*calls, *BLOCKS) and (found := criterion(label, measurements)).met:
-            called = f"{SHORT_NAMES[label]} is not called ({percent(probabilities[label])})"
-            sentence = f"{called}, but its criterion ({found.rule}) is met. {found.measured}."
-            flags.append(Flag("criterion_without_call", (label,), sentence))
-    # The blocks share a criterion, so a call of either accounts for a wide QRS.
-    if (wide := criterion("RBBB", measurements)).met and not set(BLOCKS) & set(calls):
-        sentence = f"Neither RBBB nor LBBB is called, but {wide.measured} is wide. Check its morphology."
-        flags.append(Flag("criterion_without_call", BLOCKS, sentence))
-    return flags
-
-
-def weaknesses(label: str, scores: Scores) -> list[str]:
-    """What the scores alone say against a call, as clauses."""
-    probability, votes = scores.probabilities[label], scores.seed_logits[:, LABELS.index(label)] >= 0
-    clauses = [f"its probability is only {percent(probability)}"] if probability < FIRM_PROBABILITY else []
-    if not votes.all():
-        clauses.append(f"it is made by only {votes.sum()} of the {len(votes)} seeds")
-    return clauses
-
-
-def fragile_flag(label: str, clauses: list[str]) -> Flag | None:
-    if not clauses:
-        return None
-    return Flag("fragile", (label,), f"The call of {IN_SENTENCE[label]} is fragile: {listing(clauses)}.")
+    if name in ("FLAG_NAMES", "quick_flags"):
+        return getattr(import_module("lynx.audit.flags"), name)
+    raise AttributeError(name)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -15,6 +14,7 @@ from lynx.graph.batch import Batch
 from lynx.model.config import NetworkConfig
 from lynx.model.features import encode
 from lynx.model.network import Network
+from lynx.support.jobs import pause
 
 MOST_STEPS = 65  # no trapezoid is halved beyond this many, so no more gradients than this need be kept
 
@@ -22,10 +22,8 @@ MOST_STEPS = 65  # no trapezoid is halved beyond this many, so no more gradients
 class StraightPath:
     """The raw node values move in a straight line. Their encodings, which all seeds share, do not."""
 
-    def __init__(
-        self, batch: Batch, start: tuple[float, float], config: NetworkConfig, pause: Callable[[], None]
-    ) -> None:
-        self.batch, self.pause = batch, pause
+    def __init__(self, batch: Batch, start: tuple[float, float], config: NetworkConfig) -> None:
+        self.batch = batch
         self.features = encode(batch, config)
         origin = batch.x.new_tensor(start)
         self.nodes = lru_cache(MOST_STEPS)(
@@ -34,7 +32,7 @@ class StraightPath:
 
     def step(self, network: Network, output: int, share: float) -> tuple[float, Tensor]:
         """The logit at a share of the way, and its gradient with respect to the encoded nodes."""
-        self.pause()
+        pause()
         nodes = self.nodes(share).detach().requires_grad_()
         leads = network.embed_leads(self.batch, self.features._replace(node=nodes))
         logit = network.score(leads, self.batch.present)[0, output]

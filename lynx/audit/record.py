@@ -1,187 +1,236 @@
-"""Every audit of one exam as plain data, which the command line prints and the report draws."""
+"""The audits of one exam by one model, together: typed, as JSON and as text."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
-from copy import deepcopy
-from dataclasses import dataclass, fields, is_dataclass
-from itertools import product
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from textwrap import fill
 
-import numpy as np
+from lynx.audit import words
+from lynx.audit.attribution import Attributions, attributions
+from lynx.audit.criteria import Criterion, criterion
+from lynx.audit.findings import Finding, finding, findings
+from lynx.audit.flags import Flag, all_flags, quick_flags
+from lynx.audit.leads import LeadGame, lead_game
+from lynx.audit.regions import (
+    DEFINITIONS,
+    Control,
+    RegionGame,
+    control,
+    describe_definition,  # noqa: F401 TEMPORARY
+    leaders_table,
+    region_game,
+)
+from lynx.audit.scoring import Trials, intact
+from lynx.audit.seeds import PerSeed, Record, plain, score_record
+from lynx.audit.stability import nuisance_tests, rate_tests, sequence_tests
+from lynx.audit.sweeps import AXES, Sweep, sweep
+from lynx.audit.tables import logit_table, tabulate
+from lynx.audit.tipping import TippingPoint, tipping_point
+from lynx.audit.wave_map import WaveMap, wave_map
+from lynx.errors import InfeasibleProbe
+from lynx.exam import Exam
+from lynx.model.ensemble import GraphModel
+from lynx.model.interface import Model, Scores
+from lynx.probes.probe import REGIONS
+from lynx.table import Table
+from lynx.waves.alerts import Alert
+from lynx.waves.quality import Caution
+from lynx.waves.tracing import Tracing
 
-from lynx.audit.attribution import REFERENCES
-from lynx.audit.criteria import EXPECTED_REGION, criterion
-from lynx.audit.regions import DELETED
-from lynx.audit.seeds import PerSeed, column, per_seed
-from lynx.audit.text import as_text
-from lynx.audit.timing import AXES, Trial
-from lynx.audit.words import LABEL_NAMES, NOT_ASSESSED, summary
-from lynx.exam import LEADS
-from lynx.labels import LABELS, sigmoid
-from lynx.probes.probe import AVAILABILITY, REGION_DEFINITIONS, REGIONS, SEQUENCES
-from lynx.probes.spans import FIXED_S
-
-if TYPE_CHECKING:
-    from lynx.case import Case
-
-FORMAT_VERSION = 1
-DEFINITIONS = tuple(product(REGION_DEFINITIONS, AVAILABILITY))  # the default comes first
-Record = dict[str, Any]
+FORMAT_VERSION = 2
+WIDTH, MOST_COLUMNS = 110, 6
 
 
 @dataclass(frozen=True, eq=False)
 class Audit:
-    """`to_dict` gives what docs/audits.md describes, and `str` the same as text."""
+    """`to_dict` gives what docs/audits.md describes, and `str` the same as text.
 
-    _content: Record
+    Unless it is `full`, it holds only the tests that its findings rest on.
+    """
+
+    exam: Exam
+    model: Model
+    full: bool
+    scores: Scores
+    alerts: tuple[Alert, ...]
+    cautions: list[Caution]
+    flags: tuple[Flag, ...]
+    criteria: dict[str, Criterion | None]
+    findings: dict[str, Finding]
+    regions: list[RegionGame]  # the model's own method first
+    controls: dict[str, Control | None]  # by region
+    leads: LeadGame | None
+    sequences: Trials[str] | None
+    nuisance: Trials[str] | None
+    rates: Trials[int] | None
+    sweeps: dict[str, Sweep]
+    tipping: dict[str, TippingPoint]
+    mapped: list[str]  # the labels that have an attribution or, without a graph, a map
+    attributions: dict[str, Attributions]
+    wave_map: WaveMap | None
+
+    def tables(self) -> list[Table]:
+        labels = self.scores.labels
+        tables = [*self._seed_tables(), *(table for game in self.regions[:1] for table in game.tables())]
+        if len(self.regions) > 1:
+            tables.append(leaders_table(self.regions))
+        results = [*self.controls.values(), self.leads, self.sequences, self.nuisance, self.rates]
+        tables += [
+            table for it in (*results, *self.sweeps.values()) if it is not None for table in it.tables()
+        ]
+        for label in filter(self.mapped.__contains__, labels):
+            tables += self.wave_map.tables(label) if self.wave_map else self.attributions[label].tables()
+        return tables
 
     def to_dict(self) -> Record:
-        return deepcopy(self._content)
+        model, scores = self.model, self.scores
+        return {
+            "format_version": FORMAT_VERSION,
+            "exam": self.exam.name,
+            "window": self.exam.window,
+            "model": {
+                "name": model.name,
+                "sha256": model.sha256,
+                "seeds": model.seeds,
+                "taught": sorted(model.taught),
+            },
+            "full": self.full,
+            "alerts": alert_records(self.alerts),
+            "calls": scores.calls,
+            "withheld": scores.withheld,
+            "summary": words.overview(scores.labels, scores.calls, scores.withheld),
+            "not_assessed": words.not_assessed(scores.labels),
+            "cautions": list(map(str, self.cautions)),
+            "caution_codes": [caution.code for caution in self.cautions],
+            "flags": plain(self.flags),
+            "labels": {label: self._label(label) for label in scores.labels},
+        }
 
     def __str__(self) -> str:
-        return as_text(self._content)
+        model, found = self.model, self.findings.values()
+        seeds = f" ({model.seeds} seeds)" if model.seeds > 1 else ""
+        title = (
+            f"{self.exam.name or 'Exam'}, {self.exam.window}; model {model.name}{seeds}. Research use only."
+        )
+        warnings = [f"{'URGENT' if alert.urgent else 'Alert'}: {alert.text}" for alert in self.alerts]
+        warnings += [f"Caution: {caution}" for caution in self.cautions]
+        audited = [it for it in found if self.full or not it.brief]
+        blocks = [
+            "\n".join([title, *_bullets("!", warnings)]),
+            words.overview(model.labels, self.scores.calls, self.scores.withheld),
+            *(
+                "\n".join(
+                    [it.headline, *_bullets("!", it.against), *_bullets("-", it.sentences + it.details)]
+                )
+                for it in audited
+            ),
+            "\n".join(" ".join([f"{it.headline}.", *it.sentences]) for it in found if it not in audited),
+            fill(words.not_assessed(model.labels), WIDTH),
+            fill(words.taught(model.taught), WIDTH) if audited else "",
+        ]
+        if self.full:
+            blocks += [str(part) for table in self.tables() for part in table.split(MOST_COLUMNS)]
+        return "\n\n".join(filter(None, blocks))
 
+    def _seed_tables(self) -> list[Table]:
+        labels, logits = self.scores.labels, self.scores.seed_logits
+        rows = [("model", logits)]
+        rows += [(f"seed {seed + 1}", logits[[seed]]) for seed in range(len(logits)) if len(logits) > 1]
+        tables = [logit_table("Logits", labels, rows, None)]
+        if self.tipping:
+            values = {label: self.tipping[label].value if label in self.tipping else None for label in labels}
 
-def run_audit(case: Case, attributed: Collection[str]) -> Audit:
-    calls, model = case.score().calls, case.model
-    content = {
-        "format_version": FORMAT_VERSION,
-        "exam": case.exam.name,
-        "window": case.exam.window,
-        "model": {"name": model.name, "sha256": model.sha256, "seeds": len(model.networks)},
-        "calls": calls,
-        "summary": summary(calls),
-        "not_assessed": NOT_ASSESSED,
-        "cautions": case.cautions,
-        "flags": plain(case.flags()),
-        "labels": {label: _label(case, label, label in attributed) for label in LABELS},
-    }
-    return Audit(content)
+            def row(seed: int | None) -> Callable[[str], PerSeed[int | None]]:
+                return lambda label: PerSeed(it.of(seed) if (it := values[label]) else None, ())
 
+            seeds = [None, *range(len(rows) - 1)]
+            by_seed = [(name, row(seed)) for (name, _), seed in zip(rows, seeds, strict=True)]
+            tables.append(
+                tabulate(
+                    "Tipping points", labels, by_seed, None, lambda _, it: "none" if it is None else str(it)
+                )
+            )
+        return tables
 
-def _label(case: Case, label: str, attributed: bool) -> Record:
-    scores, found = case.score(), criterion(label, case.measurements)
-    return {
-        "name": LABEL_NAMES[label],
-        "called": label in scores.calls,
-        "score": score(scores.seed_logits, label),
-        "criterion": plain(found) | {"text": found.text},
-        "finding": plain(case.finding(label)),
-        "expected_region": EXPECTED_REGION.get(label),
-        "regions": [regions(case, label, *definition) for definition in DEFINITIONS],
-        "control": control(case, label),
-        "leads": leads(case, label),
-        "sequence": sequence(case, label),
-        "sweeps": {name: sweep(case, label, name) for name in AXES},
-        "tipping": plain(case.tipping_point(label)),
-        "attribution": attribution(case, label) if attributed else None,
-    }
+    def _label(self, key: str) -> Record:
+        label, found = self.scores.labels[key], self.criteria[key]
 
+        def part(result: Control | LeadGame | Trials | WaveMap | None) -> Record | None:
+            return None if result is None else result.to_dict(key)
 
-def regions(case: Case, label: str, definition: str = "lynx", availability: str = "any") -> Record:
-    game = case.region_game(definition, availability)
-    states = sorted(range(len(DELETED)), key=lambda state: (len(DELETED[state]), -state))
-    return {
-        "definition": definition,
-        "availability": availability,
-        "description": describe_definition(definition, availability),
-        "coverage": game.coverage,
-        "shapley": _each(REGIONS, game.values[..., column(label)]),
-        "leading": plain(game.leading(label)),
-        "states": [{"deleted": list(DELETED[s]), "score": score(game.logits[:, s], label)} for s in states],
-    }
-
-
-def describe_definition(definition: str, availability: str) -> str:
-    fixed = {"any": "in every beat", "complete": "in beats that the paper's delineator completes"}
-    rules = fixed if definition in FIXED_S else AVAILABILITY
-    return f"{REGION_DEFINITIONS[definition]}, {rules[availability]}"
-
-
-def control(case: Case, label: str) -> Record:
-    at, controls = column(label), {region: case.control(region) for region in REGIONS}
-    return {
-        region: found
-        and {
-            "effect": plain(per_seed(float, found.effect[:, at])),
-            "random_effects": [plain(per_seed(float, draw)) for draw in found.random_effects[..., at].T],
-            "largest_random": plain(found.largest_random(label)),
-            "exceeds_all": plain(found.exceeds_all(label)),
+        return {
+            "name": label.name,
+            "threshold": label.threshold,
+            "called": key in self.scores.calls,
+            "score": score_record(self.scores.seed_logits[:, self.scores.labels.index(key)]),
+            "criterion": found and plain(found) | {"text": found.text},
+            "finding": plain(self.findings[key]),
+            "expected_region": label.expected_region,
+            "regions": [game.to_dict(key) for game in self.regions],
+            "control": {region: part(it) for region, it in self.controls.items()},
+            "leads": part(self.leads),
+            "sequence": part(self.sequences),
+            "nuisance": part(self.nuisance),
+            "rates": part(self.rates),
+            "sweeps": {name: it.to_dict(key) for name, it in self.sweeps.items()},
+            "tipping": plain(self.tipping.get(key)),
+            "attribution": self.attributions[key].to_dict() if key in self.attributions else None,
+            "map": part(self.wave_map) if key in self.mapped else None,
         }
-        for region, found in controls.items()
-    }
 
 
-def leads(case: Case, label: str) -> Record:
-    game = case.lead_game()
-    alone, left_out = (
-        {lead: score(logits[:, index], label) for index, lead in enumerate(LEADS)}
-        for logits in (game.alone, game.left_out)
+def alert_records(alerts: Iterable[Alert]) -> list[Record]:
+    return [{"code": alert.code, "text": alert.text, "urgent": alert.urgent} for alert in alerts]
+
+
+def labels_in_question(tracing: Tracing, model: Model) -> list[str]:
+    """Those over their threshold, then the likeliest of each flag's; failing a flag, the likeliest of all."""
+    scores = intact(tracing, model)
+    groups = [flag.labels for flag in quick_flags(scores, tracing.measurements)] or [tuple(model.labels)]
+    return list(dict.fromkeys(scores.over_threshold + [max(group, key=scores.margin) for group in groups]))
+
+
+def audit(tracing: Tracing, model: Model, full: bool, mapped: Collection[str]) -> Audit:
+    scores, labels, on = intact(tracing, model), model.labels, (tracing, model)
+    found = {key: finding(*on, key) for key in labels} if full else findings(*on)
+    audited = [key for key in labels if full or not found[key].brief]
+    tipping = {key: point for key in audited if (point := tipping_point(*on, key))}
+    games = [region_game(*on)] if audited else []
+    if full and isinstance(model, GraphModel):  # the paper's definitions are of nodes to delete
+        games += [region_game(*on, *definition) for definition in DEFINITIONS[1:]]
+    if full:
+        games.append(region_game(*on, method="normal" if model.region_probe == "delete" else "delete"))
+    shape_calls = [key for key in scores.calls if labels[key].expected_region or not labels[key].definition]
+    graph_labels, map_of_waves = list(mapped), None
+    if mapped and not isinstance(model, GraphModel):
+        graph_labels = []
+        with suppress(InfeasibleProbe):
+            map_of_waves = wave_map(*on)
+    return Audit(
+        tracing.exam,
+        model,
+        full,
+        scores,
+        tracing.alerts,
+        [*model.cautions, *tracing.cautions],
+        all_flags(*on),
+        {key: criterion(key, tracing.measurements) for key in labels},
+        found,
+        games,
+        {region: control(*on, region) for region in REGIONS if full and model.region_probe == "delete"},
+        lead_game(*on) if audited else None,
+        sequence_tests(*on) if full or scores.over_threshold else None,
+        nuisance_tests(*on) if full or scores.calls else None,
+        rate_tests(*on) if shape_calls and not full else None,  # the `preserve` sweep holds them
+        {name: sweep(*on, name) for name in AXES if full or name in {it.sweep for it in tipping.values()}},
+        tipping,
+        list(mapped) if map_of_waves else graph_labels,
+        {key: attributions(*on, key) for key in graph_labels},
+        map_of_waves,
     )
-    return {
-        "shapley": _each(LEADS, game.values[..., column(label)]),
-        "alone": alone,
-        "left_out": left_out,
-        "smallest_set": plain(game.smallest_set(label)),
-        "empty": score(game.logits[:, 0], label),
-    }
 
 
-def sequence(case: Case, label: str) -> Record:
-    return {
-        name: {"description": SEQUENCES[name], **_trial(trial, label)}
-        for name, trial in case.sequence_tests().items()
-    }
-
-
-def sweep(case: Case, label: str, name: str) -> Record:
-    axis = AXES[name]
-    return {
-        "title": axis.title,
-        "unit": axis.unit,
-        "recorded": axis.recorded(case.measurements),
-        "points": [{"value": value, **_trial(trial, label)} for value, trial in case.sweep(name).items()],
-    }
-
-
-def attribution(case: Case, label: str) -> Record:
-    content = {}
-    for reference in REFERENCES:
-        found = case.attribution(label, reference)
-        content[reference] = {
-            "steps": PerSeed(found.steps, found.seed_steps),
-            "completeness_error": found.completeness_errors,
-            "unexplained_share": found.unexplained_shares,
-            "reference_logit": per_seed(float, found.reference_logits),
-            "lift": found.lift,
-            "paper_lift": found.paper_lift,
-            "caption": found.caption,
-        }
-    randomised = case.randomisation(label)
-    return plain(content) | {"randomised": plain(randomised) | {"sentence": randomised.sentence}}
-
-
-def plain(value: Any) -> Any:
-    """Dataclasses as dicts and tuples as lists, so that the result equals its own JSON round trip."""
-    if is_dataclass(value):
-        value = {field.name: getattr(value, field.name) for field in fields(value)}
-    if isinstance(value, Mapping):
-        return {key: plain(item) for key, item in value.items()}
-    return [plain(item) for item in value] if isinstance(value, list | tuple) else value
-
-
-def _each(names: tuple[str, ...], values: np.ndarray) -> Record:
-    return {name: plain(per_seed(float, seeds)) for name, seeds in zip(names, values.T, strict=True)}
-
-
-def _trial(trial: Trial, label: str) -> Record:
-    return {"score": trial.scores and score(trial.scores.seed_logits, label), "infeasible": trial.infeasible}
-
-
-def score(seed_logits: np.ndarray, label: str) -> Record | None:
-    logits = seed_logits[:, column(label)].astype(np.float64)
-    if np.isnan(logits).any():
-        return None
-    logit = logits.mean()
-    return {"probability": float(sigmoid(logit)), "logit": float(logit), "seed_logits": logits.tolist()}
+def _bullets(mark: str, items: Iterable[str]) -> list[str]:
+    return [fill(item, WIDTH, initial_indent=f"  {mark} ", subsequent_indent="    ") for item in items]

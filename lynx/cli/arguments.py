@@ -68,6 +68,13 @@ def add_probe(command: argparse.ArgumentParser) -> None:
         "--rr-variation", type=float, metavar="X", help="0 makes the rhythm regular, 2 doubles its variation"
     )
     group.add_argument("--sequence", choices=SEQUENCES, help="reorder or repeat the beats")
+    group.add_argument(
+        "--normal",
+        type=_names,
+        action="extend",
+        metavar="PR,QRS,T",
+        help="regions to replace by a normal wave",
+    )
     group.add_argument("--delete", type=_names, action="extend", metavar="PR,QRS,T", help="regions to delete")
     group.add_argument(
         "--regions", choices=REGION_DEFINITIONS, help="whose regions --delete uses (default: lynx)"

@@ -14,7 +14,6 @@ from lynx.cli.arguments import (
 from lynx.cli.loading import open_case
 from lynx.cli.messages import failure, lines
 from lynx.errors import LynxError
-from lynx.labels import LABELS
 
 
 def add_commands(commands: Commands) -> None:
@@ -28,13 +27,14 @@ def add_commands(commands: Commands) -> None:
     add_reading(command)
     add_probe(command)
 
-    command = add_command(
-        commands, "audit", "test one exam's scores by region, timing, lead and attribution", audit
-    )
+    command = add_command(commands, "audit", "test one exam's calls, and say whether each holds up", audit)
     command.add_argument("path", metavar="PATH", help="an ECG file")
     command.add_argument("--json", action="store_true", help="every number, as JSON")
+    command.add_argument("--full", action="store_true", help="every test for every label, with its table")
     command.add_argument(
-        "--all-labels", action="store_true", help="attribute all six labels, not only those that matter"
+        "--all-labels",
+        action="store_true",
+        help="as --full, and attribute every label, not only those that matter",
     )
     add_model(command)
     add_reading(command)
@@ -48,7 +48,8 @@ def score(args: Namespace) -> bool:
 
 def audit(args: Namespace) -> bool:
     try:
-        result = open_case(args).audit(attribute=LABELS if args.all_labels else None)
+        case = open_case(args)
+        result = case.audit(case.labels if args.all_labels else None, full=args.full or args.all_labels)
     except LynxError as error:
         if not args.json:
             raise

@@ -14,21 +14,19 @@ from typing import TYPE_CHECKING, Any
 from tqdm import tqdm
 
 import lynx
-from lynx.audit.criteria import criterion, quick_flags
 from lynx.cli import tables
 from lynx.cli.arguments import chosen_probe, reading_options
 from lynx.cli.loading import loading
 from lynx.cli.messages import failure
 from lynx.errors import LynxError
 from lynx.exam import Exam
-from lynx.labels import LABELS
 from lynx.probes.probe import Probe
 from lynx.readers import Source, find_exams
 from lynx.support.workers import in_order, useful_workers
 
 if TYPE_CHECKING:
     from lynx.case import Case
-    from lynx.model.ensemble import Model
+    from lynx.model.interface import Model
 
 Result = dict[str, Any]
 PROGRESS_FROM = 50  # exams
@@ -45,6 +43,7 @@ def score_all(args: Namespace) -> bool:
         for result in results:
             failed += "error" in result
             if len(sources) == 1 and failed and not args.json:
+                print(*tables.alerts(result), sep="\n", end="\n" if result.get("alerts") else "")
                 raise LynxError(f"{result['file']}: {result['error']}")
             text = (
                 json.dumps(result)
@@ -106,45 +105,61 @@ class Scorer:
             exam = exam or source.read(**self.reading)
         except LynxError as error:
             return result | {"error": failure(error)}
-        model = self._model()  # a bad checkpoint is no fault of this file, and ends the batch
+        from lynx.audit.record import alert_records
+
+        model = self._model()  # a bad model is no fault of this file, and ends the batch
         result |= {"window": exam.window, "start_s": exam.start_s, "duration_s": exam.duration_s}
         try:
-            return result | _findings(lynx.analyze(exam, model), self.probe)
+            case = lynx.analyze(exam, model)
+            # First, since an exam that cannot be scored may be one that needs a doctor at once.
+            result |= {"alerts": alert_records(case.alerts), "cart_statements": list(exam.cart_statements)}
+            return result | _findings(case, self.probe)
         except Exception as error:  # whatever one exam does, the others are still scored
             return result | {"error": failure(error)}
 
     def _model(self) -> Model:
         import torch
 
-        from lynx.model.checkpoint import load_model
+        from lynx.model.loading import load_model
 
         torch.set_num_threads(1)  # one exam is too small to share out, and OpenMP does not survive a fork
         return load_model(self.model_path)
 
 
 def _findings(case: Case, probe: Probe) -> Result:
+    from lynx.audit.criteria import criterion
+    from lynx.audit.flags import quick_flags
+
     scores = intact = case.score()
     measurements, probed = case.measurements, {}
     if not probe.is_empty:
-        view = case.view(probe)
-        scores, measurements = case.score(probe), view.measurements
+        scores, measurements = case.score(probe), case.view(probe).measurements
         probed = {
             "probe": probe.to_dict(),
             "simulated": probe.describe(),
-            "intact": {"probabilities": intact.probabilities, "calls": intact.calls},
+            "intact": {
+                "probabilities": intact.probabilities,
+                "calls": intact.calls,
+                "withheld": intact.withheld,
+            },
         }
-    criteria = {label: criterion(label, measurements) for label in LABELS}
+    criteria = {label: found for label in case.labels if (found := criterion(label, measurements))}
+    cautions, flags = [*case.model.cautions, *case.quality.cautions], quick_flags(scores, measurements)
     return {
-        "cautions": list(case.quality.cautions),
+        "cautions": list(map(str, cautions)),
+        "caution_codes": [caution.code for caution in cautions],
         "notes": list(case.exam.notes),
         **probed,
         "probabilities": scores.probabilities,
         "logits": scores.logits,
+        "thresholds": case.labels.thresholds,
         "calls": scores.calls,
+        "withheld": scores.withheld,
         "criteria": {label: {"text": c.text, "met": c.met, "note": c.note} for label, c in criteria.items()},
-        "flags": [flag.sentence for flag in quick_flags(scores, measurements)],
+        "flags": [flag.sentence for flag in flags],
+        "flag_kinds": [flag.kind for flag in flags],
         "measurements": asdict(measurements),
         # The cart measured the recording, so its values do not stand beside those of an edited trace.
-        "cart": asdict(case.exam.cart) if case.exam.cart and probe.signal_part().is_empty else None,
+        "cart": asdict(case.exam.cart) if case.exam.cart and not probe.changes_signal else None,
         "model": {"name": case.model.name, "sha256": case.model.sha256},
     }

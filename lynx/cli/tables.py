@@ -4,27 +4,26 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
-from lynx.audit.words import LABEL_NAMES, NOT_ASSESSED, SHORT_NAMES, percent, summary
+from lynx.audit.words import not_assessed, overview
 from lynx.cli.messages import printable
-from lynx.labels import LABELS
+from lynx.labels import Labels
 from lynx.text import MEASUREMENTS
 
 Result = dict[str, Any]
 
 IN_ROWS = ("heart_rate_bpm", "pr_ms", "qrs_ms")
-HEADINGS = {label: label for label in LABELS} | {"SB": "Brady", "ST": "Tachy"}  # to a reader, ST is a segment
 LONGEST_FILE_COLUMN = 60
 
 
 def block(result: Result) -> str:
     intact, cart, measured = result.get("intact"), result["cart"], result["measurements"]
     scores = [["", "Score", "Intact" if intact else "", "", ""]]
-    for label, name in LABEL_NAMES.items():
-        was = percent(intact["probabilities"][label]) if intact else ""
-        call = "CALLED" if label in result["calls"] else ""
-        scores.append(
-            [name, percent(result["probabilities"][label]), was, call, result["criteria"][label]["text"]]
-        )
+    labels = _labels(result)
+    for key, label in labels.items():
+        was = label.percent(intact["probabilities"][key]) if intact else ""
+        call = "CALLED" if key in result["calls"] else "WITHHELD" if key in result["withheld"] else ""
+        rule = result["criteria"].get(key, {}).get("text", "")
+        scores.append([label.name, label.percent(result["probabilities"][key]), was, call, rule])
     measurements = [["", "Ours", "Cart" if cart else "", ""]]
     for field, (name, unit, cart_field) in MEASUREMENTS.items():
         if cart_field:
@@ -37,9 +36,14 @@ def block(result: Result) -> str:
             f"{printable(result['file'])}, {result['window']}",
             *_warnings(result),
             *(f"Note: {n}" for n in result["notes"]),
+            *(f"The cart says: {printable(s)}" for s in result["cart_statements"]),
         ],
         _aligned(scores),
-        [summary(result["calls"]), *(f"Flag: {flag}" for flag in result["flags"]), *remarks],
+        [
+            overview(labels, result["calls"], result["withheld"]),
+            *(f"Flag: {flag}" for flag in result["flags"]),
+            *remarks,
+        ],
         _aligned(measurements),
         [_closing(result)],
     ]
@@ -52,56 +56,74 @@ class Table:
     def __init__(self, files: Sequence[str]) -> None:
         self._file_width = min(LONGEST_FILE_COLUMN, max(len("File"), *map(len, files)))
         self._scored: Result | None = None
+        self._widths: list[int] = []
 
     def row(self, result: Result) -> str:
         file = printable(result["file"])
+        # The line before a row belongs to no other, since it names its file.
+        first = [f"{file}: {alert}" for alert in alerts(result)]
         if "error" in result:
-            return f"{file:{self._file_width}}  ERROR: {result['error']}"
-        lines = []
+            return "\n".join([*first, f"{file:{self._file_width}}  ERROR: {result['error']}"])
+        lines, labels = [], _labels(result)
         if self._scored is None:
             lines += [f"SIMULATED: {result['simulated']}"] if "simulated" in result else []
             names = [MEASUREMENTS[field].name for field in IN_ROWS]
-            lines.append(self._line("File", "Window", [*HEADINGS.values(), *names], "Calls"))
+            headings = [*(label.column for label in labels.values()), *names]
+            self._widths = [max(len(heading), 4) + 2 for heading in headings]
+            lines.append(self._line("File", "Window", headings, "Calls"))
         self._scored = result
-        # The line before a row belongs to no other, since it names its file.
+        lines += first
         lines += [f"{file}: Caution: {caution}" for caution in result["cautions"]]
         lines += [f"{file}: Note: {note}" for note in result["notes"]]
         ours = [_number(result["measurements"][field]) for field in IN_ROWS]
-        lines.append(self._line(file, result["window"], [*_percents(result), *ours], _calls(result)))
+        lines.append(
+            self._line(file, result["window"], [*_percents(labels, result), *ours], _calls(labels, result))
+        )
         if intact := result.get("intact"):
             lines.append(
-                self._line("  intact", "", [*_percents(intact), *[""] * len(IN_ROWS)], _calls(intact))
+                self._line(
+                    "  intact", "", [*_percents(labels, intact), *[""] * len(IN_ROWS)], _calls(labels, intact)
+                )
             )
         if cart := result["cart"]:
             lines.append(
-                self._line("  cart", "", [*[""] * len(LABELS), *(_number(cart[f]) for f in IN_ROWS)], "")
+                self._line("  cart", "", [*[""] * len(labels), *(_number(cart[f]) for f in IN_ROWS)], "")
             )
+        lines += [f"  The cart says: {printable(s)}" for s in result["cart_statements"]]
         lines += [f"  Flag: {flag}" for flag in result["flags"]]
         return "\n".join(lines)
 
     def footer(self) -> str:
-        key = (
-            "Brady and Tachy are sinus bradycardia and tachycardia. Rate is per minute; PR and QRS are in ms."
-        )
+        key = "Rate is per minute; PR and QRS are in ms."
         return f"\n{key}\n{_closing(self._scored)}" if self._scored else ""
 
     def _line(self, file: str, window: str, numbers: list[str], calls: str) -> str:
-        return (
-            f"{file:{self._file_width}}  {window:17}{''.join(f'{n:>6}' for n in numbers)}  {calls}".rstrip()
-        )
+        cells = "".join(number.rjust(width) for number, width in zip(numbers, self._widths, strict=True))
+        return f"{file:{self._file_width}}  {window:17}{cells}  {calls}".rstrip()
+
+
+def alerts(result: Result) -> list[str]:
+    return [
+        f"{'URGENT' if alert['urgent'] else 'Alert'}: {alert['text']}" for alert in result.get("alerts", ())
+    ]
 
 
 def _warnings(result: Result) -> list[str]:
     simulated = [f"SIMULATED: {result['simulated']}"] if "simulated" in result else []
-    return [*simulated, *(f"Caution: {caution}" for caution in result["cautions"])]
+    return [*alerts(result), *simulated, *(f"Caution: {caution}" for caution in result["cautions"])]
 
 
-def _percents(scores: Result) -> list[str]:
-    return [percent(scores["probabilities"][label]) for label in LABELS]
+def _labels(result: Result) -> Labels:
+    return Labels(result["thresholds"], result["thresholds"])
 
 
-def _calls(scores: Result) -> str:
-    return ", ".join(SHORT_NAMES[label] for label in scores["calls"]) or "none of the six"
+def _percents(labels: Labels, scores: Result) -> list[str]:
+    return [label.percent(scores["probabilities"][key]) for key, label in labels.items()]
+
+
+def _calls(labels: Labels, scores: Result) -> str:
+    withheld = [f"{labels[key].short} withheld" for key in scores["withheld"]]
+    return ", ".join([*(labels[key].short for key in scores["calls"]), *withheld]) or "no call"
 
 
 def _number(value: float | None, unit: str = "") -> str:
@@ -110,7 +132,7 @@ def _number(value: float | None, unit: str = "") -> str:
 
 def _closing(result: Result) -> str:
     model = f"Model {printable(result['model']['name'])} ({result['model']['sha256'][:12]})"
-    return textwrap.fill(f"{NOT_ASSESSED} {model}. For research use only.", 100)
+    return textwrap.fill(f"{not_assessed(_labels(result))} {model}. For research use only.", 100)
 
 
 def _aligned(rows: list[list[str]]) -> list[str]:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 
 from lynx.exam import Exam
 from lynx.graph.settings import Preprocessing
+from lynx.probes.spans import Spans, is_any_of, paint_regions
 from lynx.support.compiled import compiled
 from lynx.waves.filter import BAND_HZ, FS, band_pass, median, paper_band_pass
 from lynx.waves.prepare import prepare
@@ -57,6 +59,15 @@ class Nodes:
 
 def starts(counts: np.ndarray) -> np.ndarray:
     return np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
+
+
+def node_regions(nodes: Nodes, spans: Spans) -> np.ndarray:
+    """(nodes,) index into `REGIONS`, or -1 outside them all."""
+    return paint_regions(spans, int(nodes.sample.max(initial=0)) + 1)[nodes.node_lead, nodes.sample]
+
+
+def in_regions(nodes: Nodes, spans: Spans, regions: Collection[str]) -> np.ndarray:
+    return is_any_of(node_regions(nodes, spans), regions)
 
 
 def prepare_strip(exam: Exam, settings: Preprocessing) -> Strip:

@@ -12,11 +12,12 @@ from torch import nn
 
 from lynx.errors import LynxError
 from lynx.graph.settings import Preprocessing
-from lynx.labels import LABELS
+from lynx.labels import Labels
 from lynx.model.config import NetworkConfig
-from lynx.model.ensemble import Model
+from lynx.model.ensemble import GraphModel
 from lynx.model.network import Network
 from lynx.support.assets import ASSETS
+from lynx.support.memory import keep_freed_blocks
 from lynx.support.weights import read_weights, write_weights
 
 FORMAT_VERSION = 1
@@ -24,9 +25,9 @@ METADATA_KEY = "lynx_checkpoint"
 SHIPPED = ASSETS / "lynx-ecg.safetensors"
 
 
-def save_model(model: Model, path: Path) -> None:
+def save_model(model: GraphModel, path: Path) -> None:
     settings = {
-        "labels": LABELS,
+        "labels": list(model.labels),
         "seeds": len(model.networks),
         "network": asdict(model.config),
         "preprocessing": asdict(model.preprocessing),
@@ -36,7 +37,7 @@ def save_model(model: Model, path: Path) -> None:
     write_weights(path, METADATA_KEY, FORMAT_VERSION, nn.ModuleList(model.networks), settings)
 
 
-def load_model(path: str | Path | None = None) -> Model:
+def load_checkpoint(path: str | Path | None = None) -> GraphModel:
     """The shipped model, or the checkpoint at `path`. A file is read again only after it has changed."""
     path = SHIPPED if path is None else Path(path).expanduser()
     if not path.is_file():
@@ -46,17 +47,24 @@ def load_model(path: str | Path | None = None) -> Model:
 
 
 @lru_cache(maxsize=8)
-def _load(path: Path, _modified_ns: int, _size: int) -> Model:
+def _load(path: Path, _modified_ns: int, _size: int) -> GraphModel:
+    keep_freed_blocks()
     networks, settings = read_weights(path, METADATA_KEY, FORMAT_VERSION, _untrained)
-    return Model(
+    return GraphModel(
         tuple(network for network in networks if isinstance(network, Network)),
         Preprocessing(**settings["preprocessing"]),
         tuple(settings["node_medians"]),
         settings["training"],
         name=path.stem,
         sha256=hashlib.sha256(path.read_bytes()).hexdigest(),
+        labels=Labels(settings["labels"]),
+        path=path,
     )
 
 
 def _untrained(settings: dict[str, Any]) -> nn.ModuleList:
-    return nn.ModuleList(Network(NetworkConfig(**settings["network"])) for _ in range(settings["seeds"]))
+    config, outputs = NetworkConfig(**settings["network"]), len(settings["labels"])
+    return nn.ModuleList(Network(config, outputs=outputs) for _ in range(settings["seeds"]))
+
+
+load_model = load_checkpoint  # TEMPORARY

@@ -28,9 +28,9 @@ class Beats(NamedTuple):
 
 
 class Network(nn.Module):
-    def __init__(self, config: NetworkConfig, backend: Backend = "cpu") -> None:
+    def __init__(self, config: NetworkConfig, backend: Backend = "cpu", outputs: int = len(LABELS)) -> None:
         super().__init__()
-        self.config = config
+        self.config, self.outputs = config, outputs
         layers = import_module(f"lynx.model.{backend}_layers")
         width, gate = config.width, config.gate
         node_size, edge_size, beat_size = SIZES[config.features]
@@ -52,20 +52,20 @@ class Network(nn.Module):
         self.gat_norms = nn.ModuleList(nn.LayerNorm(width) for _ in self.gat)
         self.beat_pool = layers.AttentionPool(mlp(width, gate, 1))
         self.lead_gate = mlp(width, gate, 1)
-        self.head = mlp(width, gate, len(LABELS))
+        self.head = mlp(width, gate, outputs)
         self.evidence = Evidence(width) if config.evidence else None
         # Each label's scale and shift, fitted after training.
-        self.calibration = nn.Buffer(torch.stack([torch.ones(len(LABELS)), torch.zeros(len(LABELS))]))
+        self.calibration = nn.Buffer(torch.stack([torch.ones(outputs), torch.zeros(outputs)]))
         self.dropout, self.head_dropout = nn.Dropout(config.dropout), nn.Dropout(config.head_dropout)
 
     def on(self, backend: Backend) -> Network:
         """A copy with the same weights."""
-        network = Network(self.config, backend).train(self.training)
+        network = Network(self.config, backend, self.outputs).train(self.training)
         network.load_state_dict(self.state_dict())
         return network
 
     def forward(self, batch: Batch) -> Tensor:
-        """(exams, 6) logits."""
+        """(exams, labels) logits."""
         return self.score(self.embed_leads(batch), batch.present)
 
     def embed_leads(self, batch: Batch, features: Features | None = None) -> Tensor:

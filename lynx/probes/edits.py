@@ -7,21 +7,25 @@ from dataclasses import replace
 import numpy as np
 
 from lynx.errors import InfeasibleProbe
+from lynx.probes.normal import restore_durations
 from lynx.probes.probe import Probe
-from lynx.probes.retime import retime, scale_cycles, warp
+from lynx.probes.retime import retime, scale_cycles
+from lynx.probes.time_map import splice, stretch_beats, warp
 from lynx.waves.delineation import global_marks
 from lynx.waves.measurements import measured_beats
 from lynx.waves.strip import Strip
 
 
 def edit(strip: Strip, probe: Probe) -> Strip:
-    """The strip after the probe's sequence and timing edits."""
-    if not (probe.sequence or probe.retimes):
+    """The strip after the probe's sequence and timing edits. Normal waves only get their room."""
+    if not probe.changes_signal:
         return strip
     if len(strip.r) < 3:
         raise InfeasibleProbe("Changing the beats needs at least three of them.")
     if probe.sequence:
         strip = resequence(strip, probe.sequence)
+    if probe.normal:
+        strip = restore_durations(strip, probe.normal)
     if probe.rate_mode == "uniform" and probe.heart_rate is not None:
         strip, probe = scale_cycles(strip, probe.heart_rate), replace(probe, heart_rate=None)
     return retime(strip, probe) if probe.retimes else strip
@@ -33,11 +37,11 @@ def resequence(strip: Strip, sequence: str) -> Strip:
     order = np.arange(len(durations))
     if sequence == "shuffled":
         order[1:-1] = np.random.default_rng(0).permutation(order[1:-1])  # seeded: a report must repeat
-        return _splice(strip, order)
+        return splice(strip, order)
     if sequence == "equalized":
         durations[1:-1] = np.round(np.median(durations[1:-1]))
-        return _stretch_beats(strip, durations)
-    template = _splice(strip, np.full_like(order, _typical_beat(strip)))
+        return stretch_beats(strip, durations)
+    template = splice(strip, np.full_like(order, _typical_beat(strip)))
     if sequence == "template":
         return template
     return _restore_timing(template, strip)
@@ -51,21 +55,6 @@ def _typical_beat(strip: Strip) -> int:
     usual = measured_beats(strip, global_marks(strip))[1:-1]
     durations = np.diff(strip.bounds)[1:-1]
     return 1 + int(np.lexsort((np.abs(durations - np.median(durations)), ~usual))[0])
-
-
-def _splice(strip: Strip, order: np.ndarray) -> Strip:
-    durations = np.diff(strip.bounds)[order]
-    bounds = np.append(0, np.cumsum(durations))
-    shift = bounds[:-1] - strip.bounds[order]
-    mv = strip.mv.take(np.arange(bounds[-1]) - np.repeat(shift, durations), axis=1)
-    return replace(
-        strip, mv=mv, r=strip.r[order] + shift, bounds=bounds, marks=strip.marks[:, order] + shift[:, None]
-    )
-
-
-def _stretch_beats(strip: Strip, durations: np.ndarray) -> Strip:
-    bounds = np.append(0, np.cumsum(durations))
-    return replace(warp(strip, strip.bounds, bounds), bounds=bounds)
 
 
 def _restore_timing(template: Strip, original: Strip) -> Strip:

@@ -11,6 +11,7 @@ from lynx.errors import LynxError
 from lynx.exam import LEADS
 
 REGIONS = ("PR", "QRS", "T")
+REGION_PROBES = {"delete": "deleted", "normal": "made normal"}  # the two fields that take regions
 RATE_MODES = {
     "adaptive": "PR and QRS kept",
     "preserve": "PR, QRS and QT kept",
@@ -35,7 +36,7 @@ RANGES = {"heart_rate": (20, 250), "pr_ms": (60, 600), "qrs_ms": (40, 300), "rr_
 
 @dataclass(frozen=True)
 class Probe:
-    """Applied in this order: sequence, timing, deletion, leads."""
+    """Applied in this order: sequence, normal waves, timing, deletion, leads."""
 
     heart_rate: float | None = None  # beats/min
     rate_mode: str = "adaptive"
@@ -47,6 +48,7 @@ class Probe:
     leads: Collection[str] | None = None  # those to keep; None keeps all
     regions: str = "lynx"
     availability: str = "any"
+    normal: Collection[str] = frozenset()  # regions that a normal wave replaces
 
     def __post_init__(self) -> None:
         for name, (low, high) in RANGES.items():
@@ -61,7 +63,8 @@ class Probe:
         require_choice("availability", self.availability, AVAILABILITY)
         if self.sequence is not None:
             require_choice("sequence", self.sequence, SEQUENCES)
-        object.__setattr__(self, "delete", _subset("delete", self.delete or (), REGIONS))
+        for name in REGION_PROBES:
+            object.__setattr__(self, name, _subset(name, getattr(self, name) or (), REGIONS))
         if self.leads is not None:
             kept = _subset("leads", self.leads, LEADS)
             object.__setattr__(self, "leads", None if len(kept) == len(LEADS) else kept)
@@ -71,20 +74,24 @@ class Probe:
         return (self.heart_rate, self.pr_ms, self.qrs_ms, self.rr_variation) != (None, None, None, 1)
 
     @property
+    def changes_signal(self) -> bool:
+        return bool(self.retimes or self.sequence or self.normal)
+
+    @property
     def is_empty(self) -> bool:
-        return not (self.retimes or self.sequence or self.delete or self.leads is not None)
+        return not (self.changes_signal or self.delete or self.leads is not None)
 
     def signal_part(self) -> Probe:
         """The edits that change the trace itself."""
+        if not self.changes_signal:
+            return INTACT
         mode = self.rate_mode if self.retimes else "adaptive"
         return replace(self, rate_mode=mode, delete=(), leads=None, regions="lynx", availability="any")
 
-    def graph_part(self) -> Probe:
-        """The edits that change the graphs: all but the choice of leads."""
-        return replace(self, leads=None) if self.delete else self.signal_part()
-
     def describe(self) -> str:
         parts = [SEQUENCES[self.sequence]] if self.sequence else []
+        if self.normal:
+            parts.append(f"{name_regions(self.normal)} made normal")
         if self.heart_rate is not None:
             parts.append(f"{self.heart_rate:g} beats/min ({RATE_MODES[self.rate_mode]})")
         parts += [f"{name} {ms:g} ms" for name, ms in (("PR", self.pr_ms), ("QRS", self.qrs_ms)) if ms]
@@ -93,8 +100,7 @@ class Probe:
         if self.delete:
             how = [REGION_DEFINITIONS[self.regions]] if self.regions != "lynx" else []
             how += [AVAILABILITY[self.availability]] if self.availability != "any" else []
-            deleted = " + ".join(region for region in REGIONS if region in self.delete)
-            parts.append(f"{deleted} deleted" + (f" ({', '.join(how)})" if how else ""))
+            parts.append(f"{name_regions(self.delete)} deleted" + (f" ({', '.join(how)})" if how else ""))
         if self.leads is not None:
             kept = [lead for lead in LEADS if lead in self.leads]
             dropped = [lead for lead in LEADS if lead not in self.leads]
@@ -105,10 +111,14 @@ class Probe:
     def to_dict(self) -> dict[str, Any]:
         """The settings that differ from the defaults, ready for JSON; `Probe(**it)` is equal to this."""
         values = {f.name: value for f in fields(self) if (value := getattr(self, f.name)) != f.default}
-        for name, order in (("delete", REGIONS), ("leads", LEADS)):
+        for name, order in (("delete", REGIONS), ("normal", REGIONS), ("leads", LEADS)):
             if name in values:
                 values[name] = [item for item in order if item in values[name]]
         return values
+
+
+def name_regions(regions: Collection[str]) -> str:
+    return " + ".join(region for region in REGIONS if region in regions)
 
 
 def require_choice(name: str, value: object, allowed: Collection[str]) -> None:
@@ -123,3 +133,6 @@ def _subset(name: str, values: Iterable[str], allowed: Collection[str]) -> froze
     for item in items:
         require_choice(name, item, allowed)
     return frozenset(items)
+
+
+INTACT = Probe()

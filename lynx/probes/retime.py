@@ -8,10 +8,11 @@ import numpy as np
 
 from lynx.errors import InfeasibleProbe
 from lynx.probes.probe import Probe
+from lynx.probes.time_map import warp
 from lynx.waves.delineation import global_marks, within_strip
 from lynx.waves.filter import FS, median
 from lynx.waves.measurements import measure
-from lynx.waves.strip import P_OFFSET, P_ONSET, QRS_OFFSET, QRS_ONSET, T_OFFSET, Strip, midpoint_bounds
+from lynx.waves.strip import P_OFFSET, P_ONSET, QRS_OFFSET, QRS_ONSET, T_OFFSET, Strip
 
 # A beat is five stretches between six knots: P onset, P offset, QRS onset, R, QRS offset, T offset.
 P_WAVE, PR_SEGMENT, BEFORE_R, AFTER_R, ST_T = range(5)
@@ -24,27 +25,6 @@ MIN_P_WAVE = round(0.030 * FS)
 MAX_CRAMPED_SHARE = 0.10  # the paper's feasibility rule
 
 
-def warp(strip: Strip, old: np.ndarray, new: np.ndarray) -> Strip:
-    """Move the instants `old` to `new`, linearly between them and rigidly outside them."""
-    samples = strip.mv.shape[1]
-    old, new = _with_rigid_ends(old, new)
-    first, end = np.round(np.interp([0, samples], old, new))
-    new = new - first
-    source = np.interp(np.arange(end - first), new, old).clip(0, samples - 1)
-    left = source.astype(np.intp)
-    mv = strip.mv.take(left, axis=1)
-    mv += (strip.mv.take(left + 1, axis=1, mode="clip") - mv) * (source - left).astype(mv.dtype)
-    r = np.round(np.interp(strip.r, old, new)).astype(np.int64).clip(0, len(source) - 1)
-    bounds = midpoint_bounds(r, len(source))
-    return replace(strip, mv=mv, r=r, bounds=bounds, marks=np.interp(strip.marks, old, new))
-
-
-def _with_rigid_ends(old: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    far = 1000 * FS
-    old, new = (np.concatenate([knots[:1] - far, knots, knots[-1:] + far]) for knots in (old, new))
-    return old, new
-
-
 def scale_cycles(strip: Strip, heart_rate_bpm: float) -> Strip:
     """The paper's uniform change: every wave is scaled with the rate."""
     old = np.r_[-1, strip.r, strip.mv.shape[1]]
@@ -54,7 +34,7 @@ def scale_cycles(strip: Strip, heart_rate_bpm: float) -> Strip:
 
 def retime(strip: Strip, probe: Probe) -> Strip:
     """Diastole absorbs every change; in the adaptive mode, ST-T gives way once diastole has run out."""
-    old, has_p = _knots(strip)
+    old, has_p = knots(strip)
     stretches = np.diff(old)
     if probe.pr_ms is not None:
         _set_pr(stretches, has_p, _change(strip, "pr_ms", probe.pr_ms))
@@ -77,7 +57,7 @@ def retime(strip: Strip, probe: Probe) -> Strip:
     new = np.cumsum(np.column_stack([np.zeros(len(old), int), stretches]), axis=1)
     new += (np.append(0, np.cumsum(rr)) - new[:, R])[:, None]
     warped = warp(strip, *_with_unseen_beats(old, new, strip.mv.shape[1]))
-    return replace(warped, marks=_move_marks(strip.marks, old, new + warped.r[1] - new[1, R]))
+    return replace(warped, marks=move_marks(strip.marks, old, new + warped.r[1] - new[1, R]))
 
 
 def _with_unseen_beats(old: np.ndarray, new: np.ndarray, samples: int) -> tuple[np.ndarray, np.ndarray]:
@@ -85,7 +65,7 @@ def _with_unseen_beats(old: np.ndarray, new: np.ndarray, samples: int) -> tuple[
 
     Without them the first and last beats would keep half a cycle at the recorded rate.
     """
-    old_rr, new_rr = (float(median(np.diff(knots[:, R]))) for knots in (old, new))
+    old_rr, new_rr = (float(median(np.diff(each[:, R]))) for each in (old, new))
     added = []
     for end, way, margin in ((0, -1, old[0, R]), (-1, 1, samples - old[-1, R])):
         away = max(old_rr, margin, np.ptp(old[end]) + 1)
@@ -95,7 +75,7 @@ def _with_unseen_beats(old: np.ndarray, new: np.ndarray, samples: int) -> tuple[
     return np.concatenate([old_before, *old, old_after]), np.concatenate([new_before, *new, new_after])
 
 
-def _move_marks(marks: np.ndarray, old: np.ndarray, new: np.ndarray) -> np.ndarray:
+def move_marks(marks: np.ndarray, old: np.ndarray, new: np.ndarray) -> np.ndarray:
     """A lead's mark may lie just outside its wave's knots: it moves with the wave, not with the gap."""
     inside = marks.clip(old[:, FIRST_KNOT], old[:, LAST_KNOT])
     moved = np.interp(inside, old.ravel(), new.ravel()) + (marks - inside)
@@ -120,7 +100,7 @@ def _cycles(strip: Strip, probe: Probe, shortest: np.ndarray) -> np.ndarray | No
     return np.maximum(np.round(wanted).astype(int), shortest)
 
 
-def _knots(strip: Strip) -> tuple[np.ndarray, np.ndarray]:
+def knots(strip: Strip) -> tuple[np.ndarray, np.ndarray]:
     """(beats, 6) whole samples, strictly increasing when flattened, and which beats have a P wave."""
     seen = global_marks(strip)[:, [P_ONSET, P_OFFSET, QRS_ONSET, QRS_OFFSET, T_OFFSET]]
     found = ~np.isnan(within_strip(seen, strip))
@@ -138,10 +118,10 @@ def _knots(strip: Strip) -> tuple[np.ndarray, np.ndarray]:
     overlap = np.maximum(offsets[:-1, -1] - onsets[1:, 0], 0)
     offsets[:-1, -1] -= overlap // 2
     onsets[1:, 0] += overlap - overlap // 2
-    knots = np.column_stack([onsets, strip.r, offsets]).ravel()
-    rank, is_r = np.arange(len(knots)), np.arange(len(knots)) % 6 == R
-    ceiling = np.minimum.accumulate(np.where(is_r, knots - rank, np.inf)[::-1])[::-1]
-    ordered = np.maximum.accumulate(np.minimum(knots - rank, ceiling)) + rank
+    flat = np.column_stack([onsets, strip.r, offsets]).ravel()
+    rank, is_r = np.arange(len(flat)), np.arange(len(flat)) % 6 == R
+    ceiling = np.minimum.accumulate(np.where(is_r, flat - rank, np.inf)[::-1])[::-1]
+    ordered = np.maximum.accumulate(np.minimum(flat - rank, ceiling)) + rank
     return ordered.astype(int).reshape(-1, 6), has_p
 
 

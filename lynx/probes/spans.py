@@ -1,4 +1,4 @@
-"""Where PR, QRS and T lie under each region definition, and which nodes fall inside them."""
+"""Where PR, QRS and T lie under each region definition."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ from collections.abc import Collection
 
 import numpy as np
 
-from lynx.graph.nodes import Nodes
 from lynx.probes.probe import REGIONS
 from lynx.support.compiled import compiled
 from lynx.waves.filter import FS
@@ -49,16 +48,35 @@ def region_spans(strip: Strip, regions: str = "lynx", availability: str = "any")
     }
 
 
-def node_regions(nodes: Nodes, spans: Spans) -> np.ndarray:
-    """(nodes,) index into `REGIONS`, or -1 outside them all. A node on a shared boundary is in QRS."""
-    painted = np.full((len(spans["QRS"]), int(nodes.sample.max(initial=0)) + 1), -1, np.int8)
+def inside_spans(spans: Spans, regions: Collection[str], at: np.ndarray) -> np.ndarray:
+    """(12, instants) bool."""
+    samples = np.round(at).astype(int)
+    return is_any_of(paint_regions(spans, samples.max() + 1)[:, samples], regions)
+
+
+def paint_regions(spans: Spans, samples: int) -> np.ndarray:
+    """(12, samples) index into `REGIONS`, or -1 outside them all. A shared boundary is in QRS."""
+    painted = np.full((len(spans["QRS"]), samples), -1, np.int8)
     for region in ("T", "PR", "QRS"):
         _paint(painted, np.ascontiguousarray(spans[region]), REGIONS.index(region))
-    return painted[nodes.node_lead, nodes.sample]
+    return painted
 
 
-def in_regions(nodes: Nodes, spans: Spans, regions: Collection[str]) -> np.ndarray:
-    return np.array([region in regions for region in REGIONS] + [False])[node_regions(nodes, spans)]
+def is_any_of(painted: np.ndarray, regions: Collection[str]) -> np.ndarray:
+    return np.array([region in regions for region in REGIONS] + [False])[painted]
+
+
+def displace(span: np.ndarray, strip: Strip, phase: float) -> np.ndarray:
+    """Slide each span off itself: phase 0 starts where it ends, and phase 1 ends where it starts.
+
+    Like a region, the stretch keeps its place in the cycle from beat to beat and from lead to lead.
+    """
+    length, rr = np.diff(span)[..., 0], np.diff(strip.r)
+    side, cycle = (1, np.append(rr, rr[-1])) if phase < 0.5 else (-1, np.append(rr[0], rr))
+    room = cycle - 2 * length
+    # A region longer than half its cycle cannot be avoided; half a cycle away overlaps it least.
+    shift = np.where(room > 0, length + min(phase, 1 - phase) * room, cycle / 2)
+    return span + side * shift[..., None]
 
 
 @compiled
@@ -67,3 +85,11 @@ def _paint(painted: np.ndarray, spans: np.ndarray, value: int) -> None:
         for start, end in spans[lead]:
             if start <= end and end >= 0:
                 painted[lead, max(0, int(np.ceil(start))) : int(end) + 1] = value
+
+
+def __getattr__(name: str):  # type: ignore  # noqa  TEMPORARY
+    from importlib import import_module
+
+    if name == "node_regions":
+        return import_module("lynx.graph.nodes").node_regions
+    raise AttributeError(name)

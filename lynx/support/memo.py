@@ -14,14 +14,17 @@ class Memo:
 
     def __init__(self, size: int) -> None:
         self._results: LRUCache[Hashable, Any] = LRUCache(size)
-        remember = cached(self._results, key=lambda key, _: key, condition=Condition())
+        self._condition = Condition()
+        remember = cached(self._results, key=lambda key, _: key, condition=self._condition)
         self._get = remember(lambda _, compute: compute())
 
     def __call__(self, key: Hashable, compute: Callable[[], T]) -> T:
         return self._get(key, compute)
 
-    def __contains__(self, key: Hashable) -> bool:
-        return key in self._results
+    def get(self, key: Hashable) -> Any:
+        """None unless the result is ready."""
+        with self._condition:
+            return self._results.get(key)
 
     def put(self, key: Hashable, result: T) -> T:
         """A result that another thread stored first stays, and is returned."""
@@ -33,7 +36,7 @@ class Cache:
 
     def __init__(self) -> None:
         self.kept = Memo(1024)  # more than there are
-        self.large = Memo(12)  # such as edited signals and their graphs
+        self.large = Memo(16)  # such as edited signals and their graphs
         self.small = Memo(1024)  # such as scores
 
 

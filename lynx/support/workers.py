@@ -17,9 +17,9 @@ from lynx.errors import LynxError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# A forked worker starts with the model loaded. Elsewhere forking is unsafe, and each worker spends
-# seconds importing torch, which only a long batch repays.
-START_METHOD, EXAMS_PER_WORKER = ("fork", 8) if sys.platform == "linux" else ("spawn", 200)
+# A forked worker starts with the model loaded. A spawned one spends seconds importing torch, which only a
+# long batch repays.
+EXAMS_PER_WORKER = {"fork": 8, "spawn": 200}
 QUEUED_PER_WORKER = 8
 
 tqdm.monitor_interval = 0  # its thread would be running when the workers are forked
@@ -32,7 +32,13 @@ def cores() -> int:
 
 
 def useful_workers(exams: int, most: int | None) -> int:
-    return 1 if exams < 2 * EXAMS_PER_WORKER else min(most or cores(), exams // EXAMS_PER_WORKER)
+    each = EXAMS_PER_WORKER[start_method()]
+    return 1 if exams < 2 * each else min(most or cores(), exams // each)
+
+
+def start_method() -> str:
+    """Forking is safe only on Linux, and there only without other threads, which a server has."""
+    return "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
 
 
 def in_order(function: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Iterator[Result]:
@@ -40,7 +46,7 @@ def in_order(function: Callable[[Item], Result], items: Iterable[Item], workers:
     if workers == 1:
         yield from map(function, items)
         return
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context(START_METHOD), _start_worker)
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context(start_method()), _start_worker)
     queued: deque[Future[Result]] = deque()
     try:
         for item in items:

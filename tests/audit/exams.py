@@ -48,6 +48,7 @@ probes = st.builds(
     rr_variation=st.just(1) | st.floats(*RANGES["rr_variation"]),
     sequence=st.none() | st.sampled_from(list(SEQUENCES)),
     delete=st.sets(st.sampled_from(REGIONS)),
+    normal=st.just(()) | st.sets(st.sampled_from(REGIONS)),
     leads=st.none() | lead_sets,
     regions=st.sampled_from(["lynx", "fixed"]),
     availability=st.sampled_from(list(AVAILABILITY)),

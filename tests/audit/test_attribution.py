@@ -6,7 +6,7 @@ import torch
 
 from lynx import LABELS, LEADS, Probe, analyze
 from lynx.audit import attribution
-from lynx.probes.spans import in_regions
+from lynx.graph.nodes import in_regions
 from lynx.simulator import simulate
 from tests.audit.exams import case_of, exam_of
 from tests.audit.models import random_model
@@ -41,7 +41,7 @@ def test_nodes_and_the_reference_add_up_to_the_logit(kind, label):
     error = abs(found.values.sum() + rest - logit) / abs(logit - rest)
     assert found.completeness_error == pytest.approx(error, abs=1e-3) and error < 0.05
     assert found.unexplained_share == pytest.approx(abs(rest) / (abs(rest) + abs(logit - rest)), abs=1e-3)
-    inside, sizes = in_regions(case.graph(), case.spans(), {"QRS"}), np.abs(found.values)
+    inside, sizes = in_regions(case.graph(), case.view().spans, {"QRS"}), np.abs(found.values)
     assert found.lift["QRS"].ensemble == pytest.approx(sizes[inside].sum() / sizes.sum() / inside.mean())
     assert abs(case.randomisation(label).correlation.ensemble) < 0.5
 

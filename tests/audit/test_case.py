@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from lynx import LABELS, CannotScore, Exam, LynxError, Probe, analyze
-from lynx.audit.words import NOT_ASSESSED
-from lynx.model.ensemble import Model
+from lynx.audit.scoring import try_probes
+from lynx.model.ensemble import GraphModel
 from lynx.simulator import simulate
 from lynx.support.memo import Memo
 from tests.audit.exams import MISSING, case_of, exam_of
@@ -20,14 +20,16 @@ from tests.audit.models import random_model, rule_model
 def checked(audit):
     content = audit.to_dict()
     assert json.loads(json.dumps(content, allow_nan=False)) == content
-    assert not re.search(r"normal|\bnan\b|\bNone\b|\bST\b", str(audit))
+    assert not re.search(r"\bnormal (ECG|exam)|\bnan\b|\bNone\b|\bST\b", str(audit))
     return content
 
 
 def test_an_exam_with_no_call_is_not_called_normal():
     content = checked(analyze(exam_of("sinus"), rule_model(lambda *_: {})).audit(attribute=()))
     assert content["calls"] == content["flags"] == []
-    assert "none of its six labels" in content["summary"] and content["not_assessed"] == NOT_ASSESSED
+    assert content["not_assessed"] and {it["finding"]["verdict"] for it in content["labels"].values()} == {
+        "not_called"
+    }
 
 
 def test_af_has_no_pr_to_sweep_or_delete():
@@ -60,7 +62,8 @@ def test_missing_leads_are_shown_as_such_and_the_record_agrees_with_the_api():
 def test_the_papers_configuration_with_one_seed_is_audited_too():
     case = analyze(simulate(duration_s=5, heart_rate_bpm=60).exam, random_model(1, "paper"))
     content = checked(case.audit(attribute=["SB"]))
-    assert "one seed" in content["labels"]["SB"]["finding"]["sentences"][-1]
+    assert content["model"]["seeds"] == 1 and content["labels"]["SB"]["attribution"]
+    assert len(content["labels"]["SB"]["score"]["seed_logits"]) == 1
 
 
 def test_an_exam_that_cannot_be_scored_is_drawn_but_not_audited():
@@ -91,9 +94,9 @@ def test_a_bad_argument_is_an_expected_failure(ask):
 
 def test_threads_share_the_work_and_leads_need_none(monkeypatch):
     alone = {label: case_of("LBBB").region_shapley(label) for label in LABELS}
-    passes, embed = [], Model.embed_leads
+    passes, embed = [], GraphModel.embed_leads
     monkeypatch.setattr(
-        Model, "embed_leads", lambda model, batch: passes.append(batch) or embed(model, batch)
+        GraphModel, "embed_leads", lambda model, batch: passes.append(batch) or embed(model, batch)
     )
     case = analyze(exam_of("LBBB"), random_model())
     with ThreadPoolExecutor(6) as pool:
@@ -125,7 +128,7 @@ def test_findings_do_not_wait_for_neurokit():
 def test_graphs_scored_together_equal_those_scored_alone_and_leave_the_intact_score_as_it_is():
     probes = [Probe(delete=gone) for gone in ((), ("T",), ("PR", "QRS"), ("T",))] + [Probe(heart_rate=48)]
     together, alone = analyze(exam_of("sinus")), analyze(exam_of("sinus"))
-    scores = together.score_graphs([together.graph(probe) for probe in probes])
+    scores = [trial.scores for trial in try_probes(together.tracing, together.model, probes)]
     for probe, found in zip(probes, scores, strict=True):
         assert found.logits == pytest.approx(alone.score(probe).logits, abs=1e-4)
         assert found.logits == together.score(probe).logits

@@ -7,16 +7,17 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lynx import LABELS, LEADS, InfeasibleProbe, Probe
-from lynx.audit.record import DEFINITIONS
-from lynx.audit.regions import DELETED, PHASES, displace
+from lynx import LABELS, LEADS, InfeasibleProbe, Probe, analyze
+from lynx.audit.regions import DEFINITIONS, DELETED, PHASES
 from lynx.audit.shapley import shapley
 from lynx.graph.edges import connect, delete
+from lynx.graph.nodes import in_regions
+from lynx.probes.edited import Edited
 from lynx.probes.probe import REGIONS
-from lynx.probes.spans import in_regions, region_spans
+from lynx.probes.spans import displace, region_spans
 from lynx.waves.filter import FS
 from lynx.waves.strip import P_OFFSET, P_ONSET
-from tests.audit.exams import MISSING, case_of, kinds, lead_sets
+from tests.audit.exams import MISSING, case_of, exam_of, kinds, lead_sets
 
 labels = st.sampled_from(LABELS)
 
@@ -83,9 +84,9 @@ def test_deletion_and_bridging_equal_the_baselines_given_the_same_marks(baseline
 
 def test_a_p_wave_before_its_beats_boundary_is_deleted_whole():
     case, probe = case_of("long PR"), Probe(heart_rate=100, delete={"PR"})
-    strip, whole = case.edited(probe), case.graph(probe.signal_part())
+    strip, whole = case.view(probe).strip, case.graph(probe.signal_part())
     lead, beat = LEADS.index("II"), 5
-    start, end = case.spans(probe)["PR"][lead, beat]
+    start, end = case.view(probe).spans["PR"][lead, beat]
     assert start == strip.marks[lead, beat, P_ONSET] < strip.bounds[beat] - 5
 
     def early_nodes(graph):
@@ -116,7 +117,7 @@ def test_fixed_windows_are_the_papers():
 @given(st.sampled_from(["sinus", "slow", "LBBB"]), st.sampled_from(REGIONS), st.sampled_from(list(PHASES)))
 def test_a_random_stretch_is_as_long_as_its_region_and_elsewhere(kind, region, phase):
     case = case_of(kind)
-    spans, graph = case.spans(), case.graph()
+    spans, graph = case.view().spans, case.graph()
     moved = displace(spans[region], case.strip, phase)
     np.testing.assert_allclose(np.diff(moved), np.diff(spans[region]))
     stretch = in_regions(graph, dict.fromkeys(REGIONS, moved), REGIONS)
@@ -136,15 +137,23 @@ def test_cached_lead_subsets_equal_real_removal(kind, kept):
         batch = case.model.batch([connect(graph.select(keep))])
         removed = torch.cat([network(batch) for network in case.model.networks])
     np.testing.assert_allclose(case.score(Probe(leads=kept)).seed_logits, removed, atol=1e-5)
-    subset = sum(2 ** LEADS.index(lead) for lead in kept)
-    np.testing.assert_allclose(case.lead_game().logits[:, subset], removed, atol=1e-5)
+    game = case.lead_game()
+    (subset,) = np.flatnonzero((game.subsets == (np.isin(LEADS, list(kept)) & game.present)).all(1))
+    np.testing.assert_allclose(game.logits[:, subset], removed, atol=1e-5)
+
+
+def test_no_smaller_set_of_leads_than_the_smallest_keeps_the_call():
+    case = analyze(exam_of("LBBB"))
+    smallest = case.lead_game().smallest_set("LBBB").ensemble
+    assert "LBBB" in case.score(Probe(leads=smallest)).calls and len(smallest) == 1
+    assert case.lead_game().smallest_set("RBBB").ensemble is None
 
 
 @given(kinds, labels)
 def test_lead_values_sum_to_the_logit_less_that_of_a_zero_embedding(kind, label):
     case = case_of(kind)
-    leads, present = case.lead_embeddings()
-    empty = case.model.logits(torch.zeros_like(leads), present).mean(0)[LABELS.index(label)]
+    (leads,) = case.model.embeddings([Edited(case.tracing)])
+    empty = case.model.pool(torch.zeros_like(leads), case.strip.usable).mean(0)[LABELS.index(label)]
     values = case.lead_shapley(label)
     assert sum(values.values()) == pytest.approx(case.score().logits[label] - empty, abs=1e-5)
     assert [lead for lead in LEADS if not values[lead]] == (list(MISSING) if kind == "missing leads" else [])

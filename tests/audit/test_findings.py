@@ -8,12 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lynx import LABELS, Probe, analyze
-from lynx.audit.criteria import criterion, quick_flags
-from lynx.audit.timing import Trial
-from lynx.audit.words import percent
-from lynx.model.ensemble import Scores
+from lynx.audit.criteria import criterion
+from lynx.audit.flags import quick_flags
+from lynx.labels import Labels
+from lynx.model.interface import Scores
 from lynx.simulator import simulate
+from lynx.waves.alerts import suspect
 from lynx.waves.measurements import Measurements
+from lynx.waves.tracing import Tracing
 from tests.audit.exams import exam_of
 from tests.audit.models import rule_model
 
@@ -88,10 +90,12 @@ def test_quick_flags(logits, measured, flags):
     assert [(flag.kind, *flag.labels) for flag in quick_flags(scores, replace(SINUS, **measured))] == flags
 
 
-@given(st.floats(0, 1))
-def test_a_shown_probability_is_never_certain_and_agrees_with_the_call(probability):
-    shown = percent(probability)
-    assert shown not in ("0%", "100%") and (int(shown.strip("<>%")) >= 50) == (probability >= 0.5)
+@given(st.floats(0, 1), st.sampled_from([0.5, 0.004, 0.0731, 0.29, 0.995]))
+def test_a_shown_probability_is_never_certain_and_agrees_with_the_call(probability, threshold):
+    for shown_for in (probability, threshold, threshold - 1e-9):
+        shown = float(Labels(["X"], {"X": threshold})["X"].percent(shown_for).strip("<>%"))
+        assert 0 < shown < 100
+        assert (shown >= round(100 * threshold, 6)) == (shown_for >= threshold)
 
 
 def test_a_tipping_point_is_exact_for_the_ensemble_and_close_for_each_seed():
@@ -104,7 +108,7 @@ def test_a_tipping_point_is_exact_for_the_ensemble_and_close_for_each_seed():
 
 def test_a_response_that_turns_back_gives_the_nearest_change_and_says_so():
     case = ruled("sinus", lambda bpm, *_: {"ST": min(bpm - 84.5, 105 - bpm)}, seeds=1)
-    assert case.tipping_point("ST").sentence == (
+    assert case.tipping_point("ST").sentence.startswith(
         "Sinus tachycardia appears above 84 beats/min; the criterion is 100. "
         "The response is not one-way: at 110 beats/min it is not called."
     )
@@ -121,44 +125,86 @@ def test_without_a_tipping_point_the_sentence_says_how_far_it_looked():
     assert {case.tipping_point(label).value.ensemble for label in LABELS} == {None}
 
 
-@pytest.mark.parametrize(
-    ("bpm", "ending"),
-    [(170, "the sweep ends at 150 beats/min."), (135, "150 beats/min, could not be imposed.")],
-)
-def test_a_search_that_cannot_start_says_whether_it_tried(bpm, ending):
-    case = analyze(simulate(heart_rate_bpm=bpm, pr_ms=110).exam, rule_model(lambda *_: {}))
-    case.sweep = lambda _: {150: Trial(None, "There is no room.")}
-    assert case.tipping_point("ST").sentence.endswith(ending)
+def test_a_search_that_cannot_start_claims_no_test_and_keeps_what_the_sweep_saw():
+    case = analyze(
+        simulate(heart_rate_bpm=170, pr_ms=110).exam, rule_model(lambda bpm, *_: {"ST": 135 - bpm})
+    )
+    sentence = case.tipping_point("ST").sentence
+    assert sentence.startswith("No higher value") and "at 130 beats/min it is called" in sentence
+
+
+def test_doubling_no_rr_variation_is_not_reported_as_a_test():
+    case = ruled("fast", lambda *_: {})
+    assert case.measurements.rr_cv < 0.025 and "does not appear" not in case.tipping_point("AF").sentence
+
+
+def test_a_tipping_point_far_from_its_criterion_is_marked():
+    points = [ruled("slow", lambda bpm, *_, at=at: {"SB": at - bpm}).tipping_point("SB") for at in (51, 62)]
+    assert [point.far_from_criterion for point in points] == [False, True]
+
+
+def test_thresholds_decide_calls_and_tipping_points():
+    model = rule_model(lambda bpm, *_: {"SB": (50.5 - bpm) / 4}).with_thresholds({"SB": 1 / (1 + np.e)})
+    case = analyze(simulate(heart_rate_bpm=52).exam, model)
+    assert case.score().calls == ["SB"] and case.score().probabilities["SB"] < 0.5
+    assert case.tipping_point("SB").value.ensemble == 54
+
+
+def test_a_withheld_call_is_audited_and_never_as_expected(monkeypatch):
+    alert = suspect("pre_excitation", "pre-excitation")
+    monkeypatch.setattr(Tracing, "alerts", (alert,))
+    case = analyze(exam_of("LBBB"))
+    scores, finding = case.score(), case.finding("LBBB")
+    assert (scores.calls, scores.withheld) == ([], {"LBBB": alert.text}) and scores.probabilities[
+        "LBBB"
+    ] > 0.5
+    assert case.score(Probe(heart_rate=60)).withheld == scores.withheld
+    assert (finding.verdict, finding.against, case.flags()) == ("withheld", (alert.text,), ())
+    assert case.region_game().leading("LBBB").ensemble == "QRS"
+    assert "as expected" not in str(case.audit(full=False))
+
+
+def test_only_a_label_that_is_called_flagged_or_near_is_audited_unasked():
+    case = ruled("long PR", lambda *_: {"SB": -0.5, "ST": 4})
+    assert [label for label, it in case.findings().items() if not it.brief] == ["1dAVb", "SB", "ST"]
+    assert set(case.audit(full=False).sweeps) == {"pr", "adaptive"}
+
+
+def test_a_shape_call_that_the_rate_overturns_is_flagged_and_a_rhythm_is_not():
+    case = ruled("slow", lambda bpm, *_: {"SB": 50 - bpm, "RBBB": 65 - bpm})
+    assert [flag.labels for flag in case.flags() if flag.kind == "rate_dependent"] == [("RBBB",)]
 
 
 def test_a_finding_says_what_deletion_and_single_leads_do():
-    case = ruled("slow", lambda _, kept, __: {"SB": 9, "AF": np.where(kept["V2"] & ~kept["I"], 3, -3)})
+    case = ruled(
+        "slow",
+        lambda _, kept, __: {
+            "SB": 9 if any(kept.values()) else -9,
+            "AF": np.where(kept["V2"] & ~kept["I"], 3, -3),
+        },
+    )
     assert "Any one lead alone keeps the call." in " ".join(case.finding("SB").sentences)
     assert "sinus is for the reader" in case.finding("SB").sentences[0]
     assert "Taken alone, lead V2 would call it." in " ".join(case.finding("AF").sentences)
 
     case = analyze(exam_of("LBBB"))
-    before, after = (percent(case.score(Probe(delete=gone)).probabilities["LBBB"]) for gone in ((), "QRS"))
+    before, after = (case.score(Probe(delete=gone)).percent("LBBB") for gone in ((), "QRS"))
     assert f"Deleting it takes the probability from {before} to {after}." in case.finding("LBBB").sentences[1]
 
 
-def test_the_smallest_set_of_leads_and_a_call_that_needs_them():
+def test_a_call_that_needs_certain_leads():
     case = ruled(
         "LBBB",
         lambda _, kept, __: {"LBBB": np.where(kept["V1"] & (kept["I"] | kept["V6"]), 4, -4) + kept["V6"]},
     )
-    assert case.lead_game().smallest_set("LBBB").ensemble == ["V1", "V6"]
+    assert case.lead_game().smallest_set("LBBB").ensemble is None  # a sample cannot tell
     assert case.lead_game().smallest_set("RBBB").ensemble is None
-    assert case.lead_shapley("LBBB") == pytest.approx(
-        dict.fromkeys(case.waves, 0) | {"V1": 16 / 3, "I": 4 / 3, "V6": 7 / 3}
-    )
-    assert "The smallest set of leads that keeps the call is V1 and V6." in " ".join(
-        case.finding("LBBB").sentences
-    )
-    assert [flag.sentence for flag in case.flags()] == [
-        "For LBBB the QRS complex should lead, but no region does.",
-        "The call of LBBB is fragile: leaving out lead V1 withdraws it.",
-    ]
+    exact = dict.fromkeys(case.waves, 0) | {"V1": 16 / 3, "I": 4 / 3, "V6": 7 / 3}
+    errors = case.lead_game().shapley_errors("LBBB")
+    for lead, value in case.lead_shapley("LBBB").items():
+        assert abs(value - exact[lead]) < 3 * errors[lead] < 1.5
+    assert [flag.kind for flag in case.flags()] == ["unexpected_region", "fragile"]
+    assert "lead V1" in case.flags()[1].sentence
 
 
 def test_a_call_within_measuring_error_of_its_tipping_point_is_fragile():
@@ -170,8 +216,8 @@ def test_a_call_within_measuring_error_of_its_tipping_point_is_fragile():
 
 def test_seeds_that_disagree_are_named():
     finding = ruled("slow", lambda _, __, seed: {"SB": (4, 4, -2)[seed]}).finding("SB")
-    assert finding.headline == "Sinus bradycardia: called (88%)"
-    assert finding.sentences[-1] == "The seeds disagree: it is called by 2 of 3 (98%, 98% and 12%)."
+    assert finding.verdict == "doubtful" and "88%" in finding.headline
+    assert finding.details[-1] == "The seeds disagree: it is called by 2 of 3 (98%, 98% and 12%)."
 
 
 def test_a_tipping_point_never_takes_in_the_recorded_value():

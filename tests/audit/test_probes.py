@@ -40,7 +40,7 @@ def assert_unchanged(after, before, *fields, within_ms=SAMPLE_MS):
 def test_an_empty_probe_changes_nothing(kind, mode, regions):
     case = case_of(kind)
     probe = Probe(rate_mode=mode, regions=regions, delete=set(), leads=set(case.waves), rr_variation=1)
-    assert case.edited(probe) is case.strip
+    assert case.view(probe).strip is case.strip
     assert case.graph(probe) is case.graph()
     assert case.score(probe).logits == case.score().logits
 
@@ -92,7 +92,7 @@ def test_preserving_keeps_every_sample_from_p_onset_to_t_offset(kind, bpm):
 def test_adaptive_equals_preserve_while_that_is_feasible(kind, bpm):
     case = case_of(kind)
     preserved = feasible(case, Probe(heart_rate=bpm, rate_mode="preserve"))
-    np.testing.assert_array_equal(case.edited(Probe(heart_rate=bpm)).mv, preserved.strip.mv)
+    np.testing.assert_array_equal(case.view(Probe(heart_rate=bpm)).strip.mv, preserved.strip.mv)
 
 
 def test_past_the_end_of_diastole_only_adaptive_goes_on_and_only_qt_gives_way():
@@ -114,7 +114,7 @@ def test_a_uniform_change_scales_every_interval():
 
 
 def test_the_ends_of_the_strip_follow_the_rate():
-    strip = case_of("slow").edited(Probe(heart_rate=120))
+    strip = case_of("slow").view(Probe(heart_rate=120)).strip
     assert max(strip.r[0], strip.mv.shape[1] - strip.r[-1]) <= 0.55 * FS
 
 

@@ -54,7 +54,7 @@ def test_the_table_has_a_row_for_each_exam(run, mixed):
     rows = {line.split()[0]: line for line in run("score", ".").out.splitlines() if line}
     assert rows["a.hea"].endswith("Sinus bradycardia")
     assert "ERROR: The file is empty." in rows["b.dcm"]
-    assert "0-10 s of 20 s" in rows["d.hea"] and rows["d.hea"].endswith("none of the six")
+    assert "0-10 s of 20 s" in rows["d.hea"] and rows["d.hea"].endswith("no call")
 
 
 def test_a_fault_in_one_exam_is_its_error_alone(run, mixed, monkeypatch):
@@ -122,7 +122,7 @@ def test_a_files_name_cannot_drive_the_terminal(run, tmp_path):
 
 
 def test_only_a_few_items_are_queued_at_a_time(monkeypatch):
-    monkeypatch.setattr(workers, "START_METHOD", "spawn")
+    monkeypatch.setattr(workers, "start_method", lambda: "spawn")
     items = iter(range(-1000, 0))
     results = workers.in_order(abs, items, 2)
     assert [next(results) for _ in range(20)] == list(range(1000, 980, -1))

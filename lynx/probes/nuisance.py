@@ -1,0 +1,146 @@
+"""Changes of a recording that leave the heart's signal as it is, and so should change no call."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from scipy import fft
+
+from lynx.exam import WINDOW_S
+from lynx.probes.normal import normal_beat
+from lynx.probes.time_map import looped, resample
+from lynx.waves.filter import FS, bridge_gaps
+from lynx.waves.tracing import Tracing
+
+HUM_MV, WANDER_MV, WANDER_HZ, NOISE_MV = 0.05, 0.2, 0.3, 0.02
+MAINS_HZ = (50, 60)
+NOTCH_HZ, HIGH_PASS_HZ, LOW_PASS_HZ = 1.5, 0.5, 40
+SHIFT_S, PADDING_S = 0.25, 1.0
+LEAST_PADDING_S = 0.1
+USUAL_GAINS = (0.8, 1.25)
+FURTHEST_GAIN = 2.0
+
+
+@dataclass(frozen=True)
+class Change:
+    cause: str  # "gain", "hum", "wander", "noise", "shift", "sampling" or "padding"
+    phrase: str  # what is done, as the subject of a sentence
+    apply: Callable[[Tracing], Tracing | None]  # None where it would change nothing
+
+
+def _changed(tracing: Tracing, signal: np.ndarray, fs: float | None = None, earlier_s: float = 0) -> Tracing:
+    """A reader's corrections of the beats still hold in the changed recording."""
+    exam, corrections = tracing.exam, tracing.corrections
+    added, removed = (
+        [s - earlier_s for s in times if s >= earlier_s]
+        for times in (corrections.added_s, corrections.removed_s)
+    )
+    changed = replace(exam, signal=np.where(exam.present[:, None], signal, np.nan), fs=fs or exam.fs)
+    return Tracing(changed, replace(corrections, added_s=added, removed_s=removed))
+
+
+def _gain(factor: float, tracing: Tracing) -> Tracing:
+    return _changed(tracing, factor * tracing.exam.signal)
+
+
+def _usual_size(tracing: Tracing) -> Tracing | None:
+    factor = normal_beat().scale_mv / tracing.undelineated.scale_mv
+    if USUAL_GAINS[0] <= factor <= USUAL_GAINS[1]:
+        return None
+    return _gain(np.clip(factor, 1 / FURTHEST_GAIN, FURTHEST_GAIN), tracing)
+
+
+def _sine(mv: float, hz: float, tracing: Tracing) -> Tracing | None:
+    exam = tracing.exam
+    if hz > exam.fs / 2:
+        return None
+    wave = mv * np.cos(2 * np.pi * hz * np.arange(exam.signal.shape[1]) / exam.fs)
+    return _changed(tracing, exam.signal + wave)
+
+
+def _noise(tracing: Tracing) -> Tracing:
+    signal = tracing.exam.signal
+    return _changed(tracing, signal + np.random.default_rng(0).normal(0, NOISE_MV, signal.shape))
+
+
+def _filtered(tracing: Tracing, gain: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """By the cosine transform, which mirrors the ends and so adds no step there."""
+    exam = tracing.exam
+    hz = np.arange(exam.signal.shape[1]) / (2 * exam.duration_s)
+    return fft.idct(fft.dct(bridge_gaps(exam.signal)) * gain(hz))
+
+
+def _without_hum(tracing: Tracing) -> Tracing:
+    fs = tracing.exam.fs
+    lines = [mains * k for mains in MAINS_HZ for k in (1, 2, 3) if k == 1 or mains * k < fs / 2]
+    aliased = np.abs((np.array(lines) + fs / 2) % fs - fs / 2)
+    return _changed(tracing, _filtered(tracing, lambda hz: np.abs(hz[:, None] - aliased).min(1) > NOTCH_HZ))
+
+
+def _without_wander(tracing: Tracing) -> Tracing:
+    return _changed(tracing, _filtered(tracing, lambda hz: hz**8 / (hz**8 + HIGH_PASS_HZ**8)))
+
+
+def _without_noise(tracing: Tracing) -> Tracing:
+    return _changed(tracing, _filtered(tracing, lambda hz: 1 / (1 + (hz / LOW_PASS_HZ) ** 16)))
+
+
+def _repeated(tracing: Tracing, at_s: np.ndarray) -> np.ndarray:
+    exam = tracing.exam
+    return resample(bridge_gaps(exam.signal), exam.fs, looped(tracing.undelineated, at_s * FS) / FS)
+
+
+def _shifted(tracing: Tracing) -> Tracing:
+    exam = tracing.exam
+    samples = np.arange(exam.signal.shape[1]) + round(SHIFT_S * exam.fs)
+    return _changed(tracing, _repeated(tracing, samples / exam.fs), earlier_s=SHIFT_S)
+
+
+def _other_rate(tracing: Tracing) -> Tracing:
+    exam = tracing.exam
+    fs = 250 if exam.fs > 250 else 500
+    signal = _filtered(tracing, lambda hz: hz < fs / 2)
+    return _changed(tracing, resample(signal, exam.fs, np.arange(round(exam.duration_s * fs)) / fs), fs)
+
+
+def _padded(tracing: Tracing) -> Tracing:
+    signal, samples = tracing.exam.signal.copy(), round(PADDING_S * tracing.exam.fs)
+    signal[:, :samples] = signal[:, -samples:] = 0
+    return _changed(tracing, signal)
+
+
+def _without_padding(tracing: Tracing) -> Tracing | None:
+    """Still ends are padding, and so is whatever a model adds to a short recording. Beats take its place."""
+    exam = tracing.exam
+    first, last = np.flatnonzero(np.diff(bridge_gaps(exam.signal)).any(axis=0))[[0, -1]]
+    if (last - first) / exam.fs > WINDOW_S - LEAST_PADDING_S:
+        return None
+    at_s = (first + 1 + np.arange(round(WINDOW_S * exam.fs))) / exam.fs
+    start_s, stop_s = tracing.undelineated.bounds[[1, -2]] / FS
+    at_s = np.where(at_s < stop_s, at_s, start_s + (at_s - stop_s) % (stop_s - start_s))
+    return _changed(tracing, resample(bridge_gaps(exam.signal), exam.fs, at_s), earlier_s=at_s[0])
+
+
+CHANGES = {
+    "less_gain": Change("gain", f"{USUAL_GAINS[0]:g} times the gain", partial(_gain, USUAL_GAINS[0])),
+    "more_gain": Change("gain", f"{USUAL_GAINS[1]:g} times the gain", partial(_gain, USUAL_GAINS[1])),
+    "usual_gain": Change("gain", "scaling it to a usual size", _usual_size),
+    **{
+        f"hum_{hz}": Change("hum", f"adding {HUM_MV:g} mV of {hz} Hz hum", partial(_sine, HUM_MV, hz))
+        for hz in MAINS_HZ
+    },
+    "no_hum": Change("hum", "removing mains hum", _without_hum),
+    "wander": Change(
+        "wander", f"adding {WANDER_MV:g} mV of baseline wander", partial(_sine, WANDER_MV, WANDER_HZ)
+    ),
+    "no_wander": Change("wander", "removing baseline wander", _without_wander),
+    "noise": Change("noise", f"adding {NOISE_MV:g} mV of noise", _noise),
+    "no_noise": Change("noise", f"removing noise above {LOW_PASS_HZ} Hz", _without_noise),
+    "shift": Change("shift", f"starting {SHIFT_S:g} s later", _shifted),
+    "sampling": Change("sampling", "another sampling rate", _other_rate),
+    "padding": Change("padding", f"blanking {PADDING_S:g} s at each end", _padded),
+    "no_padding": Change("padding", "filling its padding with its own beats", _without_padding),
+}
