@@ -11,19 +11,16 @@ import numpy as np
 from lynx.exam import LEADS
 from lynx.waves.boundaries import SHORTEST_WAVE, P, find_boundaries
 from lynx.waves.filter import FS, median
-from lynx.waves.strip import MARKS, P_OFFSET, P_ONSET, QRS_OFFSET, QRS_ONSET, T_OFFSET, T_ONSET, Strip
+from lynx.waves.strip import MARKS, P_ONSET, P_WAVE, QRS_OFFSET, QRS_ONSET, T_OFFSET, T_ONSET, T_WAVE, Strip
 
 if TYPE_CHECKING:
     from lynx.waves.unet import UNet
 
-P_WAVE, T_WAVE = slice(P_ONSET, P_OFFSET + 1), slice(T_ONSET, T_OFFSET + 1)
 SHORTEST_QRS = 0.04 * FS
 LEAST_LEADS_WITH_P = 0.5
 LEAST_BEATS_WITH_P = 0.3
 # At such rates, a P wave of which the network is unsure is a flutter wave or a part of T.
 SURE_P_FROM_BPM, SURE_P = 100, 0.75
-# The share of leads passed over as possible strays when taking the earliest onset or latest offset.
-STRAY_LEADS = np.array([0.15, 0.15, 0.3, 0.3, 0.25, 0.15])
 
 
 @dataclass(frozen=True)
@@ -85,22 +82,7 @@ def _end_t_at_next_p(marks: np.ndarray) -> None:
 
 
 def global_marks(strip: Strip) -> np.ndarray:
-    """(beats, marks): each wave's earliest onset and latest offset across leads, in order; NaN if absent."""
-    outward = np.array([1, -1] * (len(MARKS) // 2))
-    ranked = np.sort(strip.marks * outward, axis=0)  # NaN sorts last
-    place = STRAY_LEADS * np.maximum((~np.isnan(ranked)).sum(axis=0) - 1, 0)
-    below, above = np.take_along_axis(ranked, np.array([place, np.ceil(place)], int), axis=0)
-    marks = (below + (above - below) * (place % 1)) * outward
-    # One lead's wave may end after the next wave has begun in another. QRS comes first, then P.
-    absent = np.isnan(marks)
-    qrs_onset, qrs_offset = marks[:, QRS_ONSET, None], marks[:, QRS_OFFSET, None]
-    marks[:, P_WAVE] = np.fmin(marks[:, P_WAVE], qrs_onset)
-    marks[1:, P_WAVE] = np.fmax(marks[1:, P_WAVE], qrs_offset[:-1])
-    marks[absent] = np.nan
-    marks[:, T_WAVE] = np.fmax(marks[:, T_WAVE], qrs_offset)
-    marks[:-1, T_WAVE] = np.fmin(marks[:-1, T_WAVE], np.fmin(marks[1:, P_ONSET, None], qrs_onset[1:]))
-    marks[absent] = np.nan
-    return marks
+    return strip.global_marks
 
 
 def within_strip(marks: np.ndarray, strip: Strip) -> np.ndarray:

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from lynx.waves.delineation import global_marks, within_strip
-from lynx.waves.faults import blocked_p_waves
+from lynx.waves.delineation import within_strip
 from lynx.waves.filter import FS, median
 from lynx.waves.shapes import dominant_beats
 from lynx.waves.strip import P_ONSET, QRS_OFFSET, QRS_ONSET, T_OFFSET, Strip
@@ -15,6 +14,7 @@ from lynx.waves.strip import P_ONSET, QRS_OFFSET, QRS_ONSET, T_OFFSET, Strip
 MS = 1000 / FS
 STEADY_PR_MS, STEADY_QRS_MS, STEADY_QT_MS = 25, 20, 40
 LEAST_STEADY_SHARE = 0.6
+PAUSE_S = 2.5
 MOST_RR_SKEW = 0.15
 # Each limb lead's view of the frontal plane; the augmented leads are shorter by sqrt(3) / 2.
 LIMB_VECTORS = np.exp(1j * np.radians([0, 60, 120, -150, -30, 90])) * np.repeat([1, 0.75**0.5], 3)
@@ -39,20 +39,20 @@ class Measurements:
     qtc_fridericia_ms: float | None = None
     qrs_axis_deg: float | None = None
     p_waves: bool = False  # before most of the dominant beats
-    blocked_p: bool = False  # most pauses hold a P wave that no QRS follows
+    blocked_p: bool = False  # set by `Tracing`, for P waves that are blocked or dissociated
     withheld: dict[str, str] = field(default_factory=dict)
 
 
 def measure(strip: Strip, calibrated: bool = True) -> Measurements:
     """Measure a delineated strip, recorded or edited. Without calibration the leads' gains give no axis."""
-    rate, median_rate = strip.heart_rate_bpm, strip.median_rate_bpm
-    if rate is None or median_rate is None or len(strip.r) < 3:
+    if len(strip.r) < 3:
         return Measurements(withheld=dict.fromkeys(FIELDS, "Fewer than three beats were found."))
-    marks = within_strip(global_marks(strip), strip)
-    blocked_p, dominant = blocked_p_waves(strip, marks), measured_beats(strip, marks)
+    marks = within_strip(strip.global_marks, strip)
+    dominant = measured_beats(strip, marks)
     next_p = np.append(marks[1:, P_ONSET], np.nan)[dominant]
     marks = marks[dominant]
-    rr = np.diff(strip.r)
+    rr = _intervals(strip)
+    rate, median_rate = 60 * FS / float(rr.mean()), 60 * FS / float(median(rr))
     pr, qrs, qt = (
         MS * (marks[:, end] - marks[:, start])
         for start, end in ((P_ONSET, QRS_ONSET), (QRS_ONSET, QRS_OFFSET), (QRS_ONSET, T_OFFSET))
@@ -85,9 +85,14 @@ def measure(strip: Strip, calibrated: bool = True) -> Measurements:
     return Measurements(
         **{name: value for name, value in found.items() if not isinstance(value, str)},
         p_waves=_mostly_found(pr),
-        blocked_p=blocked_p,
         withheld={name: value for name, value in found.items() if isinstance(value, str)},
     )
+
+
+def _intervals(strip: Strip) -> np.ndarray:
+    """RR in samples. An empty end of the strip counts as one, or asystole would leave the rate as it was."""
+    rr, ends = np.diff(strip.r), np.array([strip.r[0], strip.mv.shape[1] - strip.r[-1]])
+    return np.append(rr, ends[ends >= max(PAUSE_S * FS, rr.mean())])
 
 
 def measured_beats(strip: Strip, marks: np.ndarray) -> np.ndarray:
@@ -127,17 +132,22 @@ def _steady(intervals_ms: np.ndarray, tolerance_ms: float, if_absent: str, if_un
 
 
 def _axis(strip: Strip, marks: np.ndarray) -> float | str:
-    """The direction of the net QRS area that fits the usable limb leads best."""
-    limb = np.flatnonzero(strip.usable[:6])
-    if len(limb) < 2:
+    if strip.usable[:6].sum() < 2:
         return "Fewer than two limb leads are usable."
     if len(marks) < 2:
         return "The QRS was not delineated."
     onsets = np.round(marks[:, QRS_ONSET]).astype(int)
     width = round(float(median(marks[:, QRS_OFFSET] - marks[:, QRS_ONSET])))
-    beats = strip.mv[limb].take(np.arange(width + 1)[:, None] + onsets, axis=1, mode="clip")
-    views = np.column_stack([LIMB_VECTORS.real, LIMB_VECTORS.imag])[limb]
-    x, y = np.linalg.lstsq(views, median(beats - beats[:, :1]))[0]
-    if np.hypot(x.sum(), y.sum()) <= LEAST_NET_AREA * np.hypot(x, y).sum():
-        return "The axis is indeterminate: the QRS is about equiphasic in every limb lead."
+    beats = strip.mv[:6].take(np.arange(width + 1)[:, None] + onsets, axis=1, mode="clip")
+    axis_deg = frontal_axis(median(beats - beats[:, :1]), strip.usable)
+    equiphasic = "The axis is indeterminate: the QRS is about equiphasic in every limb lead."
+    return equiphasic if axis_deg is None else axis_deg
+
+
+def frontal_axis(wave: np.ndarray, usable: np.ndarray) -> float | None:
+    """The direction of the net area of a wave (6, points) that fits the usable limb leads best."""
+    limb = np.flatnonzero(usable[:6])
+    x, y = np.linalg.lstsq(np.column_stack([LIMB_VECTORS.real, LIMB_VECTORS.imag])[limb], wave[limb])[0]
+    if len(limb) < 2 or np.hypot(x.sum(), y.sum()) <= LEAST_NET_AREA * np.hypot(x, y).sum():
+        return None
     return float(np.degrees(np.arctan2(y.sum(), x.sum())))

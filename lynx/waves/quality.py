@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from lynx.exam import LEADS, Exam
 from lynx.labels import FAST_BPM, LONG_PR_MS, SLOW_BPM, WIDE_QRS_MS
 from lynx.readers.leads import limb_misfit
 from lynx.waves import faults
-from lynx.waves.delineation import global_marks
+from lynx.waves.alerts import Alert
 from lynx.waves.measurements import Measurements, measured_beats
 from lynx.waves.prepare import dead_leads, first_faults
 from lynx.waves.shapes import beat_windows
@@ -20,6 +21,9 @@ FEWEST_BEATS = 3
 ADULT_YEARS = 18
 RATE_RANGE_BPM = (29.5, 222)
 MOST_LIMB_MISFIT = 0.25
+# Alerts that account for an extreme rate, and for limb leads that oppose the chest leads.
+SET_THE_RATE = {"av_block", "pause", "chaotic", "wide_tachycardia", "svt", "time_scale"}
+UPSET_THE_AXIS = {"inverted", "chaotic", "wide_tachycardia"}
 # By measurement: a value in words, and the least whole value on the upper side of each criterion.
 CRITERIA = {
     "pr_ms": ("PR of {} ms", {LONG_PR_MS: LONG_PR_MS + 1}),
@@ -48,13 +52,13 @@ class Quality:
     cautions: tuple[Caution, ...]  # to show before any score
 
 
-def assess(exam: Exam, strip: Strip, measured: Measurements) -> Quality:
-    """The quality of an exam, given its delineated strip."""
+def assess(exam: Exam, strip: Strip, measured: Measurements, alerts: Collection[Alert] = ()) -> Quality:
+    """The quality of an exam, given its delineated strip. What an alert explains is not said again."""
+    codes = {alert.code for alert in alerts}
     unusable = unusable_leads(exam, strip)
     if refusal(exam, strip):
-        return Quality(unusable, _cautions(_about_the_exam(exam, strip)))
-    marks = global_marks(strip)
-    dominant = measured_beats(strip, marks)
+        return Quality(unusable, _cautions(_about_the_exam(exam, strip, codes)))
+    dominant = measured_beats(strip, strip.global_marks)
     dominant |= not dominant.any()  # where no QRS could be delineated, every beat is judged
     signs = {
         "implausible in amplitude": faults.implausible_amplitude(strip) & exam.calibrated,
@@ -68,17 +72,11 @@ def assess(exam: Exam, strip: Strip, measured: Measurements) -> Quality:
         found["missing_leads"] = f"Scored on {strip.usable.sum()} of 12 leads: {_listed(unusable)}."
     if poor:
         found["poor_signal"] = f"Poor signal may affect scores and measurements: {_listed(poor)}."
-    if cables := faults.reversed_electrodes(strip, dominant, marks):
+    if not codes & UPSET_THE_AXIS and (cables := faults.reversed_electrodes(strip, dominant)):
         found["lead_reversal"] = f"Suspected limb-lead reversal ({cables}): check the electrodes."
-    if faults.paced(exam, strip, marks):
-        found["paced"] = "Suspected pacing: the six labels and their criteria do not apply to paced beats."
-    if measured.blocked_p:
-        found["blocked_p"] = (
-            "Suspected P waves with no QRS after them (AV block or flutter): the atrial rate is higher."
-        )
     if disputes := _against_the_cart(exam, measured):
         found["cart_disagrees"] = " ".join(disputes)
-    return Quality(unusable | poor, _cautions(found | _about_the_exam(exam, strip)))
+    return Quality(unusable | poor, _cautions(found | _about_the_exam(exam, strip, codes)))
 
 
 def _cautions(by_code: dict[str, str]) -> tuple[Caution, ...]:
@@ -99,9 +97,13 @@ def _against_the_cart(exam: Exam, measured: Measurements) -> list[str]:
     return sentences
 
 
-def _about_the_exam(exam: Exam, strip: Strip) -> dict[str, str]:
+def is_child(exam: Exam) -> bool:
+    return exam.age_years is not None and exam.age_years < ADULT_YEARS
+
+
+def _about_the_exam(exam: Exam, strip: Strip, alerted: set[str]) -> dict[str, str]:
     found = {}
-    if exam.age_years is not None and exam.age_years < ADULT_YEARS:
+    if is_child(exam):
         found["child"] = "The patient is a child: the model and the criteria shown are for adults."
     if len(strip.r) and (limb_misfit(exam.signal) or 0) > MOST_LIMB_MISFIT:
         found["limb_relations"] = (
@@ -109,12 +111,13 @@ def _about_the_exam(exam: Exam, strip: Strip) -> dict[str, str]:
             "their order or gain may be wrong."
         )
     if SHORTEST_S <= exam.duration_s < SHORT_S:
-        found["short"] = f"Only {exam.duration_s:.1f} s were recorded, which says little about the rhythm."
+        seconds = f"{exam.duration_s:.1f} s"
+        cut = (exam.record_duration_s or 0) > exam.duration_s
+        short = f"This window holds only {seconds} of the record" if cut else f"Only {seconds} were recorded"
+        found["short"] = f"{short}, which says little about the rhythm."
     rate = strip.heart_rate_bpm
-    if rate is not None and not RATE_RANGE_BPM[0] <= rate <= RATE_RANGE_BPM[1]:
-        found["rate_range"] = (
-            f"A rate of {rate:.0f}/min is outside the tested 30-220: check the sampling rate."
-        )
+    if rate is not None and not RATE_RANGE_BPM[0] <= rate <= RATE_RANGE_BPM[1] and not alerted & SET_THE_RATE:
+        found["rate_range"] = f"A rate of {rate:.0f}/min is outside the 30-220 at which scores were tested."
     return found
 
 

@@ -36,6 +36,9 @@ class Rhythm:
     pauses_s: tuple[tuple[float, float], ...] = ()  # start and end; either may be an end of the strip
     atrial_rate_bpm: float | None = None  # of the P waves or the flutter waves
     p_axis_deg: float | None = None
+    dropped_p: int = (
+        0  # the P waves that came on time and were not conducted; an early one may well be blocked
+    )
 
     @property
     def dissociated(self) -> bool:

@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from lynx.labels import WIDE_QRS_MS
 from lynx.waves.filter import FS, median
 
 MARKS = ("p_onset", "p_offset", "qrs_onset", "qrs_offset", "t_onset", "t_offset")
 P_ONSET, P_OFFSET, QRS_ONSET, QRS_OFFSET, T_ONSET, T_OFFSET = range(len(MARKS))
+P_WAVE, T_WAVE = slice(P_ONSET, P_OFFSET + 1), slice(T_ONSET, T_OFFSET + 1)
+# The share of leads passed over as possible strays when taking the earliest onset or latest offset.
+STRAY_LEADS = np.array([0.15, 0.15, 0.3, 0.3, 0.25, 0.15])
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +45,39 @@ class Strip:
     def median_rate_bpm(self) -> float | None:
         """The paper's rate: the sinus rate despite a few ectopic beats, but far too high in bigeminy."""
         return 60 * FS / float(median(np.diff(self.r))) if len(self.r) > 1 else None
+
+    @cached_property
+    def global_marks(self) -> np.ndarray:
+        """(beats, marks): each wave's earliest onset and latest offset across leads, in order, or NaN."""
+        outward = np.array([1, -1] * (len(MARKS) // 2))
+        ranked = np.sort(self.marks * outward, axis=0)  # NaN sorts last
+        place = STRAY_LEADS * np.maximum((~np.isnan(ranked)).sum(axis=0) - 1, 0)
+        below, above = np.take_along_axis(ranked, np.array([place, np.ceil(place)], int), axis=0)
+        marks = (below + (above - below) * (place % 1)) * outward
+        # One lead's wave may end after the next wave has begun in another. QRS comes first, then P.
+        absent = np.isnan(marks)
+        qrs_onset, qrs_offset = marks[:, QRS_ONSET, None], marks[:, QRS_OFFSET, None]
+        marks[:, P_WAVE] = np.fmin(marks[:, P_WAVE], qrs_onset)
+        marks[1:, P_WAVE] = np.fmax(marks[1:, P_WAVE], qrs_offset[:-1])
+        marks[absent] = np.nan
+        marks[:, T_WAVE] = np.fmax(marks[:, T_WAVE], qrs_offset)
+        marks[:-1, T_WAVE] = np.fmin(marks[:-1, T_WAVE], np.fmin(marks[1:, P_ONSET, None], qrs_onset[1:]))
+        marks[absent] = np.nan
+        marks.flags.writeable = False
+        return marks
+
+    @property
+    def wide(self) -> np.ndarray:
+        """(beats,) bool. A beat that was not delineated is neither wide nor narrow."""
+        return self._qrs_ms >= WIDE_QRS_MS
+
+    @property
+    def narrow(self) -> np.ndarray:
+        return self._qrs_ms < WIDE_QRS_MS
+
+    @property
+    def _qrs_ms(self) -> np.ndarray:
+        return (self.global_marks[:, QRS_OFFSET] - self.global_marks[:, QRS_ONSET]) * 1000 / FS
 
 
 def midpoint_bounds(r: np.ndarray, samples: int) -> np.ndarray:

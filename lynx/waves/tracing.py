@@ -4,18 +4,23 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+import numpy as np
+
 from lynx.errors import LynxError
 from lynx.exam import Exam
 from lynx.support.memo import Cache, kept_property
 from lynx.waves.alerts import Alert
 from lynx.waves.corrections import Corrections, correct_beats, correct_boundaries, named_beats, require_order
-from lynx.waves.delineation import BeatWaves, delineate, global_marks, wave_table
+from lynx.waves.delineation import BeatWaves, delineate, wave_table
 from lynx.waves.measurements import Measurements, choose_beats, measure
 from lynx.waves.median_beats import MedianBeats, median_beats, median_boundaries
 from lynx.waves.prepare import prepare
 from lynx.waves.quality import Caution, Quality, assess, refusal
 from lynx.waves.rhythm import Rhythm
-from lynx.waves.strip import Strip
+from lynx.waves.screen.conduction import find_rhythm
+from lynx.waves.screen.evidence import Evidence, gather
+from lynx.waves.screen.rules import Screen
+from lynx.waves.strip import P_WAVE, Strip
 
 
 class Tracing:
@@ -35,14 +40,24 @@ class Tracing:
         return correct_beats(prepare(self.exam), self.corrections)
 
     @kept_property
-    def strip(self) -> Strip:
+    def delineated(self) -> Strip:
+        """With every P wave that the delineator puts before a QRS, whether or not it was conducted."""
         strip = delineate(self.undelineated)
-        beats = choose_beats(strip, global_marks(strip), named_beats(strip.r, self.corrections.excluded_s))
+        beats = choose_beats(strip, strip.global_marks, named_beats(strip.r, self.corrections.excluded_s))
         strip = replace(strip, measured=beats)
         if not (boundaries_ms := self.corrections.boundaries_ms):
             return strip
         require_order(median_boundaries(strip, measure(strip)) | dict(boundaries_ms))
         return correct_boundaries(strip, boundaries_ms, beats)
+
+    @kept_property
+    def strip(self) -> Strip:
+        """A dissociated P wave or a flutter wave has no marks here, so that nothing takes it for a PR."""
+        if not self._why_no_pr:
+            return self.delineated
+        marks = self.delineated.marks.copy()
+        marks[..., P_WAVE] = np.nan
+        return replace(self.delineated, marks=marks)
 
     @kept_property
     def refusal(self) -> str | None:
@@ -51,7 +66,9 @@ class Tracing:
 
     @kept_property
     def measurements(self) -> Measurements:
-        return measure(self.strip, self.exam.calibrated)
+        measured = measure(self.strip, self.exam.calibrated)
+        reason = {"pr_ms": self._why_no_pr} if self._why_no_pr else {}
+        return replace(measured, blocked_p=self.rhythm.dropped_p > 0, withheld=measured.withheld | reason)
 
     @kept_property
     def waves(self) -> dict[str, list[BeatWaves]]:
@@ -62,19 +79,30 @@ class Tracing:
         return median_beats(self.strip, self.measurements)
 
     @kept_property
+    def evidence(self) -> Evidence:
+        return gather(self.delineated)
+
+    @kept_property
     def rhythm(self) -> Rhythm:
-        return Rhythm()
+        return find_rhythm(self.exam, self.delineated, self.evidence, self.corrections)
 
     @kept_property
     def alerts(self) -> tuple[Alert, ...]:
-        return ()
+        parts = self.exam, self.strip, self.measurements, self.rhythm, self.evidence, self.corrections
+        return Screen(*parts).alerts()
 
     @kept_property
     def quality(self) -> Quality:
-        return assess(self.exam, self.strip, self.measurements)
+        return assess(self.exam, self.strip, self.measurements, self.alerts)
 
     @property
     def cautions(self) -> list[Caution]:
         """What to read before any score: doubts about the signal, then notes on the file."""
         notes = (Caution("file_note", note) for note in self.exam.notes)
         return list(dict.fromkeys([*self.quality.cautions, *notes]))
+
+    @property
+    def _why_no_pr(self) -> str | None:
+        if self.rhythm.dissociated:
+            return "The P waves keep a rate of their own."
+        return "The atrial waves seem to be flutter waves." if self.rhythm.atria == "flutter" else None

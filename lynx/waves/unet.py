@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from copy import deepcopy
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
-from typing import cast
+from typing import TypeVar, cast
 
 import numpy as np
 import torch
@@ -21,6 +22,7 @@ STEM_STRIDE = 4  # the signal holds nothing above 48 Hz, so 300 Hz would only co
 FEATURES = 4
 WIDTHS = (32, 48, 64, 64)
 TOTAL_STRIDE = STEM_STRIDE * 2 ** (len(WIDTHS) - 1)
+Network = TypeVar("Network", bound=nn.Module)
 
 
 def features(scaled: np.ndarray) -> Tensor:
@@ -98,19 +100,19 @@ class UNet(nn.Module):
                 x = block(x, leads)
         return self.head(x.permute(0, 2, 3, 1)).reshape(exams, leads, -1, len(WAVES))[:, :, :samples]
 
-    def frozen(self) -> UNet:
-        """A copy for inference, with each batch norm folded into its convolution."""
-        copy = UNet().eval().requires_grad_(False)
-        copy.load_state_dict(self.state_dict())
-        for layer in [module for module in copy.modules() if isinstance(module, Conv)]:
-            conv, norm = cast(nn.Conv2d, layer[0]), cast(nn.BatchNorm2d, layer[1])
-            layer[0], layer[1] = nn.utils.fuse_conv_bn_eval(conv, norm), nn.Identity()
-        return copy.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-
     @torch.inference_mode()
     def probabilities(self, scaled: np.ndarray) -> np.ndarray:
         """One exam's (leads, samples), divided by its scale -> (leads, samples, 3)."""
         return self(features(scaled)[None])[0].sigmoid().numpy()
+
+
+def folded(network: Network) -> Network:
+    """A copy for inference, with each batch norm folded into its convolution."""
+    copy = deepcopy(network).eval().requires_grad_(False)
+    for layer in [module for module in copy.modules() if isinstance(module, Conv)]:
+        conv, norm = cast(nn.Conv2d, layer[0]), cast(nn.BatchNorm2d, layer[1])
+        layer[0], layer[1] = nn.utils.fuse_conv_bn_eval(conv, norm), nn.Identity()
+    return copy.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
 def save_unet(network: UNet, path: Path, training: dict[str, int]) -> None:
@@ -118,7 +120,7 @@ def save_unet(network: UNet, path: Path, training: dict[str, int]) -> None:
 
 
 def load_unet(path: Path) -> UNet:
-    return read_weights(path, KIND, FORMAT_VERSION, lambda _: UNet())[0].frozen()
+    return folded(read_weights(path, KIND, FORMAT_VERSION, lambda _: UNet())[0])
 
 
 @cache

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lynx import LABELS, LEADS, LynxError, analyze
-from lynx.simulator import TEACHING_POINTS, simulate, teaching_cases
+from lynx.simulator import TEACHING_POINTS, alert_cases, simulate, teaching_cases
 from lynx.waves.strip import P_OFFSET, P_ONSET, QRS_OFFSET, QRS_ONSET, T_OFFSET, T_ONSET
 
 CLEAN = {"noise_mv": 0, "wander_mv": 0}
@@ -191,5 +191,7 @@ def test_impossible_settings_are_named(setting):
 
 def test_teaching_cases_cover_every_label_and_say_that_they_are_synthetic():
     cases = teaching_cases()
-    assert set(cases) == set(TEACHING_POINTS) == {*LABELS, "sinus"}
+    assert set(cases) == {*LABELS, "sinus"}
+    cases |= alert_cases()
+    assert set(cases) == set(TEACHING_POINTS)
     assert all(exam.synthetic and "Synthetic" in exam.name for exam in cases.values())

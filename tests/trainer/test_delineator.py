@@ -7,7 +7,7 @@ from lynx.datasets import Entry
 from lynx.exam import LEADS
 from lynx.simulator import simulate
 from lynx.waves.filter import FS
-from lynx.waves.unet import UNet, load_unet, shipped_unet
+from lynx.waves.unet import UNet, folded, load_unet, shipped_unet
 from trainer.cli import main
 from trainer.delineator import checks
 from trainer.delineator.augment import example, take_apart
@@ -75,9 +75,9 @@ def test_a_plain_example_keeps_the_rhythm_and_the_polarity(records):
 def test_training_lowers_the_error(records):
     torch.manual_seed(0)
     network = UNet()
-    before = accuracy(ours(network.frozen()), records[2:])
+    before = accuracy(ours(folded(network)), records[2:])
     fit(network, records[:2], 40, 6e-3, seed=0)
-    after = accuracy(ours(network.frozen()), records[2:])
+    after = accuracy(ours(folded(network)), records[2:])
     assert after.marks_found > 0.95
     assert (
         np.nanmean(np.abs(after.errors_ms["qrs_onset"]))

@@ -7,17 +7,16 @@ from scipy.signal import butter, sosfilt
 
 from lynx.exam import LEADS, Exam
 from lynx.simulator import simulate, teaching_cases
-from lynx.waves.measurements import measure
-from lynx.waves.quality import assess, refusal
-from tests.waves.made import lead_pattern, paced, strip_of, times_s, with_bumps, with_leads
+from lynx.waves.quality import refusal
+from lynx.waves.tracing import Tracing
+from tests.waves.made import lead_pattern, strip_of, times_s, with_leads
 
 EXAM = simulate().exam
 NOISE = np.random.default_rng(0).normal(size=EXAM.signal.shape)
 
 
 def quality(exam):
-    strip = strip_of(exam)
-    return assess(exam, strip, measure(strip))
+    return Tracing(exam).quality
 
 
 def why_refused(exam):
@@ -126,28 +125,17 @@ def test_without_p_waves_lead_i_alone_shows_swapped_arms():
     assert "two arms" in only_caution(with_leads(exam, slice(6), lead_pattern(first, second, [])))
 
 
-@pytest.mark.parametrize("fs", [100, 500])
-def test_a_small_spike_tells_pacing_from_a_bundle_branch_block(fs):
-    truth = simulate(conduction="LBBB", qrs_ms=170, fs=fs)
-    assert not quality(truth.exam).cautions
-    at_s, spike = np.round((truth.marks_s[:, 2] - 0.01) * fs) / fs, lead_pattern(0.05, 0.1, [0.12] * 6)
-    assert "pacing" in only_caution(with_bumps(truth.exam, at_s, 0.001, spike))
-
-
-def test_two_to_one_block_is_not_passed_off_as_bradycardia():
-    truth = simulate(heart_rate_bpm=38)
-    assert not quality(truth.exam).cautions
-    signal = truth.exam.signal.copy()
-    for start, end in np.round(500 * truth.marks_s[:-1, :2]).astype(int):
-        signal[:, start + 395 : end + 395] += signal[:, start:end] - signal[:, start, None]
-    blocked = replace(truth.exam, signal=signal)
-    assert "no QRS after" in only_caution(blocked)
-    assert [measure(strip_of(exam)).blocked_p for exam in (truth.exam, blocked)] == [False, True]
-
-
 def test_other_cautions():
-    assert "pacing" in only_caution(paced()[0])
-    assert "child" in only_caution(replace(EXAM, age_years=0))
+    assert only_caution(replace(EXAM, age_years=0)).code == "child"
     assert not quality(replace(EXAM, age_years=18)).cautions
-    assert "5.0 s" in only_caution(replace(EXAM, signal=EXAM.signal[:, :2500]))
-    assert "sampling rate" in only_caution(replace(simulate(heart_rate_bpm=40).exam, fs=330))
+    assert only_caution(simulate(heart_rate_bpm=28).exam).code == "rate_range"
+
+
+def test_a_short_window_is_not_called_a_short_record():
+    short = replace(EXAM, signal=EXAM.signal[:, :2700])
+    assert "recorded" in only_caution(short)
+    assert "window" in only_caution(replace(short, start_s=33, record_duration_s=38.4))
+
+
+def test_a_rate_that_a_block_explains_is_not_blamed_on_the_recording():
+    assert not quality(simulate(rhythm="3:1_block", heart_rate_bpm=27).exam).cautions

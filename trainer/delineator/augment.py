@@ -74,12 +74,12 @@ def example(
     fixed = plain or record.complete_block or record.model_labelled
     if fixed or (atria == "dissociated" and not record.has_p_waves):
         atria = "kept"
-    old, new = _even_warp(_log_uniform(rng, 0.94, 1.06)) if plain else _time_warp(source, atria, rng)
+    old, new = _even_warp(log_uniform(rng, 0.94, 1.06)) if plain else _time_warp(source, atria, rng)
     first, last = np.interp(source.beats_s[[0, -1], [0, 1]], old, new)
     start = rng.uniform(first - 0.2, max(first - 0.2, last + 0.2 - CROP / FS))
     times = start + np.arange(CROP) / FS
     signal = (record.exam.signal if atria == "kept" else source.ventricular)[chosen]
-    mv = _sample(signal, np.interp(times, new, old) * record.exam.fs)
+    mv = sample(signal, np.interp(times, new, old) * record.exam.fs)
     waves = np.column_stack([record.lead, record.kind, np.interp(record.span_s, old, new)])
     waves = waves[(record.kind != P) | (atria == "kept")]
     beats = np.interp(source.beats_s, old, new)
@@ -97,7 +97,7 @@ def example(
     taught = (True, not record.model_labelled, not record.model_labelled)
     filtered = band_pass(mv * rng.lognormal(0, 0.1, (leads, 1)), FS) if plain else _record_again(mv, rng)
     spread = 1.18 if plain else 1.33
-    scaled = filtered / (amplitude_scale(filtered) * _log_uniform(rng, 1 / spread, spread))
+    scaled = filtered / (amplitude_scale(filtered) * log_uniform(rng, 1 / spread, spread))
     return scaled, target, known[..., None] & taught
 
 
@@ -126,14 +126,14 @@ def _unmarked(waves: np.ndarray, beats_s: np.ndarray, times: np.ndarray) -> np.n
     return unknown
 
 
-def _sample(signal: np.ndarray, positions: np.ndarray) -> np.ndarray:
+def sample(signal: np.ndarray, positions: np.ndarray) -> np.ndarray:
     positions = np.clip(positions, 0, signal.shape[1] - 1.001)
     left = positions.astype(int)
-    share = positions - left
+    share = (positions - left).astype(signal.dtype)
     return signal.take(left, axis=1) * (1 - share) + signal.take(left + 1, axis=1) * share
 
 
-def _log_uniform(rng: Rng, low: float, high: float) -> float:
+def log_uniform(rng: Rng, low: float, high: float) -> float:
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
@@ -144,12 +144,12 @@ def _even_warp(stretch: float) -> tuple[np.ndarray, np.ndarray]:
 def _time_warp(source: Source, atria: str, rng: Rng) -> tuple[np.ndarray, np.ndarray]:
     """Knots of a piecewise-linear map from the record's time to the example's, in seconds."""
     beats = source.beats_s
-    overall = _log_uniform(rng, 0.88, 1.12)
+    overall = log_uniform(rng, 0.88, 1.12)
     if rng.random() < (0.7 if atria == "kept" else 0.15):
         return _even_warp(overall)
     qrs_s, st_s = np.median(np.diff(beats), axis=0)
     qrs = np.clip(rng.uniform(0.55, 1.8), 0.05 / qrs_s, 0.2 / qrs_s) if rng.random() < 0.4 else overall
-    rr_s = _log_uniform(rng, 0.27, 1.0) if rng.random() < 0.8 else rng.uniform(1.0, 2.0)
+    rr_s = log_uniform(rng, 0.27, 1.0) if rng.random() < 0.8 else rng.uniform(1.0, 2.0)
     new_st_s = min(st_s * rng.uniform(0.85, 1.2) * min(rr_s / 0.85, 1.4) ** 0.5, 0.85 * rr_s - qrs * qrs_s)
     st = max(new_st_s, 0.13) / st_s
     jitter = rng.uniform(0.1, 0.3) if rng.random() < (0.7 if atria == "absent" else 0.15) else 0.015
@@ -175,7 +175,7 @@ def _p_starts(qrs_onsets: np.ndarray, dissociated: bool, rng: Rng) -> np.ndarray
     if dissociated:
         return np.arange(qrs_onsets[0] - rng.random(), qrs_onsets[-1], rng.uniform(0.5, 1.0))
     longest = np.clip(np.diff(qrs_onsets).min(initial=1) - 0.26, 0.13, 0.45)
-    return qrs_onsets[1:] - _log_uniform(rng, 0.1, longest)
+    return qrs_onsets[1:] - log_uniform(rng, 0.1, longest)
 
 
 def _add_p_waves(
@@ -186,12 +186,12 @@ def _add_p_waves(
     if not len(windows):
         return []
     atrial = record.exam.signal[chosen] - lender.ventricular[chosen]
-    width, gain = np.exp(rng.triangular(-0.7, 0.1, 0.35)), _log_uniform(rng, 0.6, 1.8)
+    width, gain = np.exp(rng.triangular(-0.7, 0.1, 0.35)), log_uniform(rng, 0.6, 1.8)
     added = []
     for at in starts[(starts > times[0] - 0.3) & (starts < times[-1])] - P_MARGIN_S:
         begin, end = windows[rng.integers(len(windows))]
         inside = slice(*np.searchsorted(times, [at, at + width * (end - begin)]))
-        mv[:, inside] += gain * _sample(atrial, (begin + (times[inside] - at) / width) * record.exam.fs)
+        mv[:, inside] += gain * sample(atrial, (begin + (times[inside] - at) / width) * record.exam.fs)
         own = (record.kind == P) & (record.peak_s > begin) & (record.peak_s < end)
         added.append(
             np.column_stack([record.lead[own], record.kind[own], at + width * (record.span_s[own] - begin)])
@@ -203,7 +203,7 @@ def _add_pacing_spikes(mv: np.ndarray, p_onsets: np.ndarray, start_s: float, rng
     """An atrial pacemaker's spike just before each P wave, given rows of lead and onset."""
     at = (p_onsets[p_onsets[:, 0] == 1, 1] - start_s - rng.uniform(0, 0.03)) * FS
     at = at[(at > 0) & (at < CROP)].astype(int)
-    mv[:, at] += rng.normal(0, _log_uniform(rng, 0.3, 4), (len(mv), 1)) * rng.uniform(0.5, 1, len(at))
+    mv[:, at] += rng.normal(0, log_uniform(rng, 0.3, 4), (len(mv), 1)) * rng.uniform(0.5, 1, len(at))
 
 
 def _fibrillation(leads: int, rng: Rng) -> np.ndarray:
@@ -218,7 +218,7 @@ def _fibrillation(leads: int, rng: Rng) -> np.ndarray:
     for _ in range(3):
         phase = rng.uniform(0, 7) + 2 * np.pi * np.cumsum(hz * (1 + 0.2 * drift())) / FS
         sources.append((1 + 0.5 * drift()) * (np.sin(phase) + rng.uniform(0, 0.5) * np.sin(2 * phase)))
-    size_mv = rng.uniform(0.02, 0.06) if flutter else _log_uniform(rng, 0.002, 0.04)
+    size_mv = rng.uniform(0.02, 0.06) if flutter else log_uniform(rng, 0.002, 0.04)
     return size_mv * rng.normal(size=(leads, 3)) @ np.array(sources)
 
 
@@ -229,9 +229,9 @@ def _record_again(mv: np.ndarray, rng: Rng) -> np.ndarray:
         mv = mv + rng.normal(0, 0.3 / np.sqrt(leads), (leads, leads)) @ mv
     mv = mv * np.exp(rng.normal(0, 0.25, (leads, 1))) * rng.choice([1, -1], (leads, 1), p=[0.85, 0.15])
     if rng.random() < 0.45:
-        size_mv = _log_uniform(rng, 0.004, 0.06) * np.exp(rng.normal(0, 0.7, (leads, 1)))
+        size_mv = log_uniform(rng, 0.004, 0.06) * np.exp(rng.normal(0, 0.7, (leads, 1)))
         mv += size_mv * rng.standard_normal(mv.shape, np.float32)
     if rng.random() < 0.5:
         knots = rng.normal(size=(leads, rng.integers(3, 14))) * np.exp(rng.normal(-3, 0.8, (leads, 1)))
-        mv += uniform_filter1d(_sample(knots, np.linspace(0, knots.shape[1] - 1, CROP)), 60)
+        mv += uniform_filter1d(sample(knots, np.linspace(0, knots.shape[1] - 1, CROP)), 60)
     return band_pass(uniform_filter1d(mv, 3)[:, ::3], FS / 3) if rng.random() < 0.3 else band_pass(mv, FS)

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from lynx.cohort.markdown import markdown_table
 from lynx.datasets import Entry
 from lynx.errors import LynxError
 from lynx.exam import Exam
@@ -21,7 +22,6 @@ from lynx.waves.prepare import prepare
 from lynx.waves.quality import assess
 from lynx.waves.unet import UNet
 from trainer.delineator.rhythms import LAST_TRAINING_FOLD, NO_P
-from trainer.markdown import markdown_table
 
 INTERVALS = {"PR": "pr_ms", "QRS": "qrs_ms", "QT": "qt_ms"}
 SIMULATED: dict[str, dict[str, Any]] = {

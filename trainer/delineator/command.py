@@ -8,15 +8,15 @@ from pathlib import Path
 
 import torch
 
+from lynx.cohort.markdown import markdown_table
 from lynx.datasets import Entry, open_dataset
 from lynx.errors import LynxError
-from lynx.waves.unet import WEIGHTS, UNet, load_unet, save_unet
+from lynx.waves.unet import WEIGHTS, UNet, folded, load_unet, save_unet
 from trainer.delineator import checks
 from trainer.delineator.evaluate import accuracy, at_100_hz, ours, the_papers
 from trainer.delineator.fit import fit
 from trainer.delineator.ludb import Record, read_ludb
 from trainer.delineator.rhythms import rhythm_records
-from trainer.markdown import markdown_table
 
 FEWEST_STEPS = 10
 # Each stage's share of the steps, peak learning rate and share of plain examples.
@@ -64,12 +64,10 @@ def train(records: list[Record], entries: Sequence[Entry], steps: int, seed: int
     for stage, (share, rate, plain_share) in enumerate(STAGES):
         taught = training
         if stage:
-            taught = [r for r in records if r.part != "test"] + rhythm_records(
-                entries, network.frozen(), seed
-            )
+            taught = [r for r in records if r.part != "test"] + rhythm_records(entries, folded(network), seed)
         fit(network, taught, round(share * steps), rate, seed + stage, plain_share)
         if not stage:
-            figures = accuracy(ours(network.frozen()), validation).figures()
+            figures = accuracy(ours(folded(network)), validation).figures()
             print(markdown_table(["First stage", "Validation records"], list(figures.items())), end="\n\n")
     return network
 

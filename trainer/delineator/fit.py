@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
+from torch import Tensor, nn
 from tqdm import trange
 
 from lynx.waves.unet import UNet, features
@@ -27,12 +30,8 @@ def fit(
     )
     odds /= odds.sum()
     donors = np.flatnonzero(~borrowed)
-    network.train().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
-    warm_up = (steps // 20 + 0.5) / steps  # the scheduler divides by zero if it lasts exactly one step
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=steps, pct_start=warm_up)
-    fast_bf16 = torch.cpu._is_avx512_bf16_supported()  # elsewhere it is emulated, and slower than float32
-    for _ in trange(steps, desc="Training", mininterval=10):
+
+    def loss() -> Tensor:
         leads = rng.choice([4, 6, 8, 12], p=[0.15, 0.4, 0.25, 0.2])
         chosen = rng.choice(len(sources), LEADS_PER_STEP // leads, p=odds)
         batch = [
@@ -40,14 +39,24 @@ def fit(
             for k in chosen
         ]
         scaled, target, known = (np.stack(column) for column in zip(*batch, strict=True))
-        with torch.autocast("cpu", torch.bfloat16, enabled=fast_bf16):
-            logits = network(features(scaled))
         weight = torch.from_numpy(known) * torch.tensor(WAVE_WEIGHTS)
-        loss = torch.nn.functional.binary_cross_entropy_with_logits(
-            logits.float(), torch.from_numpy(target), weight
-        )
+        logits = network(features(scaled)).float()
+        return nn.functional.binary_cross_entropy_with_logits(logits, torch.from_numpy(target), weight)
+
+    optimise(network, loss, steps, rate)
+
+
+def optimise(network: nn.Module, next_loss: Callable[[], Tensor], steps: int, rate: float) -> None:
+    network.train().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
+    warm_up = (steps // 20 + 0.5) / steps  # the scheduler divides by zero if it lasts exactly one step
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=steps, pct_start=warm_up)
+    fast_bf16 = torch.cpu.get_capabilities().get("avx512_bf16", False)  # elsewhere it is slower than float32
+    for _ in trange(steps, desc="Training", mininterval=10):
+        with torch.autocast("cpu", torch.bfloat16, enabled=fast_bf16):
+            loss = next_loss()
         optimiser.zero_grad()
         loss.backward()
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+        nn.utils.clip_grad_norm_(network.parameters(), 1.0)
         optimiser.step()
         schedule.step()

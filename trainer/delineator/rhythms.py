@@ -13,11 +13,11 @@ import numpy as np
 
 from lynx.datasets import Entry
 from lynx.exam import Exam
-from lynx.waves.delineation import P_WAVE, delineate
+from lynx.waves.delineation import delineate
 from lynx.waves.filter import FS
 from lynx.waves.measurements import measure
 from lynx.waves.prepare import prepare
-from lynx.waves.strip import QRS_ONSET
+from lynx.waves.strip import P_WAVE, QRS_ONSET
 from lynx.waves.unet import UNet
 from trainer.delineator.ludb import Record
 

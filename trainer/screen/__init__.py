@@ -1,0 +1,1 @@
+"""Training and measuring the two detectors behind the alerts."""
