@@ -19,7 +19,8 @@ from lynx.table import Table
 from lynx.waves.tracing import Tracing
 
 BATCH = 8
-Key, Result = TypeVar("Key"), TypeVar("Result")
+Key = TypeVar("Key")
+Result = TypeVar("Result")
 Settings = ParamSpec("Settings")
 
 
@@ -49,7 +50,7 @@ class Trial:
 
 
 @dataclass(frozen=True, eq=False)
-class Trials(Mapping[Key, Trial], Generic[Key]):
+class Trials(Mapping[Key, Trial]):
     """The trials of one test, by key."""
 
     title: str
