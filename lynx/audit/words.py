@@ -8,10 +8,10 @@ from lynx.text import listing
 REGION_NAMES = {"PR": "PR interval", "QRS": "QRS complex", "T": "T wave"}
 REGION_COLOURS = {"PR": "#e69f00", "QRS": "#0072b2", "T": "#009e73"}  # safe for colour blindness
 TAUGHT = {
-    "region": "which wave to rely on",
-    "timing": "how to answer an imposed rate, PR or QRS",
+    "region": "to rely on the expected wave",
+    "timing": "to follow imposed rates and intervals",
     "leads": "to score from few leads",
-    "nuisance": "to ignore gain and noise",
+    "nuisance": "to ignore gain or noise",
 }
 
 
@@ -35,9 +35,7 @@ def taught(aims: Collection[str]) -> str:
     """Empty for a model that was taught nothing of what the audits test, or that does not say."""
     if not (lessons := [phrase for aim, phrase in TAUGHT.items() if aim in aims]):
         return ""
-    return (
-        f"Training taught this model {listing(lessons)}. Passing those tests shows that the teaching holds."
-    )
+    return f"This model was taught {listing(lessons)}. It did not find these unaided."
 
 
 def _its_labels(labels: Labels) -> str:

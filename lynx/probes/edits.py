@@ -11,7 +11,6 @@ from lynx.probes.normal import restore_durations
 from lynx.probes.probe import Probe
 from lynx.probes.retime import retime, scale_cycles
 from lynx.probes.time_map import splice, stretch_beats, warp
-from lynx.waves.delineation import global_marks
 from lynx.waves.measurements import measured_beats
 from lynx.waves.strip import Strip
 
@@ -52,7 +51,7 @@ def _typical_beat(strip: Strip) -> int:
 
     The paper goes by duration alone, and a premature ventricular beat with its pause lasts a normal time.
     """
-    usual = measured_beats(strip, global_marks(strip))[1:-1]
+    usual = measured_beats(strip, strip.global_marks)[1:-1]
     durations = np.diff(strip.bounds)[1:-1]
     return 1 + int(np.lexsort((np.abs(durations - np.median(durations)), ~usual))[0])
 

@@ -9,7 +9,7 @@ import numpy as np
 from lynx.errors import InfeasibleProbe
 from lynx.probes.probe import Probe
 from lynx.probes.time_map import warp
-from lynx.waves.delineation import global_marks, within_strip
+from lynx.waves.delineation import within_strip
 from lynx.waves.filter import FS, median
 from lynx.waves.measurements import measure
 from lynx.waves.strip import P_OFFSET, P_ONSET, QRS_OFFSET, QRS_ONSET, T_OFFSET, Strip
@@ -102,7 +102,7 @@ def _cycles(strip: Strip, probe: Probe, shortest: np.ndarray) -> np.ndarray | No
 
 def knots(strip: Strip) -> tuple[np.ndarray, np.ndarray]:
     """(beats, 6) whole samples, strictly increasing when flattened, and which beats have a P wave."""
-    seen = global_marks(strip)[:, [P_ONSET, P_OFFSET, QRS_ONSET, QRS_OFFSET, T_OFFSET]]
+    seen = strip.global_marks[:, [P_ONSET, P_OFFSET, QRS_ONSET, QRS_OFFSET, T_OFFSET]]
     found = ~np.isnan(within_strip(seen, strip))
     if not found[:, 2:].any(axis=0).all():
         raise InfeasibleProbe("The waves could not be delineated, so only a uniform rate change is possible.")

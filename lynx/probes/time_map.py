@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 from scipy.ndimage import map_coordinates, uniform_filter1d
@@ -40,7 +40,8 @@ class Retimed(Strip):
 
 def _following(strip: Strip, time_map: TimeMap, **moved: np.ndarray | None) -> Retimed:
     earlier = strip.time_maps if isinstance(strip, Retimed) else ()
-    return Retimed(**vars(strip) | moved | {"time_maps": (*earlier, time_map)})
+    kept = {field.name: getattr(strip, field.name) for field in fields(strip)}
+    return Retimed(**kept | moved | {"time_maps": (*earlier, time_map)})
 
 
 def warp(strip: Strip, old: np.ndarray, new: np.ndarray) -> Retimed:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lynx.waves.delineation import global_marks, within_strip
+from lynx.waves.delineation import within_strip
 from lynx.waves.filter import FS, median
 from lynx.waves.measurements import MS, Measurements, measured_beats
 from lynx.waves.strip import QRS_ONSET, Strip
@@ -27,7 +27,7 @@ class MedianBeats:
 
 def median_boundaries(strip: Strip, measured: Measurements) -> dict[str, float | None]:
     """Set out from the QRS onset, so that the distances between them are the intervals that are shown."""
-    marks = global_marks(strip)
+    marks = strip.global_marks
     onsets = (within_strip(marks, strip)[:, QRS_ONSET] - strip.r)[measured_beats(strip, marks)]
     onset_ms = MS * float(median(onsets)) if len(onsets) else None
     pr_ms = measured.pr_ms and -measured.pr_ms
@@ -50,7 +50,7 @@ def median_beats(strip: Strip, measured: Measurements) -> MedianBeats | None:
     known = [ms for ms in boundaries.values() if ms is not None]
     first, last = min(-BEFORE_MS, min(known) - MARGIN_MS), max(AFTER_MS, max(known) + MARGIN_MS)
     offsets = np.arange(round(first / MS), round(last / MS) + 1)
-    used = measured_beats(strip, global_marks(strip))
+    used = measured_beats(strip, strip.global_marks)
     r = strip.r[used]
     beats = strip.mv.take(offsets[:, None] + r, axis=1, mode="clip")
     beats -= strip.mv.take(r + round(onset_ms / MS), axis=1, mode="clip")[:, None]
