@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from dataclasses import fields
-from threading import Condition
+from threading import Lock
 from typing import TYPE_CHECKING
 
 from cachetools import LRUCache, cached
@@ -15,7 +15,8 @@ from lynx.waves.corrections import Corrections
 
 if TYPE_CHECKING:
     from lynx.case import Case
-    from lynx.model.ensemble import Model
+    from lynx.model.interface import Model
+    from lynx.waves.tracing import Tracing
 
 KEPT_CASES = 16
 
@@ -30,12 +31,14 @@ def fingerprint(exam: Exam) -> str:
 
 
 def case_of(exam: Exam, model: Model | None = None, corrections: Corrections | None = None) -> Case:
-    """Safe in any thread when `model` is given."""
-    return _case(exam, model or models.current(), corrections or Corrections())
-
-
-@cached(LRUCache(KEPT_CASES), key=lambda exam, *rest: (fingerprint(exam), *rest), condition=Condition())
-def _case(exam: Exam, model: Model, corrections: Corrections) -> Case:
+    """Safe in any thread when `model` is given. Results are kept with the tracing, which models share."""
     from lynx.case import Case  # torch must not delay the server's start
 
-    return Case(exam, model, *filter(None, [corrections]))
+    return Case(_tracing(exam, corrections or Corrections()), model or models.current())
+
+
+@cached(LRUCache(KEPT_CASES), key=lambda exam, corrections: (fingerprint(exam), corrections), lock=Lock())
+def _tracing(exam: Exam, corrections: Corrections) -> Tracing:
+    from lynx.waves.tracing import Tracing
+
+    return Tracing(exam, corrections)

@@ -9,7 +9,7 @@ from functools import cache, partial
 from dashboard.launch import arguments
 from lynx import readers
 from lynx.exam import Exam
-from lynx.simulator import TEACHING_POINTS, teaching_cases
+from lynx.simulator import TEACHING_POINTS, alert_cases, teaching_cases
 
 
 @dataclass(frozen=True)
@@ -25,11 +25,12 @@ def examples() -> list[Example]:
     real = Example(
         "Example: a real ECG from pydicom", readers.example_exam, "Open your own exams at the top right."
     )
+    cases = teaching_cases() | alert_cases()
     return [
         real,
         *(
-            Example(exam.name, partial(teaching_cases().__getitem__, key), TEACHING_POINTS[key])
-            for key, exam in teaching_cases().items()
+            Example(exam.name, partial(cases.__getitem__, key), TEACHING_POINTS[key])
+            for key, exam in cases.items()
         ),
     ]
 

@@ -9,7 +9,7 @@ from dashboard import access, tab
 from dashboard.launch import arguments
 
 if TYPE_CHECKING:
-    from lynx.model.ensemble import Model
+    from lynx.model.interface import Model
 
 Role = Literal["first", "second"]
 
@@ -41,7 +41,8 @@ def use(path: Path | None, role: Role = "first") -> None:
 
 def load(path: Path | None) -> Model:
     """The model at `path`, if this reader may open it."""
-    from lynx.model.checkpoint import SHIPPED, load_model  # torch must not delay the server's start
+    from lynx.model.checkpoint import SHIPPED  # torch must not delay the server's start
+    from lynx.model.loading import load_model
 
     if path is None or path in (SHIPPED, arguments.model):
         return load_model(path)

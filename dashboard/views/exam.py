@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
+from typing import TYPE_CHECKING
 
 import streamlit as st
 
@@ -19,9 +20,12 @@ from dashboard.views.opening import reading
 from dashboard.views.opening.picker import picker
 from lynx.errors import LynxError
 from lynx.exam import Exam
+from lynx.waves.corrections import Corrections
+
+if TYPE_CHECKING:
+    from lynx.model.interface import Model
 
 LISTED = 15_000  # exams on either side of the shown one; a data set may hold millions
-LONGEST_STUDY_CODE = 60
 
 
 def page() -> None:
@@ -42,8 +46,6 @@ def page() -> None:
             exam = None
     tab.save("exams")
     if exam:
-        with chooser:
-            _study_code(exam)
         _sheet(exam, getattr(source, "note", ""))
 
 
@@ -94,50 +96,38 @@ def _open_dialog() -> None:
         open_exams(examples(), ("examples", None))
 
 
-def _study_code(exam: Exam) -> None:
-    codes, exam_id = tab.entry("work").setdefault("study_codes", {}), fingerprint(exam)
-    key = f"study_code:{exam_id}"  # so that a code typed just before moving on stays with its own exam
-    st.text_input(
-        "Study code",
-        codes.get(exam_id, ""),
-        max_chars=LONGEST_STUDY_CODE,
-        key=key,
-        placeholder="Study code",
-        autocomplete="off",
-        on_change=lambda: codes.update({exam_id: st.session_state[key].strip()}),
-        label_visibility="collapsed",
-        width=120,
-    )
-
-
 @st.fragment
 def _sheet(exam: Exam, note: str) -> None:
     """Marks last as long as the tab; a review session keeps them for good."""
-    work, exam_id = tab.entry("work"), fingerprint(exam)
-    kept = work.setdefault("marks", {})
-
-    def marks() -> Marks:
-        return Marks(**kept.get(exam_id, {}))
+    kept, exam_id = tab.entry("marks"), fingerprint(exam)
 
     def keep(edit: Edit) -> None:
-        kept[exam_id] = asdict(edit.apply(marks()))
+        kept[exam_id] = asdict(edit.apply(Marks(**kept.get(exam_id, {}))))
 
-    tab.save("work")
-    try:
-        model = models.current()
-    except LynxError as error:
-        st.error(literal(f"{error} The trace is shown without scores; Model chooses another."))
-        viewer(exam, blind=True, marks=marks(), on_edit=keep)
-        return
+    tab.save("marks")
+    marks = Marks(**kept.get(exam_id, {}))
+    with st.container(key="exam_models"):
+        model = _loaded(models.current, "The trace is shown without scores.")
+        second = model and _loaded(models.second, "The second model is left out.")
     painted = viewer(
         exam,
+        blind=model is None,
         model=model,
-        marks=marks(),
+        second_model=second,
+        marks=marks,
         on_edit=keep,
         others=exam_list.sources(),
-        study_code=work["study_codes"].get(exam_id) or None,
         notes=note.splitlines(),
     )
     # The audits wait for the trace, which would otherwise share the processor with them.
-    if painted and not (case := case_of(exam, model)).refusal:
-        audit.panel(case)
+    if painted and model:
+        corrections = Corrections.from_dict(marks.corrections)
+        audit.panel(case_of(exam, model, corrections), second=second and case_of(exam, second, corrections))
+
+
+def _loaded(load: Callable[[], Model | None], consequence: str) -> Model | None:
+    try:
+        return load()
+    except LynxError as error:
+        st.error(literal(f"{error} {consequence} Press Model to choose another."))
+        return None

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import httpx
 import numpy as np
+from playwright.sync_api import expect
 
 from lynx import LEADS
 
@@ -134,6 +135,28 @@ def choose_exam(page, name):
     page.get_by_role("combobox", name="Exam").fill(name)
     page.get_by_role("option").filter(has_text=name).first.click()
     settled(page, name)
+
+
+def choose(within, name, option):
+    """Pick from one of Streamlit's lists, on a page or in a dialog."""
+    box = within.get_by_role("combobox", name=name, exact=True)
+    idle(box.page)
+    box.click()
+    box.page.get_by_role("option").filter(has_text=option).first.click()
+
+
+def finding(page, label, model=0):
+    return page.locator(f".st-key-audit_findings_{model} [data-finding='{label}']")
+
+
+def open_test(page, name, charts):
+    """One of the tests under the findings, once its charts are drawn."""
+    idle(page)
+    page.locator("[class*=st-key-audit_test-]").get_by_text(name).click()
+    test = page.locator(".st-key-audit_test")
+    expect(test.locator(".js-plotly-plot")).to_have_count(charts)
+    idle(page)
+    return test
 
 
 def drag_slider(page, name, value, steps=8):

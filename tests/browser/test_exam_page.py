@@ -27,10 +27,6 @@ def pin(page):
     idle(page)
 
 
-def kept(page, text):
-    page.wait_for_function("text => JSON.stringify(sessionStorage).includes(text)", arg=text)
-
-
 def test_a_reload_and_a_restart_return_to_the_exam_its_marks_and_its_model(new_page, tmp_path):
     ward = tmp_path / "ward"
     ward.mkdir()
@@ -43,9 +39,6 @@ def test_a_reload_and_a_restart_return_to_the_exam_its_marks_and_its_model(new_p
         settled(page, "b.csv")
         choose_exam(page, "c.csv")
         use_model(page, shutil.copy(SHIPPED, tmp_path / "ours.safetensors"))
-        page.get_by_label("Study code").fill("S-17")
-        page.keyboard.press("Enter")
-        kept(page, "S-17")
         pin(page)
         page.reload()
         settled(page, "c.csv")
@@ -67,7 +60,6 @@ def test_a_reload_and_a_restart_return_to_the_exam_its_marks_and_its_model(new_p
         settled(page, "c.csv")
         expect(page.get_by_role("combobox", name="Exam")).to_have_value("3/4  c.csv")
         expect(page.locator("#pinned li")).to_have_count(1)
-        expect(page.get_by_label("Study code")).to_have_value("S-17")
         page.get_by_role("button", name="Model", exact=True).click()
         expect(page.get_by_role("dialog")).to_contain_text("ours")
 

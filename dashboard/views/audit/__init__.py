@@ -1,7 +1,7 @@
-"""The panel under the sheet: findings in clinical words first, then the tests behind them.
+"""The panel under the sheet: each model's findings first, then the tests behind them.
 
-Only what is on show is computed, so the first findings wait for no slow audit. No chart is drawn
-until the reader picks a test: loading Plotly freezes the tab, and with it the sliders.
+Only what is on show is computed, so the findings wait for no other audit. No chart is drawn until the
+reader picks a test: loading Plotly freezes the tab, and with it the sliders.
 """
 
 from __future__ import annotations
@@ -12,59 +12,70 @@ import streamlit as st
 
 from dashboard import pacing
 from dashboard.text import literal
-from lynx.audit.criteria import FLAG_NAMES
-from lynx.audit.words import NOT_ASSESSED, SHORT_NAMES, percent, summary
-from lynx.labels import LABELS
+from dashboard.views.audit import cards
+from lynx.errors import LynxError
 
 if TYPE_CHECKING:
     from lynx.case import Case
 
-CARDS_IN_A_ROW = 3
+NARROWEST_MODEL_PX = 340
 
 
 @st.fragment
-def panel(case: Case, key: str = "exam") -> None:
-    """For an exam that can be scored. `key` is that of the viewer which the buttons act on."""
-    from dashboard.views.audit.screens import TESTS, Subject  # it imports torch
+def panel(case: Case, key: str = "exam", second: Case | None = None) -> None:
+    """`key` is that of the viewer which the buttons act on, and `second` the same exam with another model."""
+    cases = [case] if second is None else [case, second]
+    if all(each.refusal for each in cases):
+        return
+    corrected = case.tracing.corrections
+    subject = f"{key}:{case.exam.sha256[:16]}:{hash((corrected, *(each.model for each in cases)))}"
+    # A new key for each subject, so that the last one's findings never stand under this one's trace.
+    with st.container(key=f"audit:{subject}"):
+        st.subheader(f"Audit of the exam as {'corrected' if corrected else 'recorded'}", anchor=False)
+        with st.grid(len(cases), min_column_width=NARROWEST_MODEL_PX, gap="medium"):
+            columns = [st.container(key=f"audit_findings_{k}", gap="xsmall") for k in range(len(cases))]
+        audited = {}
+        for number, (each, column) in enumerate(zip(cases, columns, strict=True)):
+            with column:
+                try:
+                    with pacing.working("Testing the calls…"):
+                        cards.show_findings(each)
+                except LynxError as error:  # one model's failure must not hide the other's findings
+                    st.error(literal(f"{each.model.name}: {error}"))
+                else:
+                    audited[number] = each
+        if audited:
+            _tests(audited, key, subject)
 
-    scores, exam_key = case.score(), f"{key}:{case.exam.sha256[:16]}:{case.model.sha256[:16]}"
-    # A new key for each exam, so that the last one's findings never stand under this one's trace.
-    with st.container(key=f"audit:{exam_key}"), pacing.working("Testing the calls…"):
-        st.subheader("Audit of the exam as recorded", anchor=False)
-        st.markdown(f"**{literal(summary(scores.calls))}**")
-        with st.container(key="audit_flags", gap="xsmall"):
-            for flag in case.flags():
-                st.warning(f"**{FLAG_NAMES[flag.kind]}.** {literal(flag.sentence)}", icon=":material/flag:")
-        in_question = case.labels_in_question()
-        carded = [label for label in in_question if label in scores.calls or case.flags()]
-        with st.container(key="audit_findings"):
-            for first in range(0, len(carded), CARDS_IN_A_ROW):
-                row = carded[first : first + CARDS_IN_A_ROW]
-                for label, column in zip(row, st.columns(len(row), border=True), strict=True):
-                    with column:
-                        _finding(case, label)
-        st.markdown(NOT_ASSESSED)
 
-        label = st.segmented_control(
+def _tests(cases: dict[int, Case], viewer_key: str, subject: str) -> None:
+    from dashboard.views.audit.screens import Subject, tests_of
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        number = next(iter(cases))
+        if len(cases) > 1:
+            names = {number: case.model.name for number, case in cases.items()}
+            number = st.selectbox("Of the model", names, 0, names.get, f"audit_model:{subject}", width=220)
+        case = cases[number]
+        scores = case.score()
+        label = st.selectbox(
             "Label",
-            LABELS,
-            default=in_question[0],
-            required=True,
-            format_func=lambda label: literal(f"{SHORT_NAMES[label]} {percent(scores.probabilities[label])}"),
-            key=f"audit_label:{exam_key}",
+            case.labels,
+            case.labels.index(case.labels_in_question()[0]),
+            lambda label: f"{case.labels[label].short} ({scores.percent(label)})",
+            f"audit_label:{subject}:{number}",
+            width=280,
         )
-        with st.container(key="audit_other", border=label not in carded):
-            if label not in carded:
-                _finding(case, label)
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            test = st.segmented_control("Show a test of it", list(TESTS), key=f"audit_test:{exam_key}")
-            deep = st.toggle("Logits and seeds", key=f"audit_deep:{key}", disabled=not test)
-        if test:
-            with st.container(key="audit_test"), st.spinner("Rescoring…"):
-                TESTS[test](Subject(case, label, deep, key))
-
-
-def _finding(case: Case, label: str) -> None:
-    finding = case.finding(label)
-    lines = [f"**{literal(finding.headline)}**", *(f"- {literal(line)}" for line in finding.sentences)]
-    st.markdown("\n".join(lines))
+        tests = tests_of(case)
+        test = st.pills("Show a test of it", list(tests), key=f"audit_test:{subject}")
+        advanced = st.toggle(
+            "Advanced",
+            key=f"audit_advanced:{viewer_key}",
+            help="Logits, each seed, other definitions of the regions, and other ways to change the rate",
+            disabled=not test,
+        )
+    if test:
+        with st.container(key="audit_test"), pacing.working("Rescoring…"):
+            if case.findings()[label].brief:
+                cards.show_card(case.finding(label))
+            tests[test](Subject(case, number, label, advanced, viewer_key))
