@@ -9,6 +9,7 @@ from lynx.labels import LABELS
 
 if TYPE_CHECKING:
     from lynx.case import Case, analyze
+    from lynx.model.waveform import WaveformModel
     from lynx.probes.probe import Probe
     from lynx.readers import read
     from lynx.waves.corrections import Corrections
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "Case": "lynx.case",
     "analyze": "lynx.case",
+    "WaveformModel": "lynx.model.waveform",
     "Probe": "lynx.probes.probe",
     "read": "lynx.readers",
     "Corrections": "lynx.waves.corrections",
@@ -33,6 +35,7 @@ __all__ = [
     "LynxError",
     "Probe",
     "UnreadableFile",
+    "WaveformModel",
     "analyze",
     "read",
 ]

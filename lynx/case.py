@@ -93,7 +93,7 @@ class Case:
 
     @property
     def cautions(self) -> list[Caution]:
-        return [*self.model.cautions, *self.tracing.cautions]
+        return [*self.model.cautions_for(self.tracing), *self.tracing.cautions]
 
     @property
     def alerts(self) -> tuple[Alert, ...]:

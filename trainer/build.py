@@ -23,6 +23,7 @@ from lynx.errors import CannotScore, LynxError, UnreadableFile
 from lynx.graph.nodes import find_nodes, prepare_strip
 from lynx.graph.settings import PREPROCESSING, Preprocessing
 from lynx.support.files import discard_drafts, replacing, require_writable
+from lynx.support.outputs import require_own, starting_with
 from lynx.support.workers import in_order, useful_workers
 from lynx.waves.delineation import delineate
 from lynx.waves.measurements import measure
@@ -72,6 +73,8 @@ def run(args: argparse.Namespace) -> None:
         raise LynxError("--copies edits PR and the rate, which needs --delineate.")
     shard = _parse_shard(args.shard)
     dataset = open_dataset(args.dataset, fs=args.fs)
+    for note in dataset.notes:
+        print(note)
     positions, content_hash = _select(dataset, args.folds)
     size = args.part_size or int(np.clip(len(positions) // USUAL_PARTS, *PART_SIZES))
     blocks = [positions[at : at + size] for at in range(0, len(positions), size)]
@@ -84,6 +87,7 @@ def run(args: argparse.Namespace) -> None:
     mine = {args.output / f"part-{metadata['build']}-{k:05}.h5": blocks[k] for k in range(len(blocks))[shard]}
     discard_drafts(args.output, {path.name for path in mine})
     require_writable(args.output)
+    require_own(args.output / REJECTED, "a list of rejected exams", starting_with(b"id,reason"))
     todo = {path: block for path, block in mine.items() if not _is_finished(path, dataset)}
     jobs = ((path, {int(at): dataset[at] for at in block}) for path, block in todo.items())
     total, left = sum(map(len, mine.values())), sum(map(len, todo.values()))

@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import threading
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -12,9 +13,11 @@ from lynx.errors import LynxError
 COMMANDS = {
     "build": ("trainer.build", "turn a labelled data set into a graph store"),
     "fit": ("trainer.fit", "train a model on graph stores"),
+    "export": ("trainer.export", "write a residual network as an ONNX file with its description"),
     "evaluate": ("trainer.evaluate", "measure a model on a labelled data set"),
     "compare": ("trainer.compare", "compare readers' or models' CSVs against a truth"),
     "audit": ("trainer.cohort_audit", "run the audits over a labelled data set"),
+    "normal-beat": ("trainer.normal_beat", "average the beat that the normal-wave probe draws"),
     "delineator": ("trainer.delineator.command", "train or evaluate the wave delineator on LUDB"),
 }
 
@@ -30,6 +33,9 @@ def main(argv: Sequence[str] | None = None) -> int:
                 module = import_module(module_name)
             module.add_arguments(command)
     args = parser.parse_args(argv)
+    # TensorBoard writes in a thread, and raises a full disk's error again in this one: once is enough.
+    report = threading.excepthook
+    threading.excepthook = lambda fault: None if issubclass(fault.exc_type, OSError) else report(fault)
     try:
         module.run(args)
     except (LynxError, OSError) as error:
@@ -37,4 +43,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return 130
+    finally:
+        threading.excepthook = report
     return 0

@@ -13,16 +13,19 @@ import numpy as np
 import torch
 
 from lynx.errors import LynxError
-from lynx.model.checkpoint import SHIPPED, load_model, save_model
-from lynx.model.ensemble import Model
+from lynx.labels import LABELS
+from lynx.model.checkpoint import SHIPPED, load_checkpoint, save_model
+from lynx.model.ensemble import GraphModel
 from lynx.model.network import Network
 from lynx.model.resnet import ResNet, ResNetConfig, save_resnet
 from lynx.support.files import discard_drafts, replacing
-from trainer import processes, provenance, sampling
+from lynx.support.outputs import require_own
+from trainer import provenance, sampling
 from trainer.arguments import natural
 from trainer.calibration import platt_scaling
 from trainer.learner import Feeder, GraphFeeder, GraphLearner, Learner
 from trainer.loop import Training
+from trainer.processes import Processes, join, rank
 from trainer.recipes import PRESETS, Recipe, teaching, with_settings
 from trainer.signals import SIGNALS_FILE, SignalFeeder, SignalLearner
 from trainer.store import NO_FOLD, Store, key
@@ -78,16 +81,17 @@ def run(args: argparse.Namespace) -> None:
     record = identity | {
         "validation_folds": _folds(store, split.validation, start, "validation_folds"),
         "taught": teaching(recipe, int(store.table["augmented"][split.train].sum())),
+        "init_taught": sorted(start.taught) if start else [],
         "commit": provenance.commit(),
     }
-    if processes.rank() == 0:  # before the others join, so that a refusal leaves none of them waiting
+    if rank() == 0:  # before the others join, so that a refusal leaves none of them waiting
         _claim_folder(args.output, identity)
         print(f"{identity['train_exams']:,} exams train and {len(split.validation):,} validate")
     feeder = _feeder(store, recipe, split, args.output)
-    with processes.join(args.device, args.bf16, args.loaders, args.rendezvous) as team:
+    with join(args.device, args.bf16, args.loaders, args.rendezvous) as processes:
         seeds = enumerate(dict.fromkeys(args.seeds))
-        runs = [_train(index, seed, feeder, start, split, team, args) for index, seed in seeds]
-        if team.leads:
+        runs = [_train(index, seed, feeder, start, split, processes, args) for index, seed in seeds]
+        if processes.leads:
             summary = record | {"seeds": [{"seed": run.seed, **asdict(run.progress)} for run in runs]}
             _save(runs, summary, args.output / MODEL_FILE)
             print(f"Saved {args.output / MODEL_FILE}")
@@ -95,11 +99,13 @@ def run(args: argparse.Namespace) -> None:
         feeder.path.unlink(missing_ok=True)
 
 
-def _recipe(args: argparse.Namespace, store: Store) -> tuple[Recipe, Model | None]:
+def _recipe(args: argparse.Namespace, store: Store) -> tuple[Recipe, GraphModel | None]:
     recipe, path = PRESETS[args.preset], args.init or (SHIPPED if args.preset == "finetune" else None)
     if path is None:
         return with_settings(recipe, args.set), None
-    start = load_model(path)
+    start = load_checkpoint(path)
+    if list(start.labels) != list(LABELS):
+        raise LynxError(f"{path.name} has other labels than a graph store holds.")
     if start.preprocessing != store.preprocessing:
         raise LynxError(f"{path.name} was trained on other preprocessing than this store's.")
     recipe = with_settings(replace(recipe, network=start.config), args.set)
@@ -118,7 +124,7 @@ def _feeder(store: Store, recipe: Recipe, split: sampling.Split, folder: Path) -
     return feeder
 
 
-def _folds(store: Store, rows: np.ndarray, start: Model | None, role: str) -> dict[str, list[int]]:
+def _folds(store: Store, rows: np.ndarray, start: GraphModel | None, role: str) -> dict[str, list[int]]:
     """By source, so that an evaluation can leave them out. A source without folds has an empty list."""
     trained = dict(start.training.get(role, {})) if start else {}
     sources, folds = store.table["source"][rows], store.table["fold"][rows]
@@ -137,6 +143,8 @@ def _claim_folder(folder: Path, identity: dict[str, Any]) -> None:
         raise LynxError(
             f"{folder} holds a run with other data or settings (see {path.name}); choose another folder."
         )
+    if not path.exists():
+        require_own(folder / MODEL_FILE, "this run's model", lambda _: False)
     discard_drafts(folder, {path.name, MODEL_FILE})
     with replacing(path) as draft:
         draft.write_text(text)
@@ -146,9 +154,9 @@ def _train(
     index: int,
     seed: int,
     feeder: Feeder,
-    start: Model | None,
+    start: GraphModel | None,
     split: sampling.Split,
-    team: processes.Team,
+    processes: Processes,
     args: argparse.Namespace,
 ) -> Training:
     torch.manual_seed(seed)
@@ -157,14 +165,14 @@ def _train(
         learner: Learner = SignalLearner(ResNet(recipe.network), recipe)
     else:
         network = start.networks[index % len(start.networks)] if start else Network(recipe.network)
-        learner = GraphLearner(network.on(team.backend), recipe)
-    training = Training(learner, feeder, split, team, seed, args.output / f"seed{seed}")
+        learner = GraphLearner(network.on(processes.backend), recipe)
+    training = Training(learner, feeder, split, processes, seed, args.output / f"seed{seed}")
     try:
         training.run(args.save_every)
     except torch.OutOfMemoryError as error:
         raise LynxError("The GPU's memory is full; start a new run with a smaller batch_size.") from error
     if recipe.calibrate:
-        learner.calibrate(*torch.from_numpy(platt_scaling(*training.validate())).to(team.device))
+        learner.calibrate(*torch.from_numpy(platt_scaling(*training.validate())).to(processes.device))
     return training
 
 
@@ -177,4 +185,4 @@ def _save(runs: list[Training], summary: dict[str, Any], path: Path) -> None:
     train = runs[0].split.train
     rows = np.random.default_rng(0).permutation(train[~feeder.store.table["augmented"][train]])[:MEDIAN_EXAMS]
     amplitude, time = feeder.inputs(rows, None).x.median(0).values.tolist()
-    save_model(Model(networks, feeder.store.preprocessing, (amplitude, time), summary), path)
+    save_model(GraphModel(networks, feeder.store.preprocessing, (amplitude, time), summary), path)

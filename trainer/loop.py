@@ -7,6 +7,7 @@ import io
 import math
 import time
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -17,16 +18,17 @@ import torch
 from torch import nn
 from torch.nn.parallel import DistributedDataParallel
 from torch.utils.data import DataLoader, Dataset
+from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
 from lynx import stats
 from lynx.errors import LynxError
 from lynx.labels import sigmoid
-from lynx.support.files import discard_drafts, replacing
-from trainer.curves import Curves
+from lynx.support.files import discard_drafts, replacing, writing
+from lynx.support.versions import require_readable
 from trainer.learner import Examples, Feeder, Learner, label_loss
 from trainer.optimizers import learning_rate, make_optimizers
-from trainer.processes import Team
+from trainer.processes import Processes
 from trainer.sampling import Split, epoch_rows
 
 STATE_FILE, STATE_VERSION = "state.pt", 1
@@ -65,42 +67,46 @@ class Steps(Dataset):
 
 class Training:
     def __init__(
-        self, learner: Learner, feeder: Feeder, split: Split, team: Team, seed: int, folder: Path
+        self, learner: Learner, feeder: Feeder, split: Split, processes: Processes, seed: int, folder: Path
     ) -> None:
-        self.learner, self.feeder, self.recipe = learner.to(team.device), feeder, feeder.recipe
-        self.split, self.team, self.seed, self.folder = split, team, seed, folder
+        self.learner, self.feeder, self.recipe = learner.to(processes.device), feeder, feeder.recipe
+        self.split, self.processes, self.seed, self.folder = split, processes, seed, folder
         self.optimizers = make_optimizers(learner, self.recipe)
         self.progress = Progress()
         self.best_weights: dict[str, Any] = {}
         self._saved_at = time.monotonic()
+        self._curves: SummaryWriter | None = None
 
     def run(self, save_every_s: float) -> None:
         """Train to the end and leave the selected epoch's weights in the learner's network."""
         self._resume()
-        module = DistributedDataParallel(self.learner) if self.team.size > 1 else self.learner
-        curves = None
-        if self.team.leads and not self._finished():
+        module = DistributedDataParallel(self.learner) if self.processes.size > 1 else self.learner
+        if self.processes.leads and not self._finished():
             discard_drafts(self.folder, {STATE_FILE})
-            curves = Curves(self.folder, self.progress.exams_seen)
-        if self.team.loaders:  # they are forked anew for each epoch, and inherit the loops that this compiles
+            with writing(self.folder):  # purging hides what a killed run drew after its last save
+                self._curves = SummaryWriter(str(self.folder), purge_step=self.progress.exams_seen + 1)
+        if (
+            self.processes.loaders
+        ):  # they are forked anew for each epoch, and inherit the loops that this compiles
             self.feeder.examples(self.split.train[:1], None)
-        while not self._finished():
-            self._train_epoch(module, curves, save_every_s)
-            self._close_epoch(curves)
-            self._save()
+        with self._curves or nullcontext():
+            while not self._finished():
+                self._train_epoch(module, save_every_s)
+                self._close_epoch()
+                self._save()
         self.learner.network.load_state_dict(self.best_weights)
 
     @torch.no_grad()
     def validate(self) -> tuple[np.ndarray, np.ndarray]:
         """Logits and labels of the whole validation split."""
         self.learner.eval()
-        rows = np.array_split(self.split.validation, self.team.size)[self.team.rank]
-        size = VALIDATION_BATCH[self.team.device.type]
+        rows = np.array_split(self.split.validation, self.processes.size)[self.processes.rank]
+        size = VALIDATION_BATCH[self.processes.device.type]
         logits = []
         for inputs, _ in self._load([(rows[at : at + size], None) for at in range(0, len(rows), size)]):
-            with self.team.autocast():
+            with self.processes.autocast():
                 logits.append(self.learner.network(inputs).float())
-        shares = self.team.gather([block.cpu().numpy() for block in logits])
+        shares = self.processes.gather([block.cpu().numpy() for block in logits])
         labels = self.feeder.store.table[self.recipe.labels][self.split.validation].astype(np.float32)
         return np.concatenate([block for share in shares for block in share]), labels
 
@@ -108,24 +114,29 @@ class Training:
         stale_epochs = self.progress.epoch - 1 - self.progress.best_epoch
         return self.progress.epoch >= self.recipe.epochs or stale_epochs >= (self.recipe.patience or math.inf)
 
-    def _train_epoch(self, module: nn.Module, curves: Curves | None, save_every_s: float) -> None:
-        progress, recipe, team = self.progress, self.recipe, self.team
+    def _train_epoch(self, module: nn.Module, save_every_s: float) -> None:
+        progress, recipe, processes = self.progress, self.recipe, self.processes
         rows = epoch_rows(self.feeder.store.table, self.split.train, recipe, self.seed, progress.epoch)
         batches = np.array_split(rows, max(1, len(rows) // recipe.batch_size))
-        if len(batches[-1]) < team.size:
-            raise LynxError(f"A batch of {len(batches[-1])} exams cannot be shared by {team.size} processes.")
-        seeds = [[self.seed, progress.epoch, step, team.rank] for step in range(len(batches))]
-        mine = [(batch[team.rank :: team.size], seed) for batch, seed in zip(batches, seeds, strict=True)]
+        if len(batches[-1]) < processes.size:
+            raise LynxError(
+                f"A batch of {len(batches[-1])} exams cannot be shared by {processes.size} processes."
+            )
+        seeds = [[self.seed, progress.epoch, step, processes.rank] for step in range(len(batches))]
+        mine = [
+            (batch[processes.rank :: processes.size], seed)
+            for batch, seed in zip(batches, seeds, strict=True)
+        ]
         title = f"seed {self.seed}, epoch {progress.epoch + 1}/{recipe.epochs}"
         steps = self._load(list(mine[progress.step :]))
         module.train()
         clock = time.monotonic()
         for inputs, targets in tqdm(
-            steps, title, len(mine), initial=progress.step, disable=not team.leads, mininterval=2
+            steps, title, len(mine), initial=progress.step, disable=not processes.leads, mininterval=2
         ):
             done_share = (progress.epoch + (progress.step + 0.5) / len(mine)) / recipe.epochs
             rate = learning_rate(recipe, done_share, progress.plateaus)
-            team.seed(int(np.random.SeedSequence(seeds[progress.step]).generate_state(1)[0]))
+            processes.seed(int(np.random.SeedSequence(seeds[progress.step]).generate_state(1)[0]))
             loss, gradient_norm = self._step(module, inputs, targets, rate)
             progress.exams_seen += len(batches[progress.step])
             progress.step += 1
@@ -136,15 +147,15 @@ class Training:
             # Reading a value waits for the GPU. It can be put off, since weights that are NaN stay so.
             if (logs or saves or progress.step == len(mine)) and not gradient_norm.isfinite():
                 raise LynxError("Training has diverged; start a new run with a lower learning_rate.")
-            if logs and curves:
-                curves.add("train", {"loss": loss.item(), "learning_rate": rate}, progress.exams_seen)
+            if logs:
+                self._draw("train", {"loss": loss.item(), "learning_rate": rate})
             if saves:
                 self._save()
 
     def _step(
         self, module: nn.Module, inputs: Any, targets: dict[str, torch.Tensor], rate: float
     ) -> tuple[torch.Tensor, torch.Tensor]:
-        with self.team.autocast():
+        with self.processes.autocast():
             loss = module(inputs, targets)
         module.zero_grad()
         loss.backward()
@@ -154,7 +165,7 @@ class Training:
             optimizer.step()
         return loss.detach(), norm
 
-    def _close_epoch(self, curves: Curves | None) -> None:
+    def _close_epoch(self) -> None:
         progress, recipe = self.progress, self.recipe
         logits, labels = self.validate()
         macro = stats.summarise(labels, sigmoid(logits), count=0)[stats.MACRO]
@@ -169,24 +180,33 @@ class Training:
         elif (progress.epoch - progress.best_epoch) % recipe.plateau_epochs == 0:
             progress.plateaus += 1
         progress.epoch, progress.step = progress.epoch + 1, 0
-        if curves:
-            curves.add("validation", metrics, progress.exams_seen)
+        self._draw("validation", metrics)
+        if self.processes.leads:
             print(
                 "validation: loss {loss:.4f}, macro F1 {f1:.3f}, AUROC {auroc:.4f}".format(**metrics),
                 flush=True,
             )
 
+    def _draw(self, group: str, values: dict[str, float]) -> None:
+        if self._curves:
+            with writing(self.folder):
+                for name, value in values.items():
+                    self._curves.add_scalar(f"{group}/{name}", value, self.progress.exams_seen)
+                self._curves.flush()
+
     def _load(self, batches: list[tuple[np.ndarray, list[int] | None]]) -> Iterator[Examples]:
-        device = self.team.device
+        device = self.processes.device
         steps = Steps(self.feeder, batches)
-        for step in DataLoader(steps, None, num_workers=self.team.loaders, pin_memory=device.type == "cuda"):
+        for step in DataLoader(
+            steps, None, num_workers=self.processes.loaders, pin_memory=device.type == "cuda"
+        ):
             if isinstance(step, LynxError):
                 raise step
             inputs, targets = step
             yield inputs.to(device), {name: t.to(device, non_blocking=True) for name, t in targets.items()}
 
     def _save(self) -> None:
-        if self.team.leads:
+        if self.processes.leads:
             state = {
                 "format_version": STATE_VERSION,
                 "progress": asdict(self.progress),
@@ -202,15 +222,14 @@ class Training:
 
     def _resume(self) -> None:
         path = self.folder / STATE_FILE
-        content = self.team.from_leader(path.read_bytes() if path.exists() else None)
+        content = self.processes.from_leader(path.read_bytes() if path.exists() else None)
         if content is None:
             return
         try:
             if ZipFile(io.BytesIO(content)).testzip():  # torch writes checksums, but does not check them
                 raise ValueError("wrong checksum")
             state = torch.load(io.BytesIO(content), "cpu", weights_only=True)
-            if state["format_version"] > STATE_VERSION:
-                raise LynxError(f"{path} was saved by a newer LYNX-ECG; upgrade to resume it.")
+            require_readable(path, state["format_version"], STATE_VERSION)
             self.learner.load_state_dict(state["weights"])
             for optimizer, saved in zip(self.optimizers, state["optimizers"], strict=True):
                 optimizer.load_state_dict(saved)

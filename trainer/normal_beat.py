@@ -14,7 +14,6 @@ from lynx.errors import LynxError
 from lynx.probes.time_map import linear
 from lynx.support.files import replacing
 from lynx.support.outputs import json_with, require_own
-from lynx.waves.delineation import global_marks
 from lynx.waves.measurements import MS
 from lynx.waves.strip import P_OFFSET, T_ONSET
 from lynx.waves.tracing import Tracing
@@ -54,7 +53,7 @@ def _beat(tracing: Tracing) -> tuple[np.ndarray, float, np.ndarray, float] | Non
     if beat is None or rate_bpm is None or tracing.cautions or None in beat.boundaries_ms.values():
         return None
     p_onset, onset, offset, t_offset = ends = np.array(list(beat.boundaries_ms.values()))
-    marks_ms = MS * (global_marks(strip) - strip.r[:, None])[beat.used]
+    marks_ms = MS * (strip.global_marks - strip.r[:, None])[beat.used]
     p_offset, t_onset = np.nanmedian(marks_ms[:, [P_OFFSET, T_ONSET]], axis=0)
     at_ms = np.interp(np.arange(3 * POINTS_PER_STRETCH + 1) / POINTS_PER_STRETCH, range(4), ends)
     waves = linear(beat.mv, (at_ms - beat.ms[0]) / MS)

@@ -1,4 +1,4 @@
-"""This process's place among those that train together."""
+"""Training in one process, or in several that share each batch."""
 
 from __future__ import annotations
 
@@ -19,11 +19,13 @@ MOST_LOADERS = 12  # each keeps two batches in shared memory
 
 
 @dataclass(frozen=True)
-class Team:
+class Processes:
+    """Those that train together, as this one sees them."""
+
     device: torch.device
     rank: int = 0
     size: int = 1
-    loaders: int = 0  # worker processes that each member feeds from
+    loaders: int = 0  # worker processes that each of them feeds from
     bfloat16: bool = False
 
     @property
@@ -60,7 +62,7 @@ def rank() -> int:
 @contextmanager
 def join(
     device_name: str | None, bfloat16: bool | None, loaders: int | None, rendezvous: str
-) -> Iterator[Team]:
+) -> Iterator[Processes]:
     """Alone, or with the processes that torchrun describes in the environment."""
     device = torch.device(device_name or ("cuda" if torch.cuda.is_available() else "cpu"))
     on_gpu = device.type == "cuda"
@@ -77,14 +79,14 @@ def join(
         loaders = min(loaders, MOST_LOADERS)
     if bfloat16 is None:
         bfloat16 = on_gpu and torch.cuda.is_bf16_supported(including_emulation=False)
-    team = Team(device, rank(), int(os.environ.get("WORLD_SIZE", 1)), loaders, bfloat16)
-    if team.size == 1:
-        yield team
+    processes = Processes(device, rank(), int(os.environ.get("WORLD_SIZE", 1)), loaders, bfloat16)
+    if processes.size == 1:
+        yield processes
         return
     distributed.init_process_group(
-        "nccl" if on_gpu else "gloo", rendezvous, rank=team.rank, world_size=team.size
+        "nccl" if on_gpu else "gloo", rendezvous, rank=processes.rank, world_size=processes.size
     )
     try:
-        yield team
+        yield processes
     finally:
         distributed.destroy_process_group()

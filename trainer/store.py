@@ -22,6 +22,7 @@ from lynx.graph.nodes import UNIT, Nodes, starts
 from lynx.graph.settings import Preprocessing
 from lynx.labels import LABELS
 from lynx.support.files import replacing
+from lynx.support.versions import require_readable
 
 FORMAT_VERSION = 1
 METADATA_KEY = "lynx_store"
@@ -98,8 +99,7 @@ def _read_index(path: Path) -> tuple[dict[str, Any], np.ndarray, int]:
     try:
         with h5py.File(path, locking=False) as file:
             metadata = json.loads(file.attrs[METADATA_KEY])
-            if metadata["format_version"] > FORMAT_VERSION:
-                raise LynxError(f"{path} was built by a newer LYNX-ECG; upgrade to open it.")
+            require_readable(path, metadata["format_version"], FORMAT_VERSION)
             return metadata, file["exams"][:], file["graphs"].id.get_offset() or 0
     except PermissionError as error:  # not damage, so no reason to delete it
         raise LynxError(f"{path} may not be read by this user.") from error

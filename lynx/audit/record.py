@@ -214,7 +214,7 @@ def audit(tracing: Tracing, model: Model, full: bool, mapped: Collection[str]) -
         full,
         scores,
         tracing.alerts,
-        [*model.cautions, *tracing.cautions],
+        [*model.cautions_for(tracing), *tracing.cautions],
         all_flags(*on),
         {key: criterion(key, tracing.measurements) for key in labels},
         found,

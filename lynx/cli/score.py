@@ -144,7 +144,10 @@ def _findings(case: Case, probe: Probe) -> Result:
             },
         }
     criteria = {label: found for label in case.labels if (found := criterion(label, measurements))}
-    cautions, flags = [*case.model.cautions, *case.quality.cautions], quick_flags(scores, measurements)
+    cautions, flags = (
+        [*case.model.cautions_for(case.tracing), *case.quality.cautions],
+        quick_flags(scores, measurements),
+    )
     return {
         "cautions": list(map(str, cautions)),
         "caution_codes": [caution.code for caution in cautions],

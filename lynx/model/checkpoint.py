@@ -8,6 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import safetensors
 from torch import nn
 
 from lynx.errors import LynxError
@@ -15,14 +16,16 @@ from lynx.graph.settings import Preprocessing
 from lynx.labels import Labels
 from lynx.model.config import NetworkConfig
 from lynx.model.ensemble import GraphModel
+from lynx.model.interface import name_of
 from lynx.model.network import Network
-from lynx.support.assets import ASSETS
+from lynx.model.shipped import DEFAULT_MODEL, SHIPPED_MODELS
 from lynx.support.memory import keep_freed_blocks
 from lynx.support.weights import read_weights, write_weights
 
 FORMAT_VERSION = 1
 METADATA_KEY = "lynx_checkpoint"
-SHIPPED = ASSETS / "lynx-ecg.safetensors"
+RESNET_KEY = "resnet_checkpoint"
+SHIPPED = SHIPPED_MODELS[DEFAULT_MODEL]
 
 
 def save_model(model: GraphModel, path: Path) -> None:
@@ -54,12 +57,27 @@ def _load(path: Path, _modified_ns: int, _size: int) -> GraphModel:
         tuple(network for network in networks if isinstance(network, Network)),
         Preprocessing(**settings["preprocessing"]),
         tuple(settings["node_medians"]),
-        settings["training"],
-        name=path.stem,
+        with_validation_folds(settings["training"]),
+        name=name_of(path),
         sha256=hashlib.sha256(path.read_bytes()).hexdigest(),
         labels=Labels(settings["labels"]),
         path=path,
     )
+
+
+def is_resnet(path: Path) -> bool:
+    try:
+        with safetensors.safe_open(path, "pt") as file:
+            return RESNET_KEY in (file.metadata() or {})
+    except (safetensors.SafetensorError, OSError):
+        return False
+
+
+def with_validation_folds(training: dict[str, Any]) -> dict[str, Any]:
+    """The first release did not record them, and by default took fold 9."""
+    trained = training.get("trained_folds", {})
+    assumed = {source: [9] for source, folds in trained.items() if folds and 9 not in folds}
+    return {"validation_folds": assumed} | training if assumed else training
 
 
 def _untrained(settings: dict[str, Any]) -> nn.ModuleList:

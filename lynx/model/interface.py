@@ -15,6 +15,7 @@ import numpy as np
 from lynx.labels import Labels, sigmoid
 from lynx.probes.edited import Edited
 from lynx.waves.quality import Caution
+from lynx.waves.tracing import Tracing
 
 
 class Model(ABC):
@@ -26,9 +27,7 @@ class Model(ABC):
     path: Path | None = None
     training: Mapping[str, Any] = MappingProxyType({})  # its own record of how it was trained
     cautions: tuple[Caution, ...] = ()  # doubts about the model itself, to show before any of its scores
-    region_probe: ClassVar[str] = (
-        "normal"  # the field of `Probe` that tests a region unless another is chosen
-    )
+    region_probe: ClassVar[str] = "normal"  # the field of `Probe` that tests a region by default
 
     @abstractmethod
     def logits(self, edits: Sequence[Edited]) -> np.ndarray:
@@ -56,6 +55,10 @@ class Model(ABC):
         vars(model).update(labels=labels, name=name or self.name, path=path or self.path)
         return model
 
+    def cautions_for(self, tracing: Tracing) -> list[Caution]:
+        """`cautions`, and where this recording is not what the model expects."""
+        return list(self.cautions)
+
     def scored_leads(self, edit: Edited) -> np.ndarray:
         """(12,) bool."""
         return edit.tracing.exam.present & edit.kept_leads
@@ -63,6 +66,11 @@ class Model(ABC):
     def refusal(self, edit: Edited) -> str | None:
         """Why this model cannot score it, or None."""
         return None if self.scored_leads(edit).any() else "No usable lead is left to score."
+
+
+def name_of(path: Path) -> str:
+    """Many files are called "model", and their folders tell them apart."""
+    return (path.stem.lower() == "model" and path.parent.name) or path.stem
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,6 +18,9 @@ from lynx.waves.filter import bridge_gaps
 MOST_SAMPLES = 100_000
 FILTER_ORDER = 4
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Axes = Literal["leads by samples", "samples by leads"]
+Scale = Literal["zscore", "minmax", "zscore_exam", "minmax_exam"]
+Padding = Literal["both", "end", "start", "repeat"]
 
 
 class Preparation(BaseModel):
@@ -29,12 +32,12 @@ class Preparation(BaseModel):
     samples: Annotated[int, Field(ge=16, le=MOST_SAMPLES)]
     unit: str = "mV"  # what the value 1 stands for, such as "uV" or "0.1 mV"
     leads: tuple[str, ...] = LEADS  # given as names, or as the name of one of `ORDERS`
-    axes: Literal["leads by samples", "samples by leads"] = "leads by samples"
+    axes: Axes = "leads by samples"
     median_detrend_s: Annotated[Positive, Field(le=10)] | None = None
     highpass_hz: Annotated[Positive, Field(ge=0.01)] | None = None
     lowpass_hz: Annotated[Positive, Field(ge=1)] | None = None
-    scale: Literal["zscore", "minmax", "zscore_exam", "minmax_exam"] | None = None  # each lead, or all as one
-    padding: Literal["both", "end", "start", "repeat"] = "both"  # where zeros fill up a short recording
+    scale: Scale | None = None  # each lead, or all as one
+    padding: Padding = "both"  # where zeros fill up a short recording
 
     @field_validator("unit")
     @classmethod

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -9,17 +10,21 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, cast
 
+import numpy as np
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from lynx.errors import LynxError
 from lynx.exam import LEADS
 from lynx.labels import LABELS
+from lynx.model.checkpoint import RESNET_KEY, with_validation_folds
+from lynx.model.interface import name_of
 from lynx.model.preparation import Preparation
+from lynx.model.waveform import WaveformModel
 from lynx.support.weights import read_weights, write_weights
 
 FORMAT_VERSION = 2  # version 1 stated only the widths
-METADATA_KEY = "resnet_checkpoint"
 
 
 @dataclass(frozen=True)
@@ -115,9 +120,14 @@ class ResNet(nn.Module):
         return self.head(self.embed(signal))
 
 
+class MeanOfSeeds(nn.ModuleList):
+    def forward(self, signal: Tensor) -> Tensor:
+        return torch.stack([network(signal) for network in self]).mean(0)
+
+
 def save_resnet(networks: Sequence[ResNet], training: dict[str, Any], path: Path) -> None:
     settings = {"seeds": len(networks), "network": asdict(networks[0].config), "training": training}
-    write_weights(path, METADATA_KEY, FORMAT_VERSION, nn.ModuleList(networks), settings)
+    write_weights(path, RESNET_KEY, FORMAT_VERSION, nn.ModuleList(networks), settings)
 
 
 def read_resnet(path: Path) -> tuple[Sequence[ResNet], dict[str, Any]]:
@@ -127,5 +137,28 @@ def read_resnet(path: Path) -> tuple[Sequence[ResNet], dict[str, Any]]:
         config = ResNetConfig(**settings.get("network") or {"widths": settings["widths"]})
         return nn.ModuleList(ResNet(config) for _ in range(settings["seeds"]))
 
-    networks, settings = read_weights(path, METADATA_KEY, FORMAT_VERSION, build)
-    return cast(Sequence[ResNet], networks), settings["training"]
+    networks, settings = read_weights(path, RESNET_KEY, FORMAT_VERSION, build)
+    return cast(Sequence[ResNet], networks), with_validation_folds(settings["training"])
+
+
+class ResNetModel(WaveformModel):
+    """A checkpoint as a model. Unlike its ONNX export, it keeps the seeds apart."""
+
+    def __init__(self, path: Path) -> None:
+        self.networks, training = read_resnet(path)
+        keys = self.networks[0].config.preparation.model_dump()
+        super().__init__(lambda batch: self.seed_logits(batch).mean(1), LABELS, name=name_of(path), **keys)
+        self.path, self.training = path, training
+        self.sha256 = hashlib.sha256(path.read_bytes()).hexdigest()
+
+    @property
+    def seeds(self) -> int:
+        return len(self.networks)
+
+    @property
+    def parameters(self) -> int:
+        return sum(weight.numel() for network in self.networks for weight in network.parameters())
+
+    @torch.inference_mode()
+    def seed_logits(self, batch: np.ndarray) -> np.ndarray:
+        return torch.stack([network(torch.from_numpy(batch)) for network in self.networks], 1).numpy()

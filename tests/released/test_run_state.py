@@ -1,6 +1,6 @@
 import pytest
 
-from lynx.model.checkpoint import load_model
+from lynx.model.loading import load_model
 from trainer.cli import main
 
 SETTINGS = ["width=16", "hidden=16", "gate=16", "batch_size=2", "epochs=2"]

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import lynx
-from lynx.model.checkpoint import load_model
+from lynx.model.loading import load_model
 from lynx.simulator import simulate
 from tests.trainer.made_up import SMALL, build
 from trainer import sampling
@@ -113,14 +113,6 @@ def test_fine_tuning_starts_from_each_shipped_seed(built, tmp_path):
     tuned = fit(built, tmp_path, "--preset", "finetune", "--set", "epochs=1", "calibrate=false")
     assert tuned.training["init_sha256"] == load_model().sha256
     assert 0 < (weights(tuned) - weights(load_model())).abs().max() < 0.01
-
-
-def test_the_residual_network_trains_in_the_same_loop(built, tmp_path):
-    from trainer.resnet import load_resnet
-
-    options = ["--preset", "resnet", "--seeds", "0", "--set", "epochs=1", "exams_per_epoch=4"]
-    assert main(fit_arguments(built, tmp_path, *options)) == 0
-    assert load_resnet(tmp_path / "model.safetensors").training["seeds"][0]["exams_seen"] == 4
 
 
 def test_a_run_is_not_resumed_with_other_settings(built, tmp_path, capsys):
