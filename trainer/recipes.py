@@ -93,7 +93,7 @@ PRESETS = {
             dropout=0.0,
             pooled=True,
         ),
-        epochs=20,
+        epochs=8,  # on PTB-XL, the validation loss rises again after about that many
         batch_size=64,
         positive_repeats=1,
         augmented=False,
