@@ -19,7 +19,7 @@ from trainer.screen.remix import SAMPLES, Rng, cropped, pick, recorded_again, re
 
 BATCH = 24
 RATE = 6e-3
-REAL_SHARES: dict[Atria, float] = {"p_waves": 0.24, "fibrillation": 0.15, "flutter": 0.04}
+REAL_SHARES: dict[Atria, float] = {"p_waves": 0.24, "fibrillation": 0.15, "flutter": 0.05}
 SIMULATED_SHARE = 0.03
 SIMULATED_ATRIA: dict[str, Atria] = {"AF": "fibrillation", "flutter": "flutter", "SVT": "none", "VT": "none"}
 PEAK_WIDTH = 0.022 * FS

@@ -9,6 +9,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy import fft
 
 from lynx.datasets import statements as said
 from lynx.exam import LEADS
@@ -27,6 +28,8 @@ MARGIN = 4  # samples cut with each wave, whose faint ends reach beyond the mark
 SPIKE_MARGIN = 12
 LONGEST_QRST = round(0.8 * FS)  # with the U wave, which must not pass for a P wave
 MOST_NOISES = 700
+CYCLE_S = (0.17, 0.31)  # of flutter
+DOUBTFUL, FLUTTER_LIKE = 0.36, 0.55  # periodicities
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,15 +78,15 @@ class Parts:
         if "PACE" in codes:
             if measured.qrs_ms >= 140:
                 self.ventricular += _complex(mv, strip.r, marks, usual, SPIKE_MARGIN)
-        elif flutter != fibrillation and not codes & (SINUS | {"2AVB", "3AVB"}):
-            if fibrillation and regular:
-                return  # perhaps flutter, or a paced or junctional rhythm
-            atria: Atria = "flutter" if flutter else "fibrillation"
-            waves = None if flutter else np.zeros(0)
-            self._keep(Example(slope.astype(np.float16), strip.r, usual, atria, flutter=waves))
+        elif (flutter or fibrillation) and not codes & (SINUS | {"2AVB", "3AVB"}):
+            waves = _between_beats(slope, strip.r, usual, *QRST)
+            if not (atria := _without_p_waves(flutter, fibrillation, regular, _periodicity(waves))):
+                return
+            peaks = None if atria == "flutter" else np.zeros(0)
+            self._keep(Example(slope.astype(np.float16), strip.r, usual, atria, flutter=peaks))
             if usual[1:-1].all() and not regular and len(strip.r) < 19:
-                getattr(self, atria).append(_between_beats(slope, strip.r, usual, *QRST))
-            if fibrillation:
+                getattr(self, atria).append(waves)
+            if atria == "fibrillation":
                 self.conducted += _complex(mv, strip.r, marks, usual, MARGIN)
         elif codes & SINUS and not (flutter or fibrillation) and measured.pr_ms and not _hides_p(measured):
             self._keep(_sinus_example(slope, strip.r, marks, usual, regular))
@@ -114,6 +117,20 @@ class Parts:
                 self.p_waves.append(_level(mean_beat(mv, r[1:-1], offsets)))
             if len(self.noise) < MOST_NOISES:
                 self.noise.append(_between_beats(slope, r, np.ones(len(r), bool), MARGIN * 2 - onset, 2 * FS))
+
+
+def _without_p_waves(flutter: bool, fibrillation: bool, regular: bool, periodicity: float) -> Atria | None:
+    """What the statements say, if the trace agrees: a cart's "fibrillation/flutter" is coded AFIB."""
+    if periodicity > FLUTTER_LIKE or (flutter and (not fibrillation or periodicity > DOUBTFUL)):
+        return "flutter"
+    return None if flutter or regular or periodicity > DOUBTFUL else "fibrillation"
+
+
+def _periodicity(waves: np.ndarray) -> float:
+    """The best lead's mean correlation with itself one to four flutter cycles later."""
+    correlation = fft.irfft(np.abs(fft.rfft(waves, 2 * waves.shape[1])) ** 2)
+    lags = np.outer(np.arange(*np.multiply(CYCLE_S, FS), 0.5), range(1, 5)).round().astype(int)
+    return float((correlation[:, lags].mean(axis=2) / (correlation[:, :1] + 1e-12)).max())
 
 
 def _hides_p(measured: Measurements) -> bool:

@@ -14,7 +14,7 @@ from lynx.waves.filter import FS
 from lynx.waves.rhythm import Atria
 from lynx.waves.screen.inputs import SLOPE_REACH, slopes
 from trainer.delineator.augment import log_uniform, sample
-from trainer.screen.parts import Complex, Example, Parts
+from trainer.screen.parts import CYCLE_S, Complex, Example, Parts
 
 SAMPLES = 8 * FS
 PAD = SLOPE_REACH * 2
@@ -22,7 +22,7 @@ Rng = np.random.Generator
 Item = TypeVar("Item")
 # The share of each made rhythm. Those without block outnumber the blocks, so that being made says nothing.
 SHARES = {
-    "sinus": 0.13, "ectopic": 0.09, "second_degree": 0.19, "dissociated": 0.14,
+    "sinus": 0.12, "ectopic": 0.11, "second_degree": 0.18, "dissociated": 0.14,
     "flutter": 0.2, "fibrillation": 0.11, "no_p": 0.14,
 }  # fmt: skip
 
@@ -48,7 +48,7 @@ def remixed(parts: Parts, rng: Rng) -> Example:
     flutter: np.ndarray | None = np.zeros(0)
     atria: Atria = "p_waves"
     if rhythm == "flutter":
-        cycle_s = rng.uniform(0.175, 0.29)
+        cycle_s = rng.uniform(*CYCLE_S)
         waves, flutter = _flutter(parts, cycle_s, rng)
         slope, beats, atria = slope + waves, _after_flutter(cycle_s, rng), "flutter"
     elif rhythm == "fibrillation":
@@ -104,8 +104,17 @@ def _with_p_waves(rhythm: str, rng: Rng) -> Timing:
         return timing.conduct(p_s, pr[: len(p_s)])
     sinus = timing.conduct(p_s, np.full(len(p_s), pr_s))
     if rhythm == "sinus":
-        return sinus
+        paused = rng.random() < 0.12
+        return (
+            timing.with_pause(sinus, rng.uniform(1.5, 7), pp_s * 1.5 + rng.exponential(1.5))
+            if paused
+            else sinus
+        )
     chosen = np.arange(rng.integers(1, 8), 200)[: len(p_s)] % rng.integers(2, 8) == 0
+    if pp_s > 0.65 and rng.random() < 0.25:  # atrial ectopics so early that they are blocked
+        chosen[0] = False
+        early = timing.with_ectopic_beats(sinus, "supraventricular", chosen, rng.uniform(0.35, 0.45) / pp_s)
+        return timing.conduct(early.p_s, np.where(chosen, np.nan, pr_s))
     kind = rng.choice(["ventricular", "supraventricular"])
     return timing.with_ectopic_beats(sinus, kind, chosen, rng.uniform(max(0.5, 0.38 / pp_s), 0.85))
 
@@ -140,14 +149,20 @@ def _flutter(parts: Parts, cycle_s: float, rng: Rng) -> tuple[np.ndarray, np.nda
         direction[2] += rng.normal(0, 0.5)  # V1 lies over the right atrium
         tooth = np.interp((phase + rng.random()) % 1, (0, rng.uniform(0.55, 0.8), 1), (0, 1, 0))
         cycle += size_mv * np.outer(direction, np.sin(tooth * np.pi / 2) ** rng.uniform(1, 3))
+    cycle *= log_uniform(rng, 0.07, 0.35) / np.ptp(cycle, axis=1).max()
     cycle = slopes(np.tile(cycle.astype(np.float32), 3))[:, length : 2 * length + 1]
     steepest = np.square(cycle).sum(axis=0).argmax() / length
-    drift = np.interp(np.arange(SAMPLES), np.linspace(0, SAMPLES, 12), rng.normal(0, 0.05 * rng.random(), 12))
+    drift = np.interp(
+        np.arange(SAMPLES), np.linspace(0, SAMPLES, 12), rng.normal(0, 0.16 * rng.random() ** 2, 12)
+    )
     turns = np.arange(SAMPLES) / (cycle_s * FS) + drift + rng.random()
     at = np.interp(
         np.arange(np.ceil(turns[0] - steepest), turns[-1] - steepest) + steepest, turns, range(SAMPLES)
     )
-    return sample(cycle, turns % 1 * length), at
+    swell = 1 + 0.25 * rng.random() * np.sin(
+        2 * np.pi * (rng.uniform(1, 5) * turns / turns[-1] + rng.random())
+    )
+    return sample(cycle, turns % 1 * length) * swell.astype(np.float32), at
 
 
 def _add_beats(slope: np.ndarray, shape: Complex, onsets_s: np.ndarray, rr_s: float, rng: Rng) -> np.ndarray:
@@ -168,7 +183,7 @@ def _add_p_waves(slope: np.ndarray, parts: Parts, beats: Timing, ectopic: bool, 
         return starts
     intervals = np.diff(starts, prepend=-np.inf)
     early = ectopic & (intervals < 0.87 * np.median(intervals))
-    middles, gain = starts.copy(), log_uniform(rng, 0.65, 1.6)
+    middles, gain = starts.copy(), log_uniform(rng, 0.55, 1.6) * rng.choice([1, -1], p=[0.95, 0.05])
     for chosen, turn in ((~early, 0.15), (early, 0.7)):
         wave = _sloped(gain * turned(pick(parts.p_waves, rng), turn, rng), rng.uniform(0.8, 1.15))
         _add(slope, wave, starts[chosen], rng)

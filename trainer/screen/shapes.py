@@ -9,12 +9,15 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
+from lynx.datasets import Entry
 from lynx.exam import Exam
-from lynx.waves.filter import FS, median
+from lynx.simulator.heart import LEAD_VECTORS
+from lynx.waves.filter import BAND_HZ, FS, median
 from lynx.waves.measurements import measured_beats
 from lynx.waves.prepare import prepare
 from lynx.waves.screen.inputs import BEAT_OFFSETS, beat_families, mean_beat
 from lynx.waves.screen.networks import SHAPES, ShapeNet
+from lynx.waves.screen.spikes import find_spikes
 from lynx.waves.shapes import dominant_beats
 from lynx.waves.strip import P_ONSET, QRS_OFFSET, QRS_ONSET, Strip
 from trainer.delineator.augment import log_uniform, sample
@@ -27,8 +30,8 @@ RATE = 5e-3
 OFFSETS = np.arange(-150, 210)  # room to stretch and shift `BEAT_OFFSETS`
 STATED = {"WPW": "pre_excitation", "PACE": "paced"}
 SHARES = {
-    "narrow": 0.36, "wide": 0.2, "ectopic": 0.03, "pre_excitation": 0.05, "made_delta": 0.08,
-    "paced": 0.12, "too_slow": 0.06, "too_fast": 0.06, "simulated": 0.04,
+    "narrow": 0.33, "wide": 0.19, "made_spike": 0.06, "ectopic": 0.03, "pre_excitation": 0.05,
+    "made_delta": 0.08, "paced": 0.1, "too_slow": 0.06, "too_fast": 0.06, "simulated": 0.04,
 }  # fmt: skip
 INVERTED_SHARE = 0.2
 RESCALED_SHARE = 0.4
@@ -48,7 +51,8 @@ class MeanBeat:
 class MeanBeats:
     pools: dict[str, list[MeanBeat]] = field(default_factory=lambda: {name: [] for name in SHARES})
 
-    def add(self, strip: Strip, codes: frozenset[str], fold: int | None, rng: Rng) -> None:
+    def add(self, strip: Strip, entry: Entry, rng: Rng) -> None:
+        codes, fold = entry.codes, entry.fold
         marks = strip.global_marks
         usual = measured_beats(strip, marks)
         if not strip.usable.all() or usual.sum() < 3:
@@ -57,8 +61,7 @@ class MeanBeats:
         families = beat_families(strip, usual)
         if stated := [shape for code, shape in STATED.items() if code in codes]:
             widest = max(families, key=lambda beats: float(median(widths[beats])))
-            # Not every exam that is said to be paced holds a paced beat.
-            if stated[0] != "paced" or median(widths[widest]) >= WIDE:
+            if stated[0] != "paced" or (median(widths[widest]) >= WIDE and _paced(entry, strip, widest)):
                 self._keep(stated[0], mv, strip.r[widest], fold)
             return
         own = median(marks[usual].T - strip.r[usual])
@@ -67,6 +70,9 @@ class MeanBeats:
             self._keep("made_delta", mv, strip.r[usual], fold, own)
         for beat in np.flatnonzero((~usual & (widths >= WIDE))[1:-1])[:1] + 1:
             self._keep("ectopic", mv, strip.r[[beat]], fold)
+            self._keep("made_spike", mv, strip.r[[beat]], fold, marks[beat] - strip.r[beat])
+        if "CLBBB" in codes:
+            self._keep("made_spike", mv, strip.r[usual], fold, own)
         if rng.random() < RESCALED_SHARE:
             # The beats are found afresh, as a wrong rate misleads that step too.
             shape = pick(list(STRETCHES), rng)
@@ -99,11 +105,31 @@ def fit_shapes(network: ShapeNet, beats: MeanBeats, steps: int, seed: int) -> No
             beat = pick(beats.pools[name], rng)
             if name == "made_delta" and (real := beats.pools["pre_excitation"]):
                 beat = _pre_excited(beat, pick(real, rng), rng)
+            elif name == "made_spike":
+                beat = _spiked(beat, rng)
+            elif name in STATED.values() and rng.random() < 0.4:  # so few would be learnt by heart
+                beat = replace(beat, mv=beat.mv + 0.7 * rng.random() * pick(beats.pools[name], rng).mv)
             rows.append(_arrays(beat, rng))
         inputs, targets, known = (torch.from_numpy(np.stack(column)) for column in zip(*rows, strict=True))
         return binary_cross_entropy_with_logits(network(inputs).float(), targets, known)
 
     optimise(network, loss, steps, RATE)
+
+
+def _paced(entry: Entry, strip: Strip, beats: np.ndarray) -> bool:
+    """An exam that is said to be paced may be so only in other beats, or have a "wandering pacemaker"."""
+    spiked = ~np.isnan(find_spikes(entry.read(), strip)[1])
+    return "wander" not in entry.report and (not spiked.any() or spiked[beats].mean() > 0.3)
+
+
+def _spiked(wide: MeanBeat, rng: Rng) -> MeanBeat:
+    """Pacing from an unusual place gives an unusual QRS, and then only its spike tells."""
+    assert wide.marks is not None
+    at = wide.marks[QRS_ONSET] + rng.uniform(-0.03, 0.005) * FS
+    spike = np.sinc((OFFSETS - at) * 2 * BAND_HZ[1] / FS) * np.exp(-np.square((OFFSETS - at) / (0.04 * FS)))
+    direction = turned(LEAD_VECTORS @ rng.normal(size=(3, 1)), 0.5, rng)
+    size = np.linalg.norm(wide.mv, axis=0).max() * log_uniform(rng, 0.1, 1.5) / np.linalg.norm(direction)
+    return replace(wide, mv=(wide.mv + size * direction * spike).astype(np.float32), shape="paced")
 
 
 def _pre_excited(normal: MeanBeat, real: MeanBeat, rng: Rng) -> MeanBeat:
@@ -124,7 +150,7 @@ def _pre_excited(normal: MeanBeat, real: MeanBeat, rng: Rng) -> MeanBeat:
 def _arrays(beat: MeanBeat, rng: Rng) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The input, the targets, and which of them are known."""
     positions = BEAT_OFFSETS * log_uniform(rng, 0.9, 1.11) + rng.normal(0, 2.5) - OFFSETS[0]
-    mv = turned(sample(beat.mv, positions), 0.4, rng)
+    mv = turned(sample(beat.mv, positions), 0.5, rng)
     mv += (0.02 * rng.random() ** 3) * rng.standard_normal(mv.shape, np.float32)
     inverted = beat.shape != "ectopic" and rng.random() < INVERTED_SHARE
     targets = np.array(

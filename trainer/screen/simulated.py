@@ -12,14 +12,14 @@ from lynx.simulator.timing import RHYTHMS
 from lynx.waves.prepare import prepare
 from lynx.waves.strip import Strip
 
-EXAMS = 360
+REAL_PER_SIMULATED = 15
 FIRST_SEED = 10_000  # beyond those of the tests and the teaching cases
 
 
-def simulated_exams() -> Iterator[tuple[dict[str, Any], Simulation, Strip]]:
+def simulated_exams(real: int) -> Iterator[tuple[dict[str, Any], Simulation, Strip]]:
     rng = np.random.default_rng(0)
     rhythms = [*(rhythm for rhythm in RHYTHMS if rhythm != "VF"), *["sinus"] * 5, "AF"]
-    for k in range(EXAMS):
+    for k in range(real // REAL_PER_SIMULATED):
         rhythm = rhythms[k % len(rhythms)]
         rate = RHYTHMS[rhythm] * rng.uniform(0.8, 1.18)
         settings: dict[str, Any] = {"rhythm": rhythm, "noise_mv": 0.02 * rng.random(), "fs": 250}

@@ -16,7 +16,7 @@ QRST = (round(0.1 * FS), round(0.55 * FS))  # before and after the centre of the
 LEAST_SCALE = 0.008  # of the QRS's slope, for a baseline that is free of noise
 NOISY_LEAD = 1.5  # a lead that is this much busier than the typical one is turned down
 BEAT_OFFSETS = np.arange(-40, 56) * STEP
-FEWEST_IN_FAMILY = 3
+FEWEST_IN_FAMILY = 2
 ON_TIME = 0.9  # of the usual beats' RR interval
 
 

@@ -18,7 +18,7 @@ USUAL_ONSET_S = 0.05  # before the centre of a QRS that was not delineated
 SPIKE_SHARPNESS, SPIKE_PROMINENCE = 13, 40
 # A small spike is told by its place: it has this many times the energy of the wide QRS, and of the baseline.
 ONSET_OVER_BODY, ONSET_PROMINENCE = 2, 10
-FEWEST_SPIKES = 3  # fewer may be a recorder's glitches
+FEWEST_SPIKES = 2  # one may be a recorder's glitch
 
 
 def find_spikes(exam: Exam, strip: Strip) -> np.ndarray:
@@ -55,6 +55,6 @@ def find_spikes(exam: Exam, strip: Strip) -> np.ndarray:
     fine = uniform_filter1d(fourth, 3)
     at, in_body = peaks(fine, ONSET_WINDOW_S), fine[peaks(fine, PACED_BODY_S)]
     small = strip.wide & (fine[at] > np.maximum(ONSET_OVER_BODY * in_body, ONSET_PROMINENCE * baseline))
-    if small.sum() >= max(FEWEST_SPIKES, len(small) / 2):
+    if small.sum() >= max(3, len(small) / 2):
         found[1, small] = (at[small] + 2) / hz
     return found
