@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import tarfile
-import tempfile
 import threading
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
@@ -14,6 +13,7 @@ from indexed_gzip import IndexedGzipFile
 from lynx.errors import UnreadableFile
 from lynx.exam import Exam
 from lynx.readers import read
+from lynx.support.scratch import temporary_folder
 
 _LARGEST_MEMBER_BYTES = 16 << 20
 _lock = threading.Lock()  # an open archive has one read position
@@ -23,7 +23,7 @@ def read_packed(archive: Path, record: str) -> Exam:
     """The first read of an archive indexes it in one pass; later reads, in any order, are quick."""
     if not archive.is_file():
         raise UnreadableFile(f"{record} is not on disk, and neither is its archive {archive.name}.")
-    with tempfile.TemporaryDirectory() as folder:
+    with temporary_folder() as folder:
         with _lock:
             stream, members = _index(archive, archive.stat().st_mtime_ns, os.getpid())
             if stream is None:

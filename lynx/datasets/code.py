@@ -19,8 +19,10 @@ from lynx.datasets.tables import label_values, read_table, require_unique
 from lynx.errors import LynxError, UnreadableFile
 from lynx.exam import Exam
 from lynx.labels import LABELS
-from lynx.readers import code_hdf5, read
+from lynx.readers import containers, read
 from lynx.readers.facts import age_in_years, sex_letter
+from lynx.readers.formats import HDF5, explained
+from lynx.readers.standard import to_exam
 
 CODE100_TABLE = "annotations.csv"
 CODE100_RECORDS = "RECORDS.txt"
@@ -79,13 +81,19 @@ def _exams(
     return _Exams(release, table[exam_id].to_numpy(), patients, labels, keys, ages, males)
 
 
+def read_row(path: Path, row: int) -> Exam:
+    with explained(HDF5):
+        return to_exam(containers.load_row(path, row), f"{path.name} row {row}")
+
+
 def open_code_test(folder: Path, labels: tuple[str, ...]) -> Dataset:
     """Labels, attributes and tracings correspond by row, which is the exam's id."""
     tracings = folder / "ecg_tracings.hdf5"
     if not tracings.exists():
         raise LynxError(f"{folder} has CODE-Test's annotations but not its {tracings.name}.")
     table = read_table(folder / CODE_TEST_TRUTH, LABELS)
-    sizes = {tracings.name: len(code_hdf5.records(tracings))}
+    with explained(HDF5):
+        sizes = {tracings.name: len(containers.records(tracings)) or 1}
     if (folder / "attributes.csv").exists():
         attributes = read_table(folder / "attributes.csv", ["age", "sex"])
         sizes["attributes.csv"] = len(attributes)
@@ -100,7 +108,7 @@ def open_code_test(folder: Path, labels: tuple[str, ...]) -> Dataset:
 
 
 def _code_test_entry(exams: _Exams, tracings: Path, row: int) -> Entry:
-    return exams.entry(row, partial(code_hdf5.read_row, tracings, row), tracings)
+    return exams.entry(row, partial(read_row, tracings, row), tracings)
 
 
 def open_code15(folder: Path, labels: tuple[str, ...]) -> Dataset:
@@ -127,7 +135,7 @@ def open_code15(folder: Path, labels: tuple[str, ...]) -> Dataset:
 
 def _code15_entry(exams: _Exams, parts: list[Path], places: np.ndarray, index: int) -> Entry:
     table_row, part, row = places[index].tolist()
-    return exams.entry(table_row, partial(code_hdf5.read_row, parts[part], row), parts[part])
+    return exams.entry(table_row, partial(read_row, parts[part], row), parts[part])
 
 
 def is_code100(folder: Path) -> bool:

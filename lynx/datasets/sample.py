@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import httpx
+from socksio import SOCKSError
 
 from lynx.datasets.manifest import TABLE
 from lynx.errors import LynxError
@@ -54,7 +55,7 @@ def download_sample(
     """
     folder = (folder or sample_folder()).absolute()
     base_url = (base_url or os.environ.get("LYNX_PTBXL_URL") or BASE_URL).rstrip("/")
-    with httpx.Client(timeout=TIMEOUT_S, follow_redirects=True) as client:
+    with _client() as client:
         for done, ecg_id in enumerate(LABELS_BY_ID):
             header = folder / _header_name(ecg_id)
             try:
@@ -69,6 +70,15 @@ def download_sample(
     rows = [[_header_name(i), *(str(int(x in labels)) for x in LABELS)] for i, labels in LABELS_BY_ID.items()]
     _save(folder / TABLE, "".join(",".join(row) + "\n" for row in [["file", *LABELS], *rows]).encode())
     return folder
+
+
+def _client() -> httpx.Client:
+    try:
+        return httpx.Client(timeout=TIMEOUT_S, follow_redirects=True)
+    except (ValueError, httpx.InvalidURL) as error:  # the message may quote the proxy's password
+        raise LynxError(
+            "The proxy in ALL_PROXY or HTTPS_PROXY cannot be used; it must start with http, https or socks5."
+        ) from error
 
 
 def _header_name(ecg_id: int) -> str:
@@ -108,7 +118,7 @@ def _get(client: httpx.Client, url: str) -> bytes:
                     raise LynxError(f"The server sent something larger than PTB-XL's {name}.")
     except httpx.TimeoutException as error:
         raise LynxError(f"The server did not send {name} in time.") from error
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
+    except (httpx.HTTPError, httpx.InvalidURL, SOCKSError) as error:
         raise LynxError(f"{name} could not be downloaded; check the connection ({error}).") from error
     return content
 

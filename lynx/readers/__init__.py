@@ -6,9 +6,18 @@ from functools import cache
 from lynx.exam import Exam
 from lynx.readers.details import MissingDetails, SeveralExams
 from lynx.readers.listing import typed_path
-from lynx.readers.sources import Source, find_exams, read
+from lynx.readers.sources import Listing, Source, find_exams, read
 
-__all__ = ["MissingDetails", "SeveralExams", "Source", "example_exam", "find_exams", "read", "typed_path"]
+__all__ = [
+    "Listing",
+    "MissingDetails",
+    "SeveralExams",
+    "Source",
+    "example_exam",
+    "find_exams",
+    "read",
+    "typed_path",
+]
 
 
 @cache

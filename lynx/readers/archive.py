@@ -3,6 +3,7 @@
 import re
 import shutil
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
@@ -13,31 +14,31 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from lynx.errors import UnreadableFile
 from lynx.readers import formats, limits
-from lynx.readers.listing import exam_files, natural, plain_name
+from lynx.readers.listing import exam_files, forget_files, natural, per_version, plain_name
+from lynx.support.scratch import temporary_folder
 
 _ENCRYPTED = 1
-_LONGEST_INDEX_ENTRY = 1024
+_LONGEST_INDEX_ENTRY = 256  # on average
 
 
-def members(path: Path) -> dict[str, bool]:
+def members(path: Path, skipped: Counter[str]) -> dict[str, bool]:
     """The members that are exams or claim to be, each with whether it may hold several."""
-    with _opened(path) as archive:
-        folders: dict[str, list[str]] = {}
-        for name in dict.fromkeys(archive.namelist()):
-            folder, file = _split(name)
-            if file and "__MACOSX" not in folder.split("/"):
-                folders.setdefault(folder, []).append(file)
-        names = [
-            folder + file
-            for folder in sorted(folders, key=natural)
-            for file in exam_files(folders[folder], partial(_head, archive, folder))
-        ]
-        return {name: _may_hold_several(name, _head(archive, "", name, formats.HEAD_BYTES)) for name in names}
+    archive = _opened(path)
+    folders: dict[str, list[str]] = {}
+    for name in dict.fromkeys(archive.namelist()):
+        folder, file = _split(name)
+        if file and "__MACOSX" not in folder.split("/"):
+            folders.setdefault(folder, []).append(file)
+    found = [
+        folder + file
+        for folder in sorted(folders, key=natural)
+        for file in exam_files(folders[folder], partial(_head, archive, folder), skipped)
+    ]
+    return {name: _may_hold_several(name, _head(archive, "", name, formats.HEAD_BYTES)) for name in found}
 
 
 def names(path: Path) -> list[str]:
-    with _opened(path) as archive:
-        return archive.namelist()
+    return _opened(path).namelist()
 
 
 def _split(name: str) -> tuple[str, str]:
@@ -56,46 +57,53 @@ def _may_hold_several(name: str, head: bytes) -> bool:
 @contextmanager
 def unpacked(path: Path, member: str) -> Iterator[Path]:
     """The member as a file, beside its signal files if it is a WFDB header."""
-    format = formats.BY_SUFFIX.get(PurePosixPath(member).suffix.casefold())
-    if format and format.several:  # one such member may be read thousands of times in a row
-        stat = path.stat()
-        _folder, file = _kept(path.absolute(), member, stat.st_mtime_ns, stat.st_size)
+    suffix = PurePosixPath(member).suffix.casefold()
+    if suffix in (*formats.HDF5.suffixes, *formats.NUMPY.suffixes, ".mat"):  # may be read thousands of times
+        _folder, file = _kept(_opened(path), member)
         yield file
     else:
-        with TemporaryDirectory(prefix="lynx-") as folder:
-            yield _unpack(path, member, Path(folder))
+        with temporary_folder() as folder:
+            yield _unpack(_opened(path), member, Path(folder))
 
 
 def release() -> None:
-    """Remove the member that is kept unpacked. That also happens at a normal exit."""
+    """Let go of the files that are kept open or unpacked. That also happens at a normal exit."""
     _kept.cache_clear()
+    forget_files()
 
 
 @lru_cache(maxsize=1)
-def _kept(path: Path, member: str, *_version: int) -> tuple[TemporaryDirectory[str], Path]:
-    folder = TemporaryDirectory(prefix="lynx-")  # removed once the cache and every reader let go of it
-    return folder, _unpack(path, member, Path(folder.name))
+def _kept(archive: ZipFile, member: str) -> tuple[TemporaryDirectory[str], Path]:
+    folder = temporary_folder()  # removed once the cache and every caller let go of it
+    return folder, _unpack(archive, member, Path(folder.name))
 
 
-def _unpack(path: Path, member: str, folder: Path) -> Path:
-    with _opened(path) as archive:
-        names = set(archive.namelist())
-        if member not in names:
-            raise UnreadableFile(f"The archive holds no file {member}.")
-        file = _copy(archive, member, folder)
-        if file.suffix.casefold() == ".hea" and file.stat().st_size <= limits.HEADER_BYTES:
-            beside, _ = _split(member)
-            for name in formats.WFDB.reader.signal_files(file.read_bytes()):
-                if name == plain_name(name) and beside + name in names - {member}:
-                    _copy(archive, beside + name, folder)
+def _unpack(archive: ZipFile, member: str, folder: Path) -> Path:
+    if not _holds(archive, member):
+        raise UnreadableFile(f"The archive holds no file {member}.")
+    file = _copy(archive, member, folder)
+    if file.suffix.casefold() == ".hea" and file.stat().st_size <= limits.HEADER_BYTES:
+        beside, _ = _split(member)
+        unpacked_bytes = 0
+        for name in formats.WFDB.parser.signal_files(file.read_bytes())[: limits.CHANNELS]:
+            if name == plain_name(name) and beside + name != member and _holds(archive, beside + name):
+                unpacked_bytes += archive.getinfo(beside + name).file_size
+                limits.check_size(unpacked_bytes, limits.ZIP_MEMBER_BYTES, "Unpacked, the record")
+                _copy(archive, beside + name, folder)
     return file
+
+
+def _holds(archive: ZipFile, name: str) -> bool:
+    with suppress(KeyError):
+        return bool(archive.getinfo(name))
+    return False
 
 
 def _copy(archive: ZipFile, name: str, folder: Path) -> Path:
     target = folder / plain_name(name)
     format = formats.BY_SUFFIX.get(target.suffix.casefold())
-    if format and not format.windowed:
-        limits.check_size(archive.getinfo(name).file_size, limits.FILE_BYTES)
+    most_bytes = limits.FILE_BYTES if format and not format.windowed else limits.ZIP_MEMBER_BYTES
+    limits.check_size(archive.getinfo(name).file_size, most_bytes, "Unpacked, the file")
     with _member(archive, name) as source, target.open("wb") as copy:
         shutil.copyfileobj(source, copy)
     return target
@@ -117,16 +125,13 @@ def _member(archive: ZipFile, name: str) -> IO[bytes]:
     return archive.open(member)
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[ZipFile]:
-    limits.check_size(path.stat().st_size, limits.ZIP_BYTES, "The archive")
+@per_version
+def _opened(path: Path) -> ZipFile:
+    """It stays open: reading the index again for each member would make a large archive quadratic."""
     _check_index(path)
-    with ZipFile(path) as archive:
-        limits.check(len(archive.infolist()), limits.ZIP_FILES, "The number of files in the archive")
-        limits.check_size(
-            sum(m.file_size for m in archive.infolist()), limits.ZIP_BYTES, "Unpacked, the archive"
-        )
-        yield archive
+    archive = ZipFile(path)
+    limits.check(len(archive.infolist()), limits.ZIP_FILES, "The number of files in the archive")
+    return archive
 
 
 def _check_index(path: Path) -> None:

@@ -1,7 +1,11 @@
 """EDF, EDF+ and BDF."""
 
+import re
+from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import edfio
 import numpy as np
@@ -27,11 +31,10 @@ def load(path: Path) -> Recording:
     if edf.reserved.endswith("+D") and not edf.is_continuous:
         raise UnreadableFile("The recording has gaps (EDF+D), so its beats cannot be timed.")
 
-    signals = [signal for signal in edf.signals if lead_named(signal.label)] or list(edf.signals)
-    rates = {signal.sampling_frequency for signal in signals}
-    if len(rates) != 1:
-        raise UnreadableFile("The file holds no set of ECG leads that share one sampling rate.")
-    (fs,) = rates
+    signals = _ecg_signals(edf.signals)
+    if not signals:
+        raise UnreadableFile("The file holds no ECG samples.")
+    fs = signals[0].sampling_frequency
     if any(s.digital_min == s.digital_max or s.physical_min == s.physical_max for s in signals):
         raise UnreadableFile("The header gives a lead an empty range, so its samples have no scale.")
     return Recording(
@@ -44,6 +47,20 @@ def load(path: Path) -> Recording:
         age_years=_age(edf),
         sex=sex_letter(edf.patient.sex) if "+" in edf.reserved else None,
     )
+
+
+def _ecg_signals(signals: Sequence[Any]) -> list[Any]:
+    """Without the markers, breathing and other channels that a recorder adds."""
+    for is_ecg in (
+        lambda signal: lead_named(signal.label),
+        lambda signal: re.search("ecg|ekg", signal.label, re.IGNORECASE),
+        lambda signal: millivolts(signal.physical_dimension),
+    ):
+        if chosen := list(filter(is_ecg, signals)):
+            signals = chosen
+            break
+    rates = Counter(signal.sampling_frequency for signal in signals)
+    return [signal for signal in signals if signal.sampling_frequency == rates.most_common(1)[0][0]]
 
 
 def _check_length(header: bytes, size: int, sample_bytes: int) -> None:

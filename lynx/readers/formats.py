@@ -24,7 +24,7 @@ class Format:
     several: bool = False
 
     @property
-    def reader(self) -> Any:
+    def parser(self) -> Any:
         return import_module(f"lynx.readers.{self.module}")  # each format's library loads on first use
 
 
@@ -33,8 +33,9 @@ DICOM = Format("DICOM", "dicom", (".dcm", ".dicom"))
 XML = Format("an ECG in XML", "xml", (".xml",))
 SCP = Format("SCP-ECG", "scp", (".scp",))
 EDF = Format("EDF", "edf", (".edf", ".bdf"), windowed=True)
-HDF5 = Format("HDF5", "code_hdf5", (".h5", ".hdf5"), windowed=True, several=True)
-NUMPY = Format("a NumPy array", "numpy_array", (".npy", ".npz"), windowed=True, several=True)
+HDF5 = Format("HDF5", "containers", (".h5", ".hdf5"), windowed=True, several=True)
+NUMPY = Format("a NumPy array", "containers", (".npy", ".npz"), windowed=True, several=True)
+MATLAB = Format("MATLAB", "containers", (), windowed=True, several=True)  # .mat may also be WFDB's
 TABLE = Format("a table of samples", "table", (".csv", ".tsv", ".txt"))
 ZIP = Format("a ZIP archive", "archive", (".zip",), windowed=True)
 
@@ -44,12 +45,16 @@ BY_SUFFIX = {
     for suffix in format.suffixes
 }
 SIGNAL_SUFFIXES = (".dat", ".mat")  # WFDB's, which are read through their header
-SPREADSHEETS = (".xlsx", ".xlsm", ".ods")
+SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 # Archives and networks drop the preamble, and sometimes the file's meta information with it.
 _BARE_DICOM = re.compile(
     rb"(DICM)?\x02\0[\0\x01]\0(UL|OB)|\x08\0[\0\x01\x05\x08\x12\x16]\0.*1\.2\.840\.10008\.", re.DOTALL
 )
+_MATLAB_4 = re.compile(
+    rb"..\0\0.{8}\0{4}[^\0]\0{3}[A-Za-z]", re.DOTALL
+)  # type, size, no imaginary part, name
 _PICTURES = {b"%PDF": "a PDF", b"\x89PNG": "an image", b"\xff\xd8\xff": "an image"}
+_PICTURES |= dict.fromkeys((b"II*\0", b"MM\0*", b"GIF8"), "an image")
 
 
 def by_content(head: bytes) -> Format | None:
@@ -64,7 +69,17 @@ def by_content(head: bytes) -> Format | None:
         return HDF5
     if head.startswith(b"\x93NUMPY"):
         return NUMPY
+    if head.startswith(b"MATLAB "):
+        return MATLAB
     return None
+
+
+def why_not_read(head: bytes, suffix: str) -> str | None:
+    """For the kinds of file that are commonly taken for ECGs."""
+    if suffix in SPREADSHEETS and head.startswith((b"PK", b"\xd0\xcf")):
+        return "a spreadsheet; save it as CSV"
+    kind = next((kind for signature, kind in _PICTURES.items() if head.startswith(signature)), None)
+    return kind and f"{kind}; the ECG's samples are needed, not a picture of them"
 
 
 def identify(path: Path) -> Format:
@@ -75,13 +90,12 @@ def identify(path: Path) -> Format:
         raise UnreadableFile("The file is empty.")
     if format := by_content(head):
         return format
+    if reason := why_not_read(head, suffix):
+        raise UnreadableFile(f"The file is {reason}.")
     if head.startswith((b"PK\3\4", b"PK\5\6")):
-        if suffix in SPREADSHEETS:
-            raise UnreadableFile("The file is a spreadsheet; save it as CSV.")
         return NUMPY if suffix == ".npz" else ZIP
-    for signature, kind in _PICTURES.items():
-        if head.startswith(signature):
-            raise UnreadableFile(f"The file is {kind}; the ECG's samples are needed, not a picture of them.")
+    if suffix == ".mat" and _MATLAB_4.match(head):
+        return MATLAB
     if head.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<"):
         return XML
     if suffix in SIGNAL_SUFFIXES and b"\0" in head:

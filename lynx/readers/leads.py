@@ -85,8 +85,10 @@ def limb_misfit(signal: np.ndarray) -> float | None:
     None when there is nothing to check: fewer than three limb leads, or flat ones.
     """
     present = ~np.isnan(signal[:LIMBS]).all(axis=1)
-    # Differences ignore each lead's offset and wander, which some carts filter lead by lead.
-    slopes = np.nan_to_num(np.diff(signal[:LIMBS][present], axis=1))
+    # Differences ignore each lead's offset and wander, which some carts filter lead by lead. They span about
+    # 10 ms of a window, because from one sample to the next at a high rate they would be mostly rounding.
+    limbs, lag = signal[:LIMBS][present], max(1, signal.shape[1] // 1000)
+    slopes = np.nan_to_num(limbs[:, lag:] - limbs[:, :-lag])
     if present.sum() < 3 or not slopes.any():
         return None
     axes = LIMB_AXES[present]

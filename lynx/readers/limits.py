@@ -1,4 +1,4 @@
-"""What the readers refuse, so that no file can exhaust the memory or the disk."""
+"""What is refused, so that no file can exhaust the memory or the disk."""
 
 from lynx.errors import UnreadableFile
 
@@ -16,8 +16,9 @@ COMPRESSED_VALUES = 2 * 10**6  # samples x channels of the formats that are deco
 COMPRESSED_BEATS = 1000
 EXAMS_IN_FILE = 100_000
 FOLDER_FILES = 10**6
-ZIP_FILES = 10_000
-ZIP_BYTES = 1024 * MB  # unpacked
+ARRAYS = 500_000  # in one MATLAB, HDF5 or NumPy file
+ZIP_FILES = 100_000
+ZIP_MEMBER_BYTES = 1024 * MB  # unpacked; members are unpacked one exam at a time
 
 
 def check(amount: int, limit: int, what: str) -> None:

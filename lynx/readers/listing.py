@@ -2,39 +2,53 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Collection
+from functools import lru_cache, wraps
 from pathlib import Path, PurePath
+from typing import Any, TypeVar
 
 from lynx.readers import formats, limits
 
 # What data sets ship beside their recordings. Any other table is tried, so that no exam is lost silently.
 _PAPERWORK = re.compile(
-    r"(readme|licen[cs]e|changelog|sha\d+sums|md5sums|records|dicomdir|manifest|labels|annotations|exams"
-    r"|ptbxl_database|ptbxl_v\d+_changelog|scp_statements|ludb|conditionnames_snomed-ct)(\.(txt|csv))?"
+    r"(readme|licen[cs]e|changelog|sha\d+sums|md5sums|records|dicomdir|credit|annotators|manifest|labels|annotations|exams"
+    r"|ptbxl_database|ptbxl_v\d+_changelog|scp_statements|ludb|conditionnames_snomed-ct)(\.(txt|csv|md))?|thumbs\.db|desktop\.ini"
 )
 
 
-def exam_files(names: Collection[str], head: Callable[[str, int], bytes]) -> list[str]:
-    """The exams among `names`, in natural order. `head(name, size)` gives a file's first bytes."""
+T = TypeVar("T")
+_CACHES: list[Any] = []
+
+
+def exam_files(names: Collection[str], head: Callable[[str, int], bytes], skipped: Counter[str]) -> list[str]:
+    """The exams among `names`, in natural order. `head(name, size)` gives a file's first bytes.
+
+    The files that are neither exams nor their companions are counted in `skipped`, by reason.
+    """
     visible = [
         name for name in names if not name.startswith(".") and not _PAPERWORK.fullmatch(name.casefold())
     ]
     paths = {name: PurePath(name.casefold()) for name in visible}
     headers = {path.stem: name for name, path in paths.items() if path.suffix == ".hea"}
-    exams, signals = [], []
+    exams, others = [], []
     for name, path in paths.items():
         if path.suffix in formats.BY_SUFFIX:
             exams.append(name)
-        elif path.stem in headers:  # a record's signals and annotations
-            continue
-        elif path.suffix in formats.SIGNAL_SUFFIXES:
-            signals.append(name)
-        elif formats.by_content(head(name, formats.HEAD_BYTES)):  # DICOM files often have no suffix
-            exams.append(name)
-    if signals:  # one that no header claims is listed, so that the user learns that its header is missing
+        elif path.stem not in headers:  # else a record's signals or annotations
+            others.append(name)
+    if others and headers:
         texts = (head(name, limits.HEADER_BYTES) for name in headers.values())
-        claimed = {file for text in texts for file in formats.WFDB.reader.signal_files(text)}
-        exams += [name for name in signals if name not in claimed]
+        claimed = {file for text in texts for file in formats.WFDB.parser.signal_files(text)}
+        others = [name for name in others if name not in claimed]
+    for name in others:
+        start, suffix = head(name, formats.HEAD_BYTES), paths[name].suffix
+        # DICOM files often have no suffix. A lone signal file is listed, to say that its header is missing.
+        if suffix in formats.SIGNAL_SUFFIXES or formats.by_content(start):
+            exams.append(name)
+        else:
+            unknown = "in no format that can be read" + (f" ({suffix})" if 1 < len(suffix) < 6 else "")
+            skipped[formats.why_not_read(start, suffix) or unknown] += 1
     return sorted(exams, key=natural)
 
 
@@ -53,3 +67,22 @@ def typed_path(text: str | os.PathLike[str]) -> Path:
     """A path as people paste it: "Copy as path" and terminals put quotes around it."""
     text = os.fspath(text)
     return Path(os.path.expanduser(text if os.path.lexists(text) else text.strip().strip("\"'“”‘’")))  # noqa: PTH111
+
+
+def per_version(read: Callable[[Path], T]) -> Callable[[Path], T]:
+    """Keep what `read` makes of the last few files until they change: each may hold thousands of exams."""
+    cached = lru_cache(maxsize=4)(lambda path, *_version: read(path))
+    _CACHES.append(cached)
+
+    @wraps(read)
+    def current(path: Path) -> T:
+        stat = path.stat()
+        # A forked worker must not share an open file's position with its parent.
+        return cached(path.absolute(), stat.st_ino, stat.st_mtime_ns, stat.st_size, os.getpid())
+
+    return current
+
+
+def forget_files() -> None:
+    for cached in _CACHES:
+        cached.cache_clear()

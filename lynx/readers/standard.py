@@ -7,7 +7,7 @@ import numpy as np
 
 from lynx.errors import LynxError, UnreadableFile
 from lynx.exam import LEADS, WINDOW_S, Exam
-from lynx.readers import limits, trim
+from lynx.readers import limits, printout, trim
 from lynx.readers.details import Details, settle
 from lynx.readers.leads import arrange, derive_limb_leads
 from lynx.readers.recording import Recording
@@ -86,7 +86,11 @@ def _trimmed(signal: np.ndarray, recording: Recording, fs: float, notes: list[st
     ecg = signal[:, :stop][:, trim.unpadded(signal[:, :stop], fs, recording.always_padded)]
     if padding := stop - ecg.shape[1]:
         notes.append(f"{padding / fs:.3g} s of zero padding are left out.")
-    return ecg
+    if layout := printout.layout(ecg, fs):
+        notes.append(
+            f"The leads follow one another as on a {layout} printout, and are empty where not printed."
+        )
+    return printout.with_gaps(ecg, fs)
 
 
 def _window(start_s: float, samples: int, fs: float) -> slice:

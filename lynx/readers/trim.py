@@ -5,6 +5,8 @@ import numpy as np
 SHORTEST_PADDING_S = 0.1
 PULSE_TAIL_S = 2.0
 SHORTEST_PULSE_S = 0.08
+MOST_JITTER_MV = 0.02
+_INDEPENDENT = [0, 1, *range(6, 12)]
 
 
 def unpadded(signal: np.ndarray, fs: float, always_padded: bool = False) -> slice:
@@ -22,18 +24,21 @@ def unpadded(signal: np.ndarray, fs: float, always_padded: bool = False) -> slic
 def before_pulse(signal: np.ndarray, fs: float) -> int:
     """Where the calibration tail starts, or the length of `signal` if it has none.
 
-    The tail is a square wave: every lead holds still, except at a few steps that all leads share.
+    The tail is a square wave that all leads share, but for their levels and the jitter of rounding.
     """
     samples = signal.shape[1]
-    tail = signal[~np.isnan(signal[:, -1]), -round(PULSE_TAIL_S * fs) :]
-    moves = np.diff(tail, axis=1)
-    if not moves.size:
+    stored = signal[_INDEPENDENT, -round(PULSE_TAIL_S * fs) :]  # a computed lead's pulse has another height
+    tail = stored[~np.isnan(stored[:, -1])]
+    if not tail.size:
         return samples
-    step = (np.abs(moves - moves[0]) < 0.02 * np.abs(moves[0])).all(axis=0)
-    ecg = np.flatnonzero((moves != 0).any(axis=0) & ~step)
+    tail = tail - tail[:, -1:]
+    steps = np.abs(np.diff(tail[:, -round(SHORTEST_PULSE_S * fs) :]))
+    jitter = steps[steps <= MOST_JITTER_MV].max(initial=0)
+    tolerance = 2.1 * jitter + 1e-9
+    ecg = np.flatnonzero(~(np.ptp(tail, axis=0) <= tolerance + 0.02 * np.abs(tail[0])))
     if not len(ecg):
         return samples
     square = tail[0, ecg[-1] + 1 :] - tail[0, ecg[-1] + 1 :].min()
-    high = square > 0.9 * square.max()
-    is_pulse = square.max() >= 0.2 and high.sum() >= SHORTEST_PULSE_S * fs and step[ecg[-1] :].sum() <= 8
+    high, low = square > 0.9 * square.max(), square < 0.1 * square.max()
+    is_pulse = square.max() >= 0.2 and high.sum() >= SHORTEST_PULSE_S * fs and (high | low).mean() > 0.9
     return samples - len(square) if is_pulse else samples

@@ -6,30 +6,35 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import wfdb
 
 from lynx.errors import UnreadableFile
 from lynx.readers import limits
+from lynx.readers.decoding import decoded
 from lynx.readers.facts import age_in_years, sex_letter
 from lynx.readers.leads import arrange, lead_named, limb_misfit
 from lynx.readers.recording import Recording
 from lynx.readers.units import millivolts
+from lynx.support.scratch import temporary_folder
 
 _SAMPLE_BYTES = {"8": 1, "80": 1, "16": 2, "61": 2, "160": 2, "24": 3, "32": 4.0}
 _SAMPLE_BYTES |= {"212": 3 / 2, "310": 4 / 3, "311": 4 / 3}
 _NO_FILE = "~"
 _PLAIN = re.compile(rb"[ -~\t\r\n]*")
-_COMMENT = re.compile(r"\s*<?(age|sex)>?\s*:\s*(\S+)", re.IGNORECASE)
+_COMMENT = re.compile(r"(?<![\w-])<?(age|sex|gender|source)>?\s*[:=]\s*([\w.%-]+)", re.IGNORECASE)
+_CODE_SCALE = "The header's mV are halved: CODE-15%'s publisher stores 2 units per mV."
 _GAIN_CHECK_FRAMES = 20_000
 
 
 def header_lines(text: bytes) -> list[list[str]]:
     """The fields of the record line and of each signal line."""
     lines = (line.split() for line in _lines(text))
-    return [fields for fields in lines if fields and not fields[0].startswith("#")]
+    record, *signals = [fields for fields in lines if fields and not fields[0].startswith("#")] or [[""]]
+    # Some tools write the folder that they were given into every name, though the files lie together.
+    folder = re.sub(r"[^/\\]*$", "", record[0])
+    return [record, *([fields[0].removeprefix(folder) or fields[0], *fields[1:]] for fields in signals)]
 
 
 def signal_files(text: bytes) -> list[str]:
@@ -41,10 +46,10 @@ def signal_files(text: bytes) -> list[str]:
 def open_recording(path: Path) -> Iterator[Recording]:
     limits.check_size(path.stat().st_size, limits.HEADER_BYTES, "The header")
     text = path.read_bytes()
-    record_line, *signal_lines = header_lines(text) or [[]]
+    record_line, *signal_lines = header_lines(text)
     if len(record_line) < 2 or not record_line[1].isdecimal():
         raise UnreadableFile("The file is not a WFDB header: its first line is no record line.")
-    if "/" in record_line[0]:
+    if re.search(r"/\d+$", record_line[0]) and all(len(fields) == 2 for fields in signal_lines):
         raise UnreadableFile("This header only lists segments; open the header of one segment.")
     limits.check(len(signal_lines), limits.CHANNELS, "The number of channels")
     if not signal_lines or len(signal_lines) != int(record_line[1]):
@@ -60,7 +65,7 @@ def open_recording(path: Path) -> Iterator[Recording]:
         return
     # wfdb rejects the record lines of some public data sets, for the name ("E00271.mat") or the date,
     # and takes "::" in a path for a chain of URLs. It gets a tidied copy of the header instead.
-    with TemporaryDirectory(prefix="lynx-") as folder:
+    with temporary_folder() as folder:
         copy = Path(folder, f"{Path(folder).name}.hea")  # a name that no signal file can have
         comments = [line for line in _lines(text) if line.startswith("#")]
         lines = [" ".join(fields) for fields in (["record", *record_line[1:4]], *signal_lines)]
@@ -71,7 +76,7 @@ def open_recording(path: Path) -> Iterator[Recording]:
 
 
 def _lines(text: bytes) -> list[str]:
-    return text.decode("utf-8-sig", "replace").splitlines()
+    return decoded(text).splitlines()
 
 
 def _link_or_copy(file: Path, target: Path) -> None:
@@ -109,7 +114,7 @@ def _recording(path: Path, states_rate: bool) -> Recording:
 
     # Without a gain the values are counts, which wfdb divides by a default of 200.
     to_counts = np.array([[1 if signal.adc_gain else 200] for signal in signals])
-    about = {match[1].casefold(): match[2] for match in map(_COMMENT.match, header.comments) if match}
+    about = {key.casefold(): value for key, value in reversed(_COMMENT.findall("\0".join(header.comments)))}
     recording = Recording(
         lambda start, stop: fetch(start, stop) * to_counts,
         channels=len(signals),
@@ -118,8 +123,11 @@ def _recording(path: Path, states_rate: bool) -> Recording:
         names=[signal.name or "" for signal in signals],
         mv_per_unit=[millivolts(signal.units) if signal.adc_gain else None for signal in signals],
         age_years=age_in_years(about.get("age")),
-        sex=sex_letter(about.get("sex")),
+        sex=sex_letter(about.get("sex") or about.get("gender")),
     )
+    # The PhysioNet Challenge 2025 wrote CODE-15%'s stored values as if they were millivolts.
+    if about.get("source") == "CODE-15%" and all(signal.adc_gain == 1000 for signal in signals):
+        return replace(recording, mv_per_unit=0.5, assumed=("unit",), notes=(_CODE_SCALE,))
     return _without_false_gains(recording, signals)
 
 

@@ -1,3 +1,5 @@
+import os
+import socket
 import threading
 
 import numpy as np
@@ -93,3 +95,17 @@ def test_the_listed_labels_are_the_publishers(data):
     assert [tuple(np.compress(entry.labels, LABELS)) for entry in entries] == list(LABELS_BY_ID.values())
     assert {entry.fold for entry in entries} == {9}
     assert len({entry.patient for entry in entries}) == len(entries)
+
+
+@pytest.mark.parametrize("scheme", ["socks5", "socks4"])
+def test_a_proxy_that_cannot_be_used_is_a_plain_error(physionet, monkeypatch, scheme):
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        for name in list(os.environ):
+            if name.casefold().endswith("_proxy"):
+                monkeypatch.delenv(name)
+        monkeypatch.setenv("ALL_PROXY", f"{scheme}://127.0.0.1:{proxy.getsockname()[1]}")
+        if scheme == "socks5":
+            threading.Thread(target=lambda: proxy.accept()[0].close(), daemon=True).start()
+        with pytest.raises(LynxError):
+            download_sample()
+    assert not physionet.requests

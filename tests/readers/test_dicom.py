@@ -4,7 +4,7 @@ from pydicom.uid import DeflatedExplicitVRLittleEndian, ExplicitVRBigEndian, Imp
 
 import lynx
 from lynx import LEADS
-from lynx.readers import limits
+from lynx.readers import find_exams, limits
 from tests.readers.making import COUNTS, MV, SCP_CODES, assert_holds, code, dicom, dicom_group, refusal
 
 
@@ -79,3 +79,11 @@ def test_an_image_and_an_overstated_length(tmp_path):
     group = dicom_group()
     group.NumberOfWaveformSamples = 4_000_000_000
     refusal(dicom(tmp_path, [group]), "over the limit")
+
+
+@pytest.mark.parametrize("dropped", [128, 132])
+def test_a_file_without_its_preamble_or_a_suffix(tmp_path, dropped):
+    path = dicom(tmp_path, name="IM0001")
+    path.write_bytes(path.read_bytes()[dropped:])
+    (source,) = find_exams(tmp_path)
+    assert_holds(source.read())

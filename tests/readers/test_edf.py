@@ -1,5 +1,6 @@
 import edfio
 import numpy as np
+import pytest
 
 import lynx
 from lynx import LEADS
@@ -39,3 +40,11 @@ def test_bdf(tmp_path):
     ]
     edfio.Bdf(signals).write(tmp_path / "exam.bdf")
     assert_holds(lynx.read(tmp_path / "exam.bdf"))
+
+
+@pytest.mark.parametrize("fs", [1, FS])
+def test_numbered_channels_beside_a_marker_are_asked_about(tmp_path, fs):
+    marker = edfio.EdfSignal(np.arange(10.0 * fs), fs, label="Marker")
+    path = edf(tmp_path, labels=range(1, 13), others=[marker])
+    assert refusal(path, None).missing == ("leads",)
+    assert_holds(lynx.read(path, leads="standard"))

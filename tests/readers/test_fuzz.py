@@ -5,6 +5,7 @@ import random
 import re
 
 import pytest
+from scipy.io import savemat
 
 import lynx
 from tests.readers import making
@@ -70,10 +71,16 @@ def short_philips(folder):
     return making.written(path, path.read_text("utf-16").replace("utf-16", "utf-8"))
 
 
+def matlab(folder):
+    savemat(folder / "a.mat", {"ECG": {"data": SHORT, "fs": 250, "unit": "5uV", "leads": lynx.LEADS}})
+    return folder / "a.mat"
+
+
 SEEDS = {
     "wfdb": (making.wfdb, False),
     "dicom": (lambda folder: making.dicom(folder, [making.dicom_group(SHORT)]), False),
     "edf": (lambda folder: making.edf(folder, SHORT), False),
+    "mat": (matlab, False),
     "npz": (making.npz, False),
     "zip": (lambda folder: making.zipped(folder / "a.zip", {"a.xml": making.muse(folder, SHORT)}), False),
     "muse": (lambda folder: making.muse(folder, SHORT), True),

@@ -1,6 +1,7 @@
 """Folders and archives."""
 
 import os
+import sys
 import tempfile
 from zipfile import ZIP_BZIP2, ZipFile
 
@@ -8,6 +9,7 @@ import pytest
 
 import lynx
 from lynx.readers import Source, find_exams, limits
+from lynx.readers import archive as archives
 from tests.readers import making
 from tests.readers.making import assert_holds, refusal, zipped
 
@@ -132,12 +134,12 @@ def test_archives_that_cannot_be_unpacked_safely(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("size", "says"), [(2**40, "Unpacked, the archive is"), (2**27, "over the limit of 64 MB")]
+    ("name", "says"), [("exam.edf", "limit of 1,024 MB"), ("exam.csv", "limit of 64 MB")]
 )
-def test_expansion_is_refused_before_unpacking(tmp_path, size, says):
+def test_expansion_is_refused_before_unpacking(tmp_path, name, says):
     with ZipFile(tmp_path / "bomb.zip", "w") as archive:
-        archive.writestr("exam.csv", b"0,0\n")
-        archive.infolist()[0].file_size = size
+        archive.writestr(name, b"0,0\n")
+        archive.infolist()[0].file_size = 2**40
     refusal(tmp_path / "bomb.zip", says)
 
 
@@ -151,3 +153,45 @@ def test_a_folder_past_its_limit_fails_alone(collection, monkeypatch):
     monkeypatch.setattr(limits, "FOLDER_FILES", 3)
     too_many, fine = outcomes(find_exams([collection, collection / "2.hea"]))
     assert "over the limit of 3" in too_many and fine == "2.hea"
+
+
+def test_files_that_are_no_exams_are_counted_by_reason(tmp_path):
+    files = {
+        "a.pdf": b"%PDF-1.7",
+        "b.pdf": b"%PDF-1.4",
+        "c.png": b"\x89PNG",
+        "d.ecg": b"\0\1",
+        "README.txt": b"x",
+    }
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+    making.wfdb(tmp_path)
+    listing = find_exams(tmp_path)
+    assert (len(listing), sorted(listing.skipped.values())) == (1, [1, 1, 2])
+    assert ".ecg" in " ".join(listing.notes)
+    assert find_exams(zipped(tmp_path / "all.zip", files)).skipped == listing.skipped
+
+
+def test_equal_names_show_the_folders_that_differ(tmp_path):
+    for place in ("all/a", "all/b/old"):
+        (tmp_path / place).mkdir(parents=True)
+        making.scp(tmp_path / place)
+    making.dicom(tmp_path / "all/a")
+    assert outcomes(find_exams(tmp_path)) == ["exam.dcm", "a/exam.scp", "b/old/exam.scp"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems store only Unicode names")
+@pytest.mark.parametrize("write", making.WRITERS, ids=lambda write: write.__name__)
+def test_a_name_that_is_not_utf8(tmp_path, write):
+    path = write(tmp_path)
+    path.rename(tmp_path / os.fsdecode(b"M\xfcller" + path.suffix.encode()))
+    assert outcomes(find_exams(tmp_path)) == [f"Müller{path.suffix}"]
+
+
+def test_an_archives_index_is_read_once_for_all_its_exams_and_again_when_it_changes(tmp_path, monkeypatch):
+    opened, exam = [], making.scp(tmp_path)
+    monkeypatch.setattr(archives, "ZipFile", lambda path: opened.append(path) or ZipFile(path))
+    path = zipped(tmp_path / "all.zip", dict.fromkeys(["a.scp", "b.scp"], exam))
+    assert outcomes(find_exams(path)) == ["a.scp", "b.scp"] and lynx.read(path, record="b.scp")
+    assert len(opened) == 1
+    assert lynx.read(zipped(path, {"c.scp": exam})).name == "c.scp"

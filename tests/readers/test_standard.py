@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 import lynx
 from lynx import LEADS
-from lynx.readers import MissingDetails
+from lynx.readers import MissingDetails, printout
 from lynx.readers.details import fitting_orders
 from lynx.readers.facts import age_between, cart_measurements
-from lynx.readers.leads import lead_named
+from lynx.readers.leads import lead_named, limb_misfit
 from lynx.readers.recording import Recording
 from lynx.readers.standard import to_exam
 from lynx.readers.units import millivolts
@@ -213,3 +213,22 @@ def test_ages():
         None,
         None,
     ]
+
+
+@pytest.mark.parametrize("filler", [0, np.nan])
+@pytest.mark.parametrize(("rows", "rhythm"), [(6, []), (3, []), (3, [1]), (4, [1, 6])])
+def test_digitised_paper_has_gaps_where_a_lead_was_not_printed(filler, rows, rhythm):
+    whole = MV + 0.0025  # so that no printed sample equals the filler
+    printed = np.arange(12)[:, None] // rows == np.arange(2500) * (12 // rows) // 2500
+    printed[rhythm] = True
+    exam = standard(np.where(printed, whole, filler))
+    assert printout.layout(exam.signal, FS) == f"{rows}x{12 // rows}" and exam.notes
+    assert np.isnan(exam.signal[~printed]).all() and np.isnan(exam.signal[printed]).mean() < 0.01
+
+
+def test_rounding_at_a_high_rate_hides_no_pulse_and_breaks_no_relation():
+    ecg = np.round(simulate(fs=1000, noise_mv=0).exam.signal / 0.01) * 0.01
+    jitter = 0.01 * np.random.default_rng(0).integers(2, size=(12, 1000))
+    stored = np.hstack([ecg + 0.1, jitter + np.repeat([0, 0, 1, 0, 0], 200)])
+    exam = to_exam(Recording.of_array(stored, fs=1000, names=LEADS, mv_per_unit=1), "")
+    assert exam.record_duration_s is None and limb_misfit(exam.signal) < 0.1

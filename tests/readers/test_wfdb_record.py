@@ -70,7 +70,6 @@ def test_the_missing_file_is_named(tmp_path):
         (" 2500", " 999999999999", "over the limit"),
         ("16+0", "16x99999999", "over the limit"),
         ("exam 12", "exam 13", "declares 13 signals but describes 12"),
-        ("exam 12", "exam/2 12", "only lists segments"),
     ],
 )
 def test_declarations_are_checked_before_reading(tmp_path, old, new, says):
@@ -144,3 +143,28 @@ def test_records_that_wfdb_scales_and_writes(tmp_path, storage):
         write_dir=str(tmp_path),
     )
     assert_holds(lynx.read(tmp_path / "auto.hea"), tolerance_mv=0.001)
+
+
+def test_a_list_of_segments_is_refused(tmp_path):
+    refusal(making.written(tmp_path / "a.hea", "a/2 12 250 5000\nb 2500\nc 2500\n"), "only lists segments")
+
+
+@pytest.mark.parametrize("folder", ["medians/", "/data/out/", "C:\\ecg\\"])
+def test_a_folder_in_the_names_is_the_headers_own(tmp_path, folder):
+    header = edited(making.wfdb(tmp_path, stem="00017"), "00017", f"{folder}00017")
+    files = {path.name: path for path in tmp_path.iterdir()}
+    assert_holds(lynx.read(header))
+    assert_holds(lynx.read(making.zipped(tmp_path / "a.zip", files)))
+
+
+@pytest.mark.parametrize(
+    "comment", ["<age>: 61 <sex>: F <diagnoses> none", "Stage: 3, Age: 61, Gender: female"]
+)
+def test_age_and_sex_on_one_line(tmp_path, comment):
+    exam = lynx.read(edited(making.wfdb(tmp_path), "Age: 61\n# Sex: Female", comment))
+    assert (exam.age_years, exam.sex) == (61, "F")
+
+
+def test_the_challenges_copy_of_code15_has_the_scale_of_the_original(tmp_path):
+    header = making.wfdb(tmp_path, 10 * making.COUNTS, gains=["1000/mV"] * 12)
+    assert_holds(lynx.read(edited(header, "# Age", "# Source: CODE-15%\n# Age")))

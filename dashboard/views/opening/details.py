@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,11 +38,12 @@ def ask(source: Source, lack: MissingDetails) -> Answer | None:
     questions, picture = st.columns([2, 3], gap="large")
     with questions:
         st.info(f"{lack.problem}. The notes of the device or the data set should say.")
-        askers = {"fs": _rate, "unit": _unit, "leads": lambda: _lead_order(lack.preview)}
+        askers = {"fs": _rate, "unit": _unit, "leads": partial(_lead_order, lack.preview)}
+        key = f"opening_{hash(source)}_"  # so that the next file's questions start empty
         with st.container():  # however much stands in it, a rerun leaves the controls below in place
-            details: dict[str, Any] = {name: askers[name]() for name in lack.missing}
+            details: dict[str, Any] = {name: askers[name](key + name) for name in lack.missing}
             exam = _trial(source, details) if all(details.values()) else None
-        for_all = st.checkbox("Use for the other files of this list that lack them", key="opening_for_all")
+        for_all = st.checkbox("Use for the other files of this list that lack them", key=key + "for_all")
         confirmed = st.button("Open exam", type="primary", disabled=exam is None)
     with picture:
         if exam:
@@ -53,24 +55,22 @@ def ask(source: Source, lack: MissingDetails) -> Answer | None:
     return Answer(details, for_all) if confirmed and exam else None
 
 
-def _rate() -> float | None:
+def _rate(key: str) -> float | None:
     low, high = map(float, FS_RANGE_HZ)
-    return st.number_input(
-        "Sampling rate (Hz)", low, high, None, 50.0, "%g", "opening_fs", placeholder="Such as 500"
-    )
+    return st.number_input("Sampling rate (Hz)", low, high, None, 50.0, "%g", key, placeholder="Such as 500")
 
 
-def _unit() -> str | None:
-    unit = st.selectbox("Unit of the numbers", UNITS, None, UNITS.__getitem__, "opening_unit")
+def _unit(key: str) -> str | None:
+    unit = st.selectbox("Unit of the numbers", UNITS, None, UNITS.__getitem__, key)
     if unit != "count":
         return unit
     size = st.number_input(
-        "Microvolts per count", 0.001, None, None, 1.0, "%g", "opening_count", placeholder="Such as 4.88"
+        "Microvolts per count", 0.001, None, None, 1.0, "%g", key + "_count", placeholder="Such as 4.88"
     )
     return f"{size}uV" if size else None
 
 
-def _lead_order(preview: np.ndarray) -> str | None:
+def _lead_order(preview: np.ndarray, key: str) -> str | None:
     fitting = fitting_orders(preview)
     orders = [name for name in ORDERS if len(ORDERS[name]) == len(preview)]
     orders.sort(key=lambda name: name not in fitting)
@@ -79,11 +79,11 @@ def _lead_order(preview: np.ndarray) -> str | None:
         leads = " ".join(ORDERS.get(name, [name])).replace(" ".join(LEADS[6:]), "V1-V6")
         return leads if name in (*fitting, OTHER_ORDER) else f"{leads} (the limb leads do not fit)"
 
-    order = st.selectbox("Lead order", [*orders, OTHER_ORDER], None, described, "opening_order")
+    order = st.selectbox("Lead order", [*orders, OTHER_ORDER], None, described, key)
     if order != OTHER_ORDER:
         return order
     label = f"The lead in each of the {len(preview)} channels, or - to skip one"
-    return st.text_input(label, key="opening_leads", placeholder="I, II, V1, V2, …").strip() or None
+    return st.text_input(label, key=key + "_typed", placeholder="I, II, V1, V2, …").strip() or None
 
 
 def _trial(source: Source, details: dict[str, Any]) -> Exam | None:

@@ -14,17 +14,17 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from dashboard import uploads
 from dashboard.access import allowed_folder, require_allowed
 from lynx.errors import LynxError
-from lynx.readers import Source, find_exams, limits
+from lynx.readers import Listing, Source, find_exams, limits, typed_path
 from lynx.readers.listing import plain_name
 
 
 class Staged(NamedTuple):
     file_ids: list[str]
     token: str  # of its `Upload`
-    sources: list[Source]
+    sources: Listing
 
 
-def uploaded_sources(files: Sequence[UploadedFile], key: str) -> list[Source]:
+def uploaded_sources(files: Sequence[UploadedFile], key: str) -> Listing:
     """The exams in an uploader's files. The copies last until `key` gets other files or the tab closes."""
     file_ids = [file.file_id for file in files]
     if staged := st.session_state.get(key):
@@ -32,7 +32,7 @@ def uploaded_sources(files: Sequence[UploadedFile], key: str) -> list[Source]:
             return staged.sources
         uploads.let_go(st.session_state.pop(key).token)
     if not files:
-        return []
+        return find_exams([])
     limits.check(len(files), limits.ZIP_FILES, "The number of uploaded files")
     try:
         upload = uploads.saved(partial(_saved, files))
@@ -42,7 +42,7 @@ def uploaded_sources(files: Sequence[UploadedFile], key: str) -> list[Source]:
     return st.session_state[key].sources
 
 
-def sources_of_upload(token: str) -> list[Source]:
+def sources_of_upload(token: str) -> Listing:
     if upload := uploads.hold(token):
         return find_exams(upload.files)
     raise LynxError(
@@ -51,7 +51,7 @@ def sources_of_upload(token: str) -> list[Source]:
     )
 
 
-def sample_sources() -> list[Source]:
+def sample_sources() -> Listing:
     from lynx.datasets.sample import sample_folder
 
     return find_exams(sample_folder())
@@ -63,20 +63,19 @@ def _saved(files: Sequence[UploadedFile], folder: Path) -> list[Path]:
     paths = []
     for file in files:
         name = plain_name(file.name)
-        path = folder / str(seen[name.casefold()]) / name
         seen[name.casefold()] += 1
+        path = folder / str(seen[name.casefold()]) / name
         path.parent.mkdir(exist_ok=True)
         path.write_bytes(file.getbuffer())
         paths.append(path)
     return paths
 
 
-def folder_sources(text: str) -> list[Source]:
+def folder_sources(text: str) -> Listing:
     """The exams in the folder, archive or file that a reader typed."""
-    typed = text.strip().strip("\"'")  # file managers copy a path with its quotes
-    if not typed:
+    if not text.strip(" \"'"):
         raise LynxError("Enter the path of a folder or a file.")
-    path = allowed_folder(typed)
+    path = allowed_folder(str(typed_path(text)))
     sources = find_exams(path)
     require_allowed(file for source in sources for file in source.files())
     if sources == [Source(str(path))] and not path.is_file():

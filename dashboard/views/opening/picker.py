@@ -11,7 +11,7 @@ from lynx.errors import LynxError
 from lynx.readers import MissingDetails, Source
 
 FORMATS = (
-    "DICOM, GE MUSE or CardioSoft XML, Philips XML, HL7 aECG, SCP-ECG, EDF, CODE HDF5, NumPy, CSV, "
+    "DICOM, the XML of GE, Philips or Schiller, HL7 aECG, SCP-ECG, EDF, MATLAB, HDF5, NumPy, CSV, "
     "WFDB (the .hea together with its .dat or .mat), or a ZIP of these."
 )
 FILES_TO_TRY = 5

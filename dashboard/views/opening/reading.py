@@ -73,12 +73,13 @@ def window_picker(source: Openable, exam: Exam) -> None:
         return
     if (exam.record_duration_s or 0) >= WINDOW_S + 1:
         key = "opening_start"
-        st.session_state[key] = round(_start_s().get(source.location, 0))
+        last_s = math.ceil((exam.record_duration_s or 0) - WINDOW_S)
+        st.session_state[key] = min(last_s, round(_start_s().get(source.location, 0)))
         st.markdown("From second", width="content")
         st.number_input(
             "Window starts at second",
             min_value=0,
-            max_value=math.floor((exam.record_duration_s or 0) - STEP_S),
+            max_value=last_s,
             step=STEP_S,
             key=key,
             on_change=lambda: _start_s().update({source.location: float(st.session_state[key] or 0)}),

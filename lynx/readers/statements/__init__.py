@@ -17,8 +17,10 @@ _MOST_LINES, _LONGEST_LINE = 60, 1000
 _CUT = "\0"  # stands for a gap while a line is worked on
 _WORD = re.compile(r"[^\W\d_]+")
 _MONTH = (
-    r"(?:jan|ene|gen|f[eé][bv]|m[aä]r|mrz|mrt|a[pbv]r|ma[yijg]|mei|ju[nil]|giu|lug|aug|ago|ao[uû]|sep|set"
-    r"|o[cktu]t|nov|d[eéi][cz]|янв|фев|мар|апр|ма[йя]|июн|июл|авг|сен|окт|ноя|дек)[^\W\d_]{0,6}\.?"
+    r"(?:jan(?:uary?|uari|vier|eiro)?|ene(?:ro)?|gen(?:naio)?|f[eé][bv](?:[bre]\w+)?|m[aä]r(?:ch|z|s|zo|ço)?|mrz"
+    r"|maart|a[pbv]r(?:ile?)?|ma(?:y|yo|i|io|j|g|ggio)|mei|ju(?:n|l|in|il)(?:e|y|i|io|ho|let)?|giu(?:gno)?"
+    r"|lug(?:lio)?|aug(?:ust\w*)?|ago(?:sto)?|ao[uû]t|se(?:p|pt|t)(?:t?i?emb\w+)?|o[cktu]t(?:[ou]b\w+)?"
+    r"|(?:nov|d[eéi][cz])(?:i?emb\w+)?|(?:янв|фев|март|апр|ма[йя]|ию[нл]|авг|сен|окт|ноя|дек)\w*)\.?"
 )
 _DAY = r"\d{1,2}(?:st|nd|rd|th|er|\.)?"
 _DATES_AND_IDS = re.compile(
@@ -104,7 +106,8 @@ def _cleaned(line: str, names: set[str]) -> str:
     line = _WHOLE_GAP.sub(GAP, re.sub(r"\w+", cut_beside_gap, line)).strip()
     if not _WORD.search(whole):
         return ""
-    is_plain = GAP not in line and all(map(_is_known, _WORD.findall(line)))
+    known = [_is_known(word) for word in _WORD.findall(line)]
+    is_plain = GAP not in line and 3 * sum(known) >= 2 * len(known)
     return line if is_plain or _is_clinical(line) else GAP
 
 
