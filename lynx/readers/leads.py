@@ -88,7 +88,8 @@ def limb_misfit(signal: np.ndarray) -> float | None:
     # Differences ignore each lead's offset and wander, which some carts filter lead by lead. They span about
     # 10 ms of a window, because from one sample to the next at a high rate they would be mostly rounding.
     limbs, lag = signal[:LIMBS][present], max(1, signal.shape[1] // 1000)
-    slopes = np.nan_to_num(limbs[:, lag:] - limbs[:, :-lag])
+    slopes = limbs[:, lag:] - limbs[:, :-lag]
+    slopes = np.where(np.isnan(slopes).any(axis=0), 0, slopes)
     if present.sum() < 3 or not slopes.any():
         return None
     axes = LIMB_AXES[present]

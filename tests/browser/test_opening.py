@@ -19,6 +19,7 @@ from tests.browser.driving import (
     start_server,
     upload,
 )
+from tests.browser.layout import assert_fits
 from tests.datasets import physionet
 from tests.readers import making
 
@@ -107,6 +108,44 @@ def test_a_bare_table_is_asked_about_and_the_answer_can_be_changed(viewer, tmp_p
     page.get_by_role("button", name="Rate, unit, leads").click()
     expect(page.get_by_text("does not state its sampling rate")).to_be_visible()
     expect(page.locator(".score")).to_have_count(0)
+
+
+def test_a_mixed_folder_on_a_tablet(new_page, tmp_path):
+    for place in ("a", "b"):
+        (tmp_path / place).mkdir()
+        np.savetxt(tmp_path / place / "ECG0001.csv", 5 * making.COUNTS.T, "%d", ",")
+    (tmp_path / "scan.pdf").write_bytes(b"%PDF-1.7")
+    page = new_page(has_touch=True, viewport={"width": 768, "height": 1024})
+    page.goto("/")
+    page.get_by_role("button", name="Open exams").tap()
+    page.get_by_role("textbox", name="Or open a folder or a file").fill(f'"{tmp_path}"')
+    assert_fits(page, "open-dialog")
+    page.get_by_role("button", name="Open", exact=True).tap()
+    expect(page.get_by_role("heading", name="a/ECG0001.csv")).to_be_visible()
+
+    rate = page.get_by_role("spinbutton", name="Sampling rate")
+    rate.fill("250")
+    rate.press("Enter")
+    expect(page.locator(".js-plotly-plot .xtitle")).to_have_text(["Seconds"])
+    select(page, "Unit of the numbers", "Microvolts")
+    select(page, "Lead order", "I II III aVR aVL aVF")
+    expect(page.get_by_text("the heart rate is")).to_be_visible()
+    assert_fits(page, "open-details")
+
+    page.locator(".st-key-next_exam button:visible").tap()
+    expect(page.get_by_role("heading", name="b/ECG0001.csv")).to_be_visible()
+    expect(rate).to_have_value("")
+    expect(page.get_by_role("button", name="Open exam", exact=True)).to_be_disabled()
+    rate.fill("250")
+    rate.press("Enter")
+    expect(page.locator(".js-plotly-plot .xtitle")).to_have_text(["Seconds"])
+    select(page, "Unit of the numbers", "Microvolts")
+    select(page, "Lead order", "I II III aVR aVL aVF")
+    page.get_by_role("button", name="Open exam", exact=True).tap()
+    settled(page, "b/ECG0001.csv")
+    assert_fits(page, "open-skipped")
+    page.get_by_role("button", name="1 skipped").tap()
+    expect(page.get_by_text("a PDF")).to_be_visible()
 
 
 def test_a_wrong_path_keeps_the_dialog_and_the_exam(viewer, tmp_path):

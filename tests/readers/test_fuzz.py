@@ -81,6 +81,7 @@ SEEDS = {
     "dicom": (lambda folder: making.dicom(folder, [making.dicom_group(SHORT)]), False),
     "edf": (lambda folder: making.edf(folder, SHORT), False),
     "mat": (matlab, False),
+    "hdf5": (lambda folder: making.hdf5(folder, ecg=SHORT, fs=250, unit="5uV", leads=lynx.LEADS), False),
     "npz": (making.npz, False),
     "zip": (lambda folder: making.zipped(folder / "a.zip", {"a.xml": making.muse(folder, SHORT)}), False),
     "muse": (lambda folder: making.muse(folder, SHORT), True),

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,7 +37,7 @@ def ask(source: Source, lack: MissingDetails) -> Answer | None:
     questions, picture = st.columns([2, 3], gap="large")
     with questions:
         st.info(f"{lack.problem}. The notes of the device or the data set should say.")
-        askers = {"fs": _rate, "unit": _unit, "leads": partial(_lead_order, lack.preview)}
+        askers = {"fs": _rate, "unit": _unit, "leads": lambda key: _lead_order(lack.preview, key)}
         key = f"opening_{hash(source)}_"  # so that the next file's questions start empty
         with st.container():  # however much stands in it, a rerun leaves the controls below in place
             details: dict[str, Any] = {name: askers[name](key + name) for name in lack.missing}

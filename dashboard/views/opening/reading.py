@@ -7,10 +7,11 @@ from typing import Any
 
 import streamlit as st
 
-from dashboard.exam_list import Openable, choices
+from dashboard.exam_list import Openable, choices, sources
+from dashboard.text import literal
 from lynx.errors import LynxError
 from lynx.exam import WINDOW_S, Exam
-from lynx.readers import MissingDetails, Source
+from lynx.readers import Listing, MissingDetails, Source
 
 STEP_S = 5
 
@@ -68,7 +69,7 @@ def _ask(source: Source, lack: MissingDetails) -> None:
 
 
 def window_picker(source: Openable, exam: Exam) -> None:
-    """Where the window of a long record starts, and a way back to the details that the reader gave."""
+    """Where the window of a long record starts, a way back to the details given, and the files left out."""
     if not isinstance(source, Source):
         return
     if (exam.record_duration_s or 0) >= WINDOW_S + 1:
@@ -88,6 +89,10 @@ def window_picker(source: Openable, exam: Exam) -> None:
         )
     if _details().get(source.location):
         st.button("Rate, unit, leads", icon=":material/tune:", on_click=_forget_details, args=[source])
+    if isinstance(listed := sources(), Listing) and listed.skipped:
+        with st.popover(f"{listed.skipped.total():,} skipped", icon=":material/draft:"):
+            for note in listed.notes:
+                st.markdown(literal(note))
 
 
 def _forget_details(source: Source) -> None:

@@ -131,8 +131,9 @@ def _signals(arrays: Arrays) -> list[_Signal]:
     """The arrays that are shaped like ECGs, without the labels and median beats stored beside them."""
     found = [signal for name, array in arrays.items() if (signal := _as_signal(name, array))]
     if not found:
-        shapes = sorted((array.shape for array in arrays.values()), key=np.prod)[-1:] or ["nothing"]
-        raise UnreadableFile(f"An ECG is an array of numbers, leads by samples; this file holds {shapes[0]}.")
+        largest = max(arrays.values(), key=lambda array: array.size, default=None)
+        held = "nothing" if largest is None else f"one of shape {largest.shape}"
+        raise UnreadableFile(f"An ECG is an array of numbers, leads by samples; this file holds {held}.")
     for is_better in (
         lambda signal: _key(signal.name) in _SIGNAL,
         lambda signal: not _NO_SIGNAL.search(_key(signal.name)),
@@ -151,14 +152,13 @@ def _as_signal(name: str, array: np.ndarray | Stored) -> _Signal | None:
     if len(axes) == 2:
         return _Signal(name, array, axes[0], axes[1], None)
     first, middle, last = sorted(axes)
-    readings = [
-        _Signal(name, array, *(axis for axis in axes if axis != exams), exams)
-        for exams in (first, last, middle)
-    ]
-    return max(
-        readings,
-        key=lambda s: array.shape[s.leads] in _USUAL_LEADS and array.shape[s.samples] >= _FEWEST_SAMPLES,
-    )
+    readings = []
+    for exams in (first, last, middle):
+        leads, samples = (axis for axis in axes if axis != exams)
+        readings.append(_Signal(name, array, leads, samples, exams))
+        if array.shape[leads] in _USUAL_LEADS and array.shape[samples] >= _FEWEST_SAMPLES:
+            return readings[-1]
+    return readings[0]
 
 
 def _detail(contents: _Contents, signal: _Signal, kind: str) -> np.ndarray | None:

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import math
-import struct
-import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,8 +14,7 @@ import numpy as np
 
 from lynx.errors import UnreadableFile
 from lynx.readers import limits
-
-_MATLAB_HEADER_BYTES, _MATLAB_COMPRESSED = 128, 15
+from lynx.readers.containers import matlab
 
 
 @dataclass(frozen=True)
@@ -61,7 +58,7 @@ def _flattened(name: str, value: Any) -> Iterator[tuple[str, np.ndarray]]:
     """The plain arrays in structs, cells and records. A list of words stays one array."""
     if isinstance(value, dict):
         parts = list(value.items())
-    elif isinstance(value, list):
+    elif isinstance(value, list) and not all(isinstance(part, str) for part in value):
         parts = list(enumerate(value))
     elif (value := np.asarray(value)).dtype.names:
         parts = [(field, value[field]) for field in value.dtype.names]
@@ -103,26 +100,13 @@ def _numpy(path: Path) -> Iterator[tuple[str, np.ndarray | Stored]]:
 
 def _matlab(path: Path) -> Iterator[tuple[str, np.ndarray]]:
     """Versions 4 to 7. Version 7.3 is HDF5."""
-    from scipy.io import loadmat
-
     limits.check_size(path.stat().st_size, limits.FILE_BYTES)
-    _check_unpacked_size(path.read_bytes())
-    variables = loadmat(path, simplify_cells=True)
-    yield from _flattened("", {name: value for name, value in variables.items() if not name.startswith("__")})
+    content = path.read_bytes()
+    if all(content[:4]):
+        return _flattened("", matlab.variables(content))
+    from scipy.io import loadmat  # for version 4, which starts with a small number
 
-
-def _check_unpacked_size(content: bytes) -> None:
-    """SciPy inflates each variable without a bound."""
-    tag = struct.Struct("<II" if content[126:128] == b"IM" else ">II")
-    offset, unpacked = _MATLAB_HEADER_BYTES, 0
-    while all(content[:4]) and offset + tag.size <= len(content):  # version 4 starts with a small number
-        kind, size = tag.unpack_from(content, offset)
-        offset += tag.size + size
-        if kind == _MATLAB_COMPRESSED:
-            unpacked += len(
-                zlib.decompressobj().decompress(content[offset - size : offset], limits.FILE_BYTES + 1)
-            )
-            limits.check_size(unpacked, limits.FILE_BYTES, "Unpacked, the file")
+    return _flattened("", loadmat(path))
 
 
 def _hdf5(path: Path) -> Iterator[tuple[str, np.ndarray | Stored]]:
