@@ -6,6 +6,7 @@ login and an allow-list, both set in Streamlit's secrets (see docs/serving.md).
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Iterable, Mapping
 from ipaddress import ip_address
 from pathlib import Path
@@ -50,6 +51,11 @@ def reader_name() -> str | None:
         return None
     address = _verified_email(st.user.to_dict()) or str(st.user["sub"])
     return f"{st.user['name']} ({address})" if st.user.get("name") else address
+
+
+def reader_key() -> str:
+    """Tells logins apart without naming them. Without a login, all readers are the computer's owner."""
+    return hashlib.sha256((reader_name() or "").encode()).hexdigest()[:32]
 
 
 def allowed_folder(path: str | Path) -> Path:

@@ -6,6 +6,8 @@ import argparse
 import sys
 from pathlib import Path
 
+from lynx.model.shipped import SHIPPED_MODELS
+
 # What the app was started with; startup.py fills it in.
 arguments = argparse.Namespace(paths=[], model=None)
 
@@ -20,7 +22,11 @@ def existing(text: str) -> Path:
 def command_line() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="lynx-dashboard", description="Read and audit ECGs in the browser.")
     parser.add_argument("paths", nargs="*", type=existing, metavar="PATH", help="exams, folders or ZIPs")
-    parser.add_argument("--model", type=existing, help="a checkpoint to use instead of the shipped model")
+    parser.add_argument(
+        "--model",
+        type=lambda text: SHIPPED_MODELS.get(text) or existing(text),
+        help=f"a model's .toml file, a checkpoint, or a shipped model: {', '.join(SHIPPED_MODELS)}",
+    )
     parser.add_argument("--port", type=int, help="default: the first free one from 8501")
     return parser
 

@@ -6,7 +6,6 @@ it, and it ends with the tab. What comes back is the reader's input: a path is c
 
 from __future__ import annotations
 
-import hashlib
 import secrets
 from collections.abc import Callable
 from concurrent.futures import Future, wait
@@ -20,7 +19,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from dashboard.access import reader_name
+from dashboard.access import reader_key
 
 Entry = dict[str, Any]  # plain JSON
 MOST_BYTES = 10_000_000  # more than a browser stores
@@ -90,9 +89,8 @@ def _url() -> str:
 
 
 def _send(key: str, **message: Any) -> None:
-    owner = hashlib.sha256((reader_name() or "").encode()).hexdigest()
     # In a list, since Streamlit would import pandas to search a bare dict.
-    _component()(key=f"tab:{key}", data=[{"owner": owner, **message}])
+    _component()(key=f"tab:{key}", data=[{"owner": reader_key(), **message}])
 
 
 @cache

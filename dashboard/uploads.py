@@ -41,8 +41,8 @@ class Upload:
         from lynx.readers import archive
 
         _kept.pop(self.token, None)
+        archive.release()  # it may hold an uploaded ZIP open
         self._directory.cleanup()
-        archive.release()  # it may hold a member of an uploaded ZIP
 
     def _remove_once_left(self) -> None:
         """Streamlit's own hook fires on any dropped connection, while the tab may still come back."""

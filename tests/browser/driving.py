@@ -191,12 +191,24 @@ def open_path(page, path):
     box.press("Enter")
 
 
-def use_model(page, path):
-    page.get_by_role("button", name="Model", exact=True).click()
-    page.get_by_label("Checkpoint file").fill(str(path))
+def name_model(page, path, role="first"):
+    """In the open Model dialog."""
+    part = page.locator(f".st-key-model_{role}")
+    choose(part, "Model" if role == "first" else "Second model", "Another file")
+    part.get_by_role("textbox", name="The model's file").fill(str(path))
     page.keyboard.press("Enter")
+    return part
+
+
+def use_model(page, path, role="first"):
+    page.get_by_role("button", name="Model", exact=True).click()
+    if role == "second":
+        page.get_by_text("Set a second model beside it").click()
+    expect(name_model(page, path, role)).to_contain_text(f"{Path(path).stem} scores")
+    idle(page)
+    page.get_by_role("button", name="Use", exact=True).click()
     page.get_by_role("dialog").wait_for(state="hidden")
-    settled(page)
+    idle(page)
 
 
 def upload(page, files, shown=None):
