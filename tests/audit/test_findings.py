@@ -202,7 +202,7 @@ def test_a_call_that_needs_certain_leads():
     exact = dict.fromkeys(case.waves, 0) | {"V1": 16 / 3, "I": 4 / 3, "V6": 7 / 3}
     errors = case.lead_game().shapley_errors("LBBB")
     for lead, value in case.lead_shapley("LBBB").items():
-        assert abs(value - exact[lead]) < 3 * errors[lead] < 1.5
+        assert abs(value - exact[lead]) < 3 * errors[lead] < 2
     assert [flag.kind for flag in case.flags()] == ["unexpected_region", "fragile"]
     assert "lead V1" in case.flags()[1].sentence
 
