@@ -17,12 +17,12 @@ import lynx
 from lynx.cli import tables
 from lynx.cli.arguments import chosen_probe, reading_options
 from lynx.cli.loading import loading
-from lynx.cli.messages import failure
+from lynx.cli.messages import failure, printable
 from lynx.errors import LynxError
 from lynx.exam import Exam
 from lynx.probes.probe import Probe
 from lynx.readers import Source, find_exams
-from lynx.support.workers import in_order, useful_workers
+from lynx.support.workers import in_order, use_one_thread, useful_workers
 
 if TYPE_CHECKING:
     from lynx.case import Case
@@ -37,6 +37,8 @@ def score_all(args: Namespace) -> bool:
     sources = (
         [Source(path).chosen(args.record) for path in args.paths] if args.record else find_exams(args.paths)
     )
+    for note in getattr(sources, "notes", ()):
+        print(f"lynx: {printable(note)}", file=sys.stderr)
     table = tables.Table([source.location for source in sources])
     failed = 0
     with closing(_results(scorer, sources, args.workers)) as results, _progress(len(sources)) as progress:
@@ -118,11 +120,9 @@ class Scorer:
             return result | {"error": failure(error)}
 
     def _model(self) -> Model:
-        import torch
-
         from lynx.model.loading import load_model
 
-        torch.set_num_threads(1)  # one exam is too small to share out, and OpenMP does not survive a fork
+        use_one_thread()
         return load_model(self.model_path)
 
 

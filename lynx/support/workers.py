@@ -61,7 +61,15 @@ def in_order(function: Callable[[Item], Result], items: Iterable[Item], workers:
         pool.shutdown(cancel_futures=True)
 
 
+def use_one_thread() -> None:
+    """One exam is too small to share out, and OpenMP does not survive a fork."""
+    import torch
+
+    torch.set_num_threads(1)
+
+
 def _start_worker() -> None:
+    use_one_thread()
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it at once, and without a traceback
     threading.Thread(target=_leave_with_parent, daemon=True).start()
 
