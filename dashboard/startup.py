@@ -17,6 +17,10 @@ from dashboard.scratch import removing_leftovers
 from lynx.errors import LynxError
 from lynx.exam import Exam
 
+# A slider step takes the interpreter's lock back many times, and by default a page's script or a PDF
+# keeps it for 5 ms each time. tests/benchmarks/findings.py measures the difference.
+SWITCH_INTERVAL_S = 0.0002
+
 first_exam: Future[Exam | None] = Future()  # known seconds before the model is ready
 ready = threading.Event()
 
@@ -24,8 +28,7 @@ ready = threading.Event()
 @asynccontextmanager
 async def lifespan(_app: st.App) -> AsyncIterator[None]:
     command_line().parse_args(namespace=arguments)
-    # A step takes the interpreter's lock back hundreds of times, and an audit could keep it 5 ms each time.
-    sys.setswitchinterval(0.0002)
+    sys.setswitchinterval(SWITCH_INTERVAL_S)
     with removing_leftovers():
         threading.Thread(target=warm_up, name="warm-up", daemon=True).start()
         if not st.get_option("server.headless"):
@@ -68,5 +71,6 @@ def _rehearse() -> None:
     case = analyze(simulate().exam, arguments.model)
     case.view()
     case.view(Probe(delete={"T"}))
+    case.view(Probe(normal={"QRS"}))
     case.view(Probe(heart_rate=55, pr_ms=180, qrs_ms=100, rr_variation=0.5, delete={"T"}))
     case.view(Probe(sequence="template", delete={"T"}, regions="fixed"))
