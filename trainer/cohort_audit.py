@@ -3,23 +3,32 @@
 from __future__ import annotations
 
 import argparse
+from pathlib import Path
 
-from lynx.cohort import scoring
-from lynx.cohort.audit import record as cohort
-from lynx.cohort.audit.exams import AUDITS, choose, run_exams
+from lynx.cli.arguments import add_model
+from lynx.cli.cohort import add_exams
+from lynx.cli.messages import lines
+from lynx.cohort import planning, scoring
+from lynx.cohort.audit import record
+from lynx.cohort.audit.exams import AUDITS, GRAPH_AUDITS, choose, run_exams
 from lynx.cohort.audit.figures import draw
 from lynx.cohort.audit.tables import tabulate
 from lynx.cohort.audit.verdicts import RESAMPLES
-from lynx.cohort.markdown import markdown_table
+from lynx.cohort.markdown import markdown
 from lynx.errors import LynxError
+from lynx.model.ensemble import GraphModel
 from lynx.support.files import replacing, require_writable
-from trainer.arguments import add_cohort_arguments, natural
+from lynx.support.outputs import json_with, require_own
+from trainer.arguments import add_output, natural
 
 TEXT = "audit.md"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_cohort_arguments(parser, "audit", "LYNX")
+    parser.add_argument("dataset", type=Path, help="a data set's folder, or a manifest CSV")
+    add_output(parser, "audit")
+    add_model(parser)
+    add_exams(parser)
     parser.add_argument(
         "--per-label",
         type=natural,
@@ -37,18 +46,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    plan = scoring.plan(args.dataset, scoring.Scorer(args.model), args.folds)
-    if not args.overwrite and any(
-        (args.output / name).exists() for name in (cohort.FILE, TEXT, *cohort.FIGURES)
-    ):
-        raise LynxError(f"{args.output} already holds an audit; choose another --output, or add --overwrite.")
-    require_writable(args.output)
+    plan = planning.for_model(args.dataset, args.model, args.folds, args.fs)
+    has_graph = isinstance(scoring.model_of(plan.about), GraphModel)
+    audits = [name for name in args.audits if has_graph or name not in GRAPH_AUDITS]
+    _require_free(args.output, args.overwrite)
 
-    verdicts, refused = run_exams(plan, choose(plan, args.per_label), args.audits, args.workers)
-    drawn = draw(verdicts, args.audits)
+    verdicts, refused = run_exams(plan, choose(plan, args.per_label), audits, args.workers)
+    if not (tables := tabulate(verdicts, audits)):
+        raise LynxError(
+            "None of these audits applies to this model; try --audits regions sequence rate leads."
+        )
+    drawn = draw(verdicts, audits)
     cap = f"at most {args.per_label} in each cohort" if args.per_label else "all of each cohort"
-    audit = cohort.CohortAudit(
+    audit = record.CohortAudit(
         exams_name=plan.about.exams_name,
+        exams_sha256=plan.about.exams_sha256,
         model_name=plan.about.model_name,
         model_sha256=plan.about.model_sha256,
         method=(
@@ -59,23 +71,29 @@ def run(args: argparse.Namespace) -> None:
         ),
         cautions=plan.about.cautions,
         refused=refused,
-        tables=tabulate(verdicts, args.audits),
+        tables=tables,
         figures=list(drawn),
     )
-    for name in cohort.FIGURES if args.overwrite else ():  # or an earlier model's figure could stay
+    for name in record.FIGURES if args.overwrite else ():  # or an earlier model's figure could stay
         (args.output / name).unlink(missing_ok=True)
     for name, figure in drawn.items():
         with replacing(args.output / name) as draft:
             figure.savefig(draft, format="png", dpi=130)
-    images = [f"![{cohort.FIGURES[name]}]({name})" for name in drawn]
-    head, *rest = map(_markdown, audit.tables)
+    images = [f"![{record.FIGURES[name]}]({name})" for name in drawn]
+    head, *rest = (markdown(table.worded()) for table in tables)
     preamble = [f"# Audits of {audit.model_name} on {audit.exams_name}", *audit.cautions, audit.method, head]
-    texts = {TEXT: "\n\n".join(preamble + images + rest), cohort.FILE: audit.model_dump_json(indent=1)}
+    texts = {TEXT: "\n\n".join(preamble + images + rest), record.FILE: audit.model_dump_json(indent=1)}
     for name, text in texts.items():
         with replacing(args.output / name) as draft:
             draft.write_text(text + "\n", "utf-8")
-    print(*preamble, f"Every table and figure is in {args.output}.", sep="\n\n")
+    print(lines("\n\n".join([*preamble, f"Every table and figure is in {args.output}."])))
 
 
-def _markdown(table: cohort.Table) -> str:
-    return f"## {table.title}\n\n{markdown_table(table.columns, table.texts())}\n\n{table.note}"
+def _require_free(folder: Path, overwrite: bool) -> None:
+    if (folder / record.FILE).exists():
+        require_own(folder / record.FILE, "a cohort audit", json_with("exams_name", "tables"))
+        if not overwrite:
+            raise LynxError(f"{folder} already holds an audit; choose another --output, or add --overwrite.")
+    elif any((folder / name).exists() for name in (TEXT, *record.FIGURES)):
+        raise LynxError(f"{folder} holds other results that would be replaced; choose another --output.")
+    require_writable(folder)

@@ -1,1 +1,1 @@
-"""One model's scores on a labelled data set: made by `scoring`, kept by `results`, judged by `summary`."""
+"""How a model does on labelled exams: scoring them, the figures, where it fails, and the site report."""

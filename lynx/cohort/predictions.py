@@ -1,48 +1,73 @@
-"""Readers' and models' tables, brought into the order of the truth."""
+"""Readers' and models' tables of calls or probabilities, brought into the order of the truth."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 import pandas as pd
 
 from lynx.cohort import results
-from lynx.datasets.tables import label_values, read_table, require_unique
+from lynx.datasets import Entry
+from lynx.datasets.tables import folded, label_columns, label_values, line_of, read_table, require_unique
 from lynx.errors import LynxError
 from lynx.labels import LABELS
+from lynx.text import listing
 
 ID_COLUMNS = ("id", "ecg_id", "exam_id", "id_exam", "file", "record", "filename")
 PATIENT_COLUMNS = ("patient", "patient_id", "id_patient")
 _INDEX = "Unnamed: 0"  # the row numbers that pandas writes
+_NEVER_LABELS = {"sex", "age", "fold", "refusal", _INDEX, *ID_COLUMNS, *PATIENT_COLUMNS}
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class LabelTable:
     name: str  # of the file
     cells: pd.DataFrame
-    values: np.ndarray  # (rows, 6)
-    thresholds: list[float]
-
-    @property
-    def keys(self) -> list[str]:
-        return [column for column in ID_COLUMNS if column in self.cells]
+    id_columns: list[str]  # those that it has, the one that the user named first
+    thresholds: Mapping[str, float]  # an evaluation's; a bare table calls at 0.5
 
     def ids(self, column: str, bare: bool = False) -> pd.Index:
         """`bare` drops the data set's prefix, so that ptbxl:9 meets another tool's 9."""
-        ids = self.cells[column].str.strip()
-        if len(empty := np.flatnonzero(ids.isna())):
-            raise LynxError(f"{self.name}, line {empty[0] + 2}: the {column} is missing.")
-        ids = ids.str.split(":", n=1).str[-1] if bare else ids
+        ids = self.cells[column]
+        if ids.isna().any():
+            raise LynxError(
+                f"{self.name}, line {line_of(ids.index[ids.isna()][0])}: the {column} is missing."
+            )
+        ids = ids.str.replace(r"^[^:]*:", "", regex=True) if bare else ids
         require_unique(ids, self.name)
         return pd.Index(ids)
 
+    def possible_labels(self) -> list[str]:
+        """The columns of calls or probabilities. One such as AFib goes by our name for it."""
+        if self.thresholds:
+            return list(self.thresholds)
+        ours = {own: key for key, own in label_columns(self.cells).items()}
+        others = (name for name in self.cells if name not in {*_NEVER_LABELS, *self.id_columns})
+        return [ours.get(name, name) for name in others if name in ours or self._holds_scores(name)]
+
+    def _holds_scores(self, column: str) -> bool:
+        try:
+            return not np.isnan(label_values(self.cells, self.name, [column], probabilities=True)).all()
+        except LynxError:
+            return False
+
+    def possible_ids(self, labels: Collection[str]) -> list[str]:
+        """Other columns that tell every row apart. A file that has one is not to be joined by row."""
+        taken = {_INDEX, *label_columns(self.cells, labels).values()}
+        return [
+            name
+            for name, cells in self.cells.items()
+            if name not in taken and cells.is_unique and cells.notna().all() and not self._holds_scores(name)
+        ]
+
 
 @dataclass(frozen=True, eq=False)
-class Party:
-    scores: np.ndarray  # (the truth's exams, 6); NaN where there is no answer
+class Answers:
+    scores: np.ndarray  # (the truth's exams, labels); NaN where there is no answer
     thresholds: list[float]
     joined_by: str
     not_in_truth: int
@@ -56,64 +81,128 @@ class Party:
         return bool(((self.scores > 0) & (self.scores < 1)).any())
 
 
-def read(path: Path, *, probabilities: bool) -> Table:
-    """A CSV, or an evaluation's folder, which brings its thresholds."""
-    thresholds = [0.5] * len(LABELS)
-    if path.is_dir() and probabilities:
-        thresholds, path = results.load_about(path).thresholds, path / results.PREDICTIONS
-    cells = read_table(path, optional=ID_COLUMNS + PATIENT_COLUMNS, dtype=str)
-    return Table(path.name, cells, label_values(cells, path.name, probabilities=probabilities), thresholds)
+def read(path: Path, id_columns: Sequence[str] = (), labels: Sequence[str] = ()) -> LabelTable:
+    """A CSV, or an evaluation's folder, which brings its labels and thresholds."""
+    thresholds: dict[str, float] = {}
+    if path.is_dir():
+        thresholds, path = results.load_about(path).labels.thresholds, path / results.PREDICTIONS
+    ids = list(dict.fromkeys([*id_columns, *ID_COLUMNS]))
+    keys = [*labels, *thresholds] or LABELS
+    cells = read_table(path, optional=[*ids, *PATIENT_COLUMNS], labels=keys, dtype=str).dropna(how="all")
+    return LabelTable(path.name, cells, [name for name in ids if name in cells], thresholds)
 
 
-def join(truth: Table, tables: Sequence[Table]) -> list[Party]:
-    if not truth.keys:
-        _require_one_order([table for table in tables if table.keys and _row_numbers(table) is None])
-    return [_join(truth, table) for table in tables]
-
-
-def _join(truth: Table, table: Table) -> Party:
-    common = [column for column in (*ID_COLUMNS, _INDEX) if column in truth.cells and column in table.cells]
-    if truth.keys and table.keys:
-        ours, theirs = (
-            (common[0], common[0]) if common and common[0] != _INDEX else (truth.keys[0], table.keys[0])
-        )
-        rows = truth.ids(ours).get_indexer(table.ids(theirs))
-        if (rows < 0).all() and _prefixed(truth, ours) != _prefixed(table, theirs):
-            rows = truth.ids(ours, bare=True).get_indexer(table.ids(theirs, bare=True))
-        if (rows < 0).all():
-            raise LynxError(f"No {theirs} in {table.name} matches an {ours} in {truth.name}.")
-        joined_by = theirs
-    elif len(table.values) != len(truth.values):
+def common_labels(truth: LabelTable, tables: Sequence[LabelTable]) -> list[str]:
+    """The six, unless the truth shares other labels with an evaluation or has none of the six."""
+    own = {folded(name): name for name in truth.possible_labels()}
+    has_six = bool(label_columns(truth.cells))
+    trusted = [table for table in tables if table.thresholds or not has_six]
+    found = [own[key] for table in trusted for key in map(folded, table.possible_labels()) if key in own]
+    if not has_six and not found:
         raise LynxError(
-            f"{table.name} has {len(table.values)} rows and {truth.name} has {len(truth.values)}; "
+            f"{truth.name} shares no label column with the other tables; name them with --labels."
+        )
+    return list(dict.fromkeys(found) if set(found) - set(LABELS) else LABELS)
+
+
+def join(
+    truth: LabelTable, tables: Sequence[LabelTable], labels: Sequence[str], by_row: bool
+) -> list[Answers]:
+    matched = ((table, *_rows(truth, table, labels, by_row)) for table in tables)
+    return [_answers(table, labels, rows, len(truth.cells), column) for table, rows, column in matched]
+
+
+def _answers(table: LabelTable, labels: Sequence[str], rows: np.ndarray, exams: int, column: str) -> Answers:
+    spelt = {folded(key): key for key in labels if key not in table.cells}
+    cells = table.cells.rename(columns=lambda name: name if name in labels else spelt.get(folded(name), name))
+    scores = np.full((exams, len(labels)), np.nan)
+    scores[rows[rows >= 0]] = label_values(cells, table.name, labels, probabilities=True)[rows >= 0]
+    return Answers(scores, [table.thresholds.get(key, 0.5) for key in labels], column, int((rows < 0).sum()))
+
+
+def _rows(
+    truth: LabelTable, table: LabelTable, labels: Sequence[str], by_row: bool
+) -> tuple[np.ndarray, str]:
+    """For each row of the table, its row in the truth or -1; and the column that says so."""
+    ours, theirs = (side.id_columns or side.possible_ids(labels) for side in (truth, table))
+    if not by_row and (pair := _id_pair(truth, table, ours, theirs)):
+        return _by_id(truth, pair[0], table, pair[1]), pair[1]
+    if not by_row and (ours or theirs) and not _numbers_rows(truth, ours, table, theirs):
+        found = [f"{side.name} has {listing(ids)}" for side, ids in ((truth, ours), (table, theirs)) if ids]
+        raise LynxError(
+            f"Which exam is which? {listing(found)}. Name the id columns with --id-column, or add --by-row "
+            "if both list the same exams in the same order."
+        )
+    if len(table.cells) != len(truth.cells):
+        raise LynxError(
+            f"{table.name} has {len(table.cells)} rows and {truth.name} has {len(truth.cells)}; "
             "without an id column in both, they must list the same exams."
         )
-    elif common:
-        rows, joined_by = truth.ids(_INDEX).get_indexer(table.ids(_INDEX)), "row"
-    else:
-        numbers = None if truth.keys else _row_numbers(table)
-        rows, joined_by = np.arange(len(table.values)) if numbers is None else numbers, "row"
-    scores = np.full_like(truth.values, np.nan)
-    scores[rows[rows >= 0]] = table.values[rows >= 0]
-    return Party(scores, table.thresholds, joined_by, int((rows < 0).sum()))
+    if not by_row and _INDEX in truth.cells and _INDEX in table.cells:
+        return _by_id(truth, _INDEX, table, _INDEX), "row"
+    numbers = None if by_row else _row_numbers(table, theirs)
+    return np.arange(len(table.cells)) if numbers is None else numbers, "row"
 
 
-def _prefixed(table: Table, column: str) -> bool:
-    return bool(table.cells[column].str.contains(":").any())
+def _id_pair(
+    truth: LabelTable, table: LabelTable, ours: list[str], theirs: list[str]
+) -> tuple[str, str] | None:
+    """Columns that the user named, else one of the same name, else the usual id column of each."""
+    named = {*truth.id_columns, *table.id_columns} - set(ID_COLUMNS)
+    common = [name for name in (*ours, *theirs) if name in truth.cells and name in table.cells]
+    if common and not named:
+        return common[0], common[0]
+    return (ours[0], theirs[0]) if truth.id_columns and table.id_columns else None
 
 
-def _row_numbers(table: Table) -> np.ndarray | None:
-    """The ids, if they are 0 to n - 1 in some order, as CODE-Test's are."""
-    for column in (*table.keys, _INDEX):
+def _by_id(truth: LabelTable, ours: str, table: LabelTable, theirs: str) -> np.ndarray:
+    rows = truth.ids(ours).get_indexer(table.ids(theirs))
+    prefixed = {side.cells[name].str.contains(":").any() for side, name in ((truth, ours), (table, theirs))}
+    if (rows < 0).all() and len(prefixed) == 2:
+        rows = truth.ids(ours, bare=True).get_indexer(table.ids(theirs, bare=True))
+    if (rows < 0).all():
+        raise LynxError(f"No {theirs} in {table.name} matches an {ours} in {truth.name}.")
+    return rows
+
+
+def _numbers_rows(truth: LabelTable, ours: list[str], table: LabelTable, theirs: list[str]) -> bool:
+    """Whether the table's ids are the row numbers of a truth that has none, as CODE-Test's are."""
+    return not ours and bool(table.id_columns) and _row_numbers(table, theirs) is not None
+
+
+def _row_numbers(table: LabelTable, id_columns: list[str]) -> np.ndarray | None:
+    """The ids, if they are 0 to n - 1 in some order."""
+    for column in (*id_columns, _INDEX):
         if column in table.cells:
             numbers = pd.to_numeric(table.ids(column, bare=True), errors="coerce").to_numpy(float)
             return numbers.astype(int) if np.array_equal(np.sort(numbers), np.arange(len(numbers))) else None
     return None
 
 
-def _require_one_order(tables: Sequence[Table]) -> None:
-    for table in tables[1:]:
-        if not table.ids(table.keys[0], bare=True).equals(tables[0].ids(tables[0].keys[0], bare=True)):
-            raise LynxError(
-                f"{tables[0].name} and {table.name} differ in their ids, and the truth has no id column."
-            )
+def for_entries(table: LabelTable, entries: Sequence[Entry], labels: Sequence[str]) -> Answers:
+    """Another tool's answers, joined by id, by file or by a column of the site's."""
+    candidates = [*table.id_columns, *table.possible_ids(labels)]
+    for column in candidates:
+        theirs = table.ids(column)
+        spellings: list[tuple[list, pd.Index]] = [([entry.columns.get(column) for entry in entries], theirs)]
+        if column in table.id_columns:
+            spellings += [
+                ([entry.id for entry in entries], theirs),
+                ([entry.name for entry in entries], theirs),
+            ]
+        if column in table.id_columns and not re.fullmatch(r"(\w+_)?id(_\w+)?", column):
+            files = [_stem(str(entry.path)) for entry in entries]
+            spellings.append((files, theirs.map(_stem)))
+        for own, other in spellings:
+            ids = pd.Series(range(len(own)), own).loc[lambda rows: rows.index.notna()]
+            if ids.index.is_unique and other.is_unique and (rows := ids.reindex(other)).notna().any():
+                return _answers(table, labels, rows.fillna(-1).to_numpy(int), len(entries), column)
+    if table.id_columns:
+        raise LynxError(f"No {table.id_columns[0]} in {table.name} names an exam of the data set.")
+    raise LynxError(
+        f"{table.name} needs a column that names each exam, such as id or file; give it with --id-column."
+    )
+
+
+def _stem(path: str) -> str:
+    return PureWindowsPath(path).stem  # it takes either kind of slash

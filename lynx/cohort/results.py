@@ -1,160 +1,150 @@
-"""An evaluation: every exam's scores, labels and measurements, and the folder that holds them."""
+"""The folder that holds an evaluation."""
 
 from __future__ import annotations
 
 import json
-from dataclasses import asdict, dataclass, field, replace
-from datetime import UTC, datetime
+from collections.abc import Callable
+from dataclasses import asdict
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 
-from lynx.datasets import Entry, open_dataset
-from lynx.datasets.tables import read_table
+from lynx.cohort.evaluation import CHECKS, COSTS, DETAILS, LABEL_SETS, MEASURED, TAGS, About, Evaluation
 from lynx.errors import LynxError
-from lynx.labels import LABELS
-from lynx.support.files import replacing
+from lynx.support.files import replacing, require_writable, writing
+from lynx.support.outputs import json_with, require_own
+from lynx.support.versions import require_readable
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 ABOUT = "evaluation.json"
 PREDICTIONS = "predictions.csv"
-LABEL_SETS = ("harmonised", "strict")
-DETAILS = ("patient", "row", "fold", "sex", "age_years")  # `row` is the exam's place in its data set
-MEASURED = ("heart_rate_bpm", "rr_cv", "pr_ms", "qrs_ms", "qt_ms", "nodes", "edges", "scoring_ms")
+MEASUREMENTS = "measurements.csv"
+# Not a CSV, since it holds the site's own text, which a spreadsheet might run as formulas.
+SLICES = "slices.parquet"
+TRUTHS = {name: f"truth_{name}.csv" for name in LABEL_SETS}
+CURVES = {name: f"curves_{name}.png" for name in LABEL_SETS}
+FILES = (PREDICTIONS, MEASUREMENTS, SLICES, *TRUTHS.values(), "metrics.json", "metrics.md", *CURVES.values())
+_COLUMN = "column:"
 
 
-@dataclass(frozen=True)
-class About:
-    dataset: str  # its path
-    dataset_name: str
-    folds: list[int] | None
-    fs: int | None
-    model_name: str
-    model_sha256: str
-    parameters: int  # of one seed
-    seeds: int
-    model_path: str | None = None  # None for the shipped model
-    cautions: list[str] = field(default_factory=list)  # sentences to show before any figure
-    thresholds: list[float] = field(default_factory=lambda: [0.5] * len(LABELS))
-    thresholds_from: str | None = None  # the validation exams, in words
-    created: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
-
-    @property
-    def exams_name(self) -> str:
-        if not self.folds:
-            return self.dataset_name
-        return f"{self.dataset_name}, fold{'s' * (len(self.folds) > 1)} {', '.join(map(str, self.folds))}"
+def is_evaluation(path: Path) -> bool:
+    return (path / ABOUT).exists()
 
 
-@dataclass(frozen=True, eq=False)
-class Evaluation:
-    """All members have one row per exam, refused ones included."""
-
-    about: About
-    exams: pd.DataFrame  # id, refusal (NaN if scored), DETAILS and MEASURED
-    truth: dict[str, np.ndarray]  # by label set, (exams, 6); NaN = unknown or doubtful
-    probabilities: np.ndarray  # (exams, 6); NaN if refused
-    seed_probabilities: np.ndarray  # (exams, seeds, 6)
-
-    def __len__(self) -> int:
-        return len(self.exams)
-
-    @property
-    def scored(self) -> np.ndarray:
-        return self.exams["refusal"].isna().to_numpy()
-
-    @property
-    def calls(self) -> np.ndarray:
-        """(exams, 6) of 1 or 0, and NaN where refused: a refusal is not a negative."""
-        return np.where(self.scored[:, None], self.probabilities >= self.about.thresholds, np.nan)
-
-    @property
-    def patients(self) -> np.ndarray:
-        return pd.factorize(self.exams["patient"])[0]
-
-    def subset(self, rows: np.ndarray) -> Evaluation:
-        """By mask or by positions."""
-        return replace(
-            self,
-            exams=self.exams.iloc[rows].reset_index(drop=True),
-            truth={name: labels[rows] for name, labels in self.truth.items()},
-            probabilities=self.probabilities[rows],
-            seed_probabilities=self.seed_probabilities[rows],
-        )
-
-    def entries(self) -> list[Entry]:
-        """The exams themselves, from the data set where it was when they were scored."""
-        dataset = open_dataset(self.about.dataset, fs=self.about.fs)
-        ids = self.exams["id"].tolist()
-        entries = [dataset[row] for row in self.exams["row"].tolist() if row < len(dataset)]
-        if [entry.id for entry in entries] == ids:
-            return entries
-        by_id = {entry.id: entry for entry in dataset}  # exams were added or removed since
-        if absent := [exam_id for exam_id in ids if exam_id not in by_id]:
-            raise LynxError(f"{self.about.dataset_name} no longer holds {len(absent)} of these exams.")
-        return [by_id[exam_id] for exam_id in ids]
+def require_free(folder: Path, overwrite: bool) -> None:
+    """Checked before scoring, which can take an hour."""
+    if is_evaluation(folder):
+        require_own(folder / ABOUT, "an evaluation", json_with("format_version", "model_sha256"))
+        if not overwrite:
+            raise LynxError(
+                f"{folder} already holds an evaluation; choose another --output, or add --overwrite."
+            )
+    elif any((folder / name).exists() for name in FILES):
+        raise LynxError(f"{folder} holds other results that would be replaced; choose another --output.")
+    require_writable(folder)
 
 
-def save(evaluation: Evaluation, folder: Path) -> None:
-    exams = evaluation.exams
-    seeds = evaluation.seed_probabilities.reshape(len(exams), -1)
+def save(evaluation: Evaluation, folder: Path, add: Callable[[Path], object] = lambda _: None) -> None:
+    """Written aside first, so that a full disk leaves neither half an evaluation nor half of an older one.
+
+    `add` writes further files into the folder that it is given.
+    """
+    with writing(folder / ABOUT), TemporaryDirectory(".draft", ".", folder) as name:
+        _write(evaluation, draft := Path(name))
+        add(draft)
+        for old in (ABOUT, *FILES):
+            (folder / old).unlink(missing_ok=True)
+        # That file comes last, so that a folder that has it is whole and of one run.
+        for file in sorted(draft.iterdir(), key=lambda file: file.name == ABOUT):
+            file.replace(folder / file.name)
+
+
+def _write(evaluation: Evaluation, folder: Path) -> None:
+    exams, keys = evaluation.exams, evaluation.about.label_keys
+    seeds = [f"{key}_seed{seed + 1}" for seed in range(evaluation.about.seeds) for key in keys]
     tables = {
         PREDICTIONS: [
-            pd.DataFrame(evaluation.probabilities, columns=LABELS),
+            pd.DataFrame(evaluation.probabilities, columns=keys),
             exams["refusal"],
-            pd.DataFrame(seeds, columns=_seed_columns(evaluation.about.seeds)),
+            pd.DataFrame(evaluation.seed_probabilities.reshape(len(exams), -1), columns=seeds),
         ],
-        "measurements.csv": [exams[list(DETAILS)], exams[list(MEASURED)]],
+        MEASUREMENTS: [exams[[*DETAILS, *MEASURED, *COSTS, "signal_sha256"]]],
     }
     for name, labels in evaluation.truth.items():
-        tables[_truth_file(name)] = [pd.DataFrame(labels, columns=LABELS).astype("Int8"), exams["patient"]]
-    # This file is written last, so that a folder that has it is whole and of one run.
-    with replacing(folder / ABOUT) as about:
-        about.write_text(json.dumps({"format_version": FORMAT_VERSION} | asdict(evaluation.about), indent=1))
-        (folder / ABOUT).unlink(missing_ok=True)
-        for name, columns in tables.items():
-            with replacing(folder / name) as draft:
-                pd.concat([exams["id"], *columns], axis=1).to_csv(draft, index=False)
+        tables[TRUTHS[name]] = [pd.DataFrame(labels, columns=keys).astype("Int8"), exams["patient"]]
+    for name, columns in tables.items():
+        with replacing(folder / name) as draft:
+            pd.concat([exams["id"], *columns], axis=1).to_csv(draft, index=False)
+    checks = (pd.DataFrame(evaluation.checks[name], columns=keys).add_prefix(f"{name}:") for name in CHECKS)
+    slices = pd.concat([exams[["id", *TAGS]], *checks, evaluation.columns.add_prefix(_COLUMN)], axis=1)
+    with replacing(folder / SLICES) as draft:
+        draft.write_bytes(slices.to_parquet(index=False))
+    with replacing(folder / ABOUT) as draft:
+        draft.write_text(json.dumps({"format_version": FORMAT_VERSION} | asdict(evaluation.about), indent=1))
 
 
 def load_about(folder: Path) -> About:
+    return _about(folder)[0]
+
+
+def _about(folder: Path) -> tuple[About, int]:
     try:
-        about = json.loads((folder / ABOUT).read_text("utf-8"))
-        if about.pop("format_version") > FORMAT_VERSION:
-            raise LynxError(f"{folder.name} was saved by a newer LYNX-ECG; upgrade to open it.")
-        return About(**about)
+        content = json.loads((folder / ABOUT).read_text("utf-8"))
+        version = require_readable(folder.name, content.pop("format_version"), FORMAT_VERSION)
+        if version == 1:
+            content["seen"] = bool(content.get("cautions"))
+            content["harmonises"] = len({(folder / name).read_bytes() for name in TRUTHS.values()}) > 1
+        return About(**content), version
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise LynxError(f"{folder} is not an evaluation: its {ABOUT} is missing or damaged.") from error
 
 
 def load(folder: Path) -> Evaluation:
-    about = load_about(folder)
-    seeds = _seed_columns(about.seeds)
-    required = {PREDICTIONS: [*LABELS, "refusal", *seeds], "measurements.csv": [*DETAILS, *MEASURED]}
-    required |= {_truth_file(name): list(LABELS) for name in LABEL_SETS}
-    tables = [read_table(folder / name, ["id", *columns]) for name, columns in required.items()]
-    predictions, exams, *truths = tables
-    if not all(table["id"].equals(exams["id"]) for table in tables):
-        raise LynxError(f"The tables in {folder.name} do not list the same exams in the same order.")
+    about, version = _about(folder)
     try:
-        return Evaluation(
-            about,
-            exams.assign(refusal=predictions["refusal"]).astype(dict.fromkeys(MEASURED, float)),
-            {
-                name: table[list(LABELS)].to_numpy(float)
-                for name, table in zip(LABEL_SETS, truths, strict=True)
-            },
-            predictions[list(LABELS)].to_numpy(float),
-            predictions[seeds].to_numpy(float).reshape(len(exams), about.seeds, len(LABELS)),
-        )
-    except ValueError as error:
-        raise LynxError(f"A table in {folder.name} has text where a number belongs.") from error
+        return _load(folder, about, version)
+    except FileNotFoundError as error:
+        raise LynxError(f"The evaluation in {folder.name} lacks {Path(error.filename).name}.") from error
+    except (OSError, ValueError, KeyError, IndexError) as error:
+        raise LynxError(f"A table in {folder.name} is damaged; score the data set again.") from error
 
 
-def _truth_file(label_set: str) -> str:
-    return f"truth_{label_set}.csv"
+def _load(folder: Path, about: About, version: int) -> Evaluation:
+    count = len(about.labels)
+    names = (MEASUREMENTS, PREDICTIONS, *TRUTHS.values())
+    text = dict.fromkeys(("id", "patient", "sex", "signal_sha256"), str)
+    exams, predictions, *truths = (pd.read_csv(folder / name, dtype=text) for name in names)
+    slices = exams[["id"]]
+    if version > 1:
+        with (folder / SLICES).open("rb") as file:
+            slices = pd.read_parquet(file)
+    if not all(table["id"].equals(exams["id"]) for table in (predictions, slices, *truths)):
+        raise LynxError(f"The tables in {folder.name} do not list the same exams in the same order.")
+    # Labels are taken by position, since one may be called like another column.
+    exams = exams.assign(refusal=predictions.iloc[:, count + 1], **slices.reindex(columns=TAGS))
+    columns = slices[[name for name in slices if name.startswith(_COLUMN)]]
+    return Evaluation(
+        about,
+        exam_table(exams),
+        columns.rename(columns=lambda name: name.removeprefix(_COLUMN)),
+        {
+            name: table.iloc[:, 1 : count + 1].to_numpy(float)
+            for name, table in zip(TRUTHS, truths, strict=True)
+        },
+        predictions.iloc[:, 1 : count + 1].to_numpy(float),
+        predictions.iloc[:, count + 2 :].to_numpy(float).reshape(len(exams), about.seeds, count),
+        {
+            name: slices.reindex(columns=[f"{name}:{key}" for key in about.labels]).to_numpy(np.float32)
+            for name in CHECKS
+        },
+    )
 
 
-def _seed_columns(seeds: int) -> list[str]:
-    return [f"{label}_seed{seed + 1}" for seed in range(seeds) for label in LABELS]
+def exam_table(table: pd.DataFrame) -> pd.DataFrame:
+    """With the columns and types of `Evaluation.exams`. Those that it lacks are empty."""
+    text = dict.fromkeys(("id", "refusal", "signal_sha256", "patient", "sex", *TAGS), "str")
+    numbers = dict.fromkeys(("age_years", *MEASURED, *COSTS), float) | {"row": int, "fold": "Int64"}
+    typed = table.reindex(columns=[*text, *numbers]).astype(text | numbers)
+    return typed.astype(dict.fromkeys(TAGS, "category"))

@@ -2,148 +2,210 @@
 
 from __future__ import annotations
 
+import json
 import time
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
+from functools import partial
+from importlib.metadata import version
+from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
+from filelock import FileLock, Timeout
 
-from lynx.case import analyze
-from lynx.cohort.results import DETAILS, MEASURED, About, Evaluation
-from lynx.datasets import Dataset, Entry, harmonise, open_dataset
-from lynx.datasets.entry import MIXED_FOLD
+from lynx.audit.criteria import criterion
+from lynx.case import Case, analyze
+from lynx.cohort.evaluation import CHECKS, MEASURED, About, Evaluation, concatenated
+from lynx.cohort.planning import Plan
+from lynx.cohort.results import exam_table
+from lynx.datasets import Entry, harmonise
+from lynx.datasets.entry import digest
 from lynx.errors import CannotScore, LynxError
-from lynx.exam import Exam
-from lynx.labels import LABELS, sigmoid
-from lynx.model.checkpoint import load_model
-from lynx.waves.delineation import delineate
-from lynx.waves.measurements import measure
-from lynx.waves.prepare import prepare
+from lynx.labels import sigmoid
+from lynx.model.interface import Model
+from lynx.model.loading import load_model
+from lynx.support.files import writing
+from lynx.support.workers import in_order, useful_workers
+from lynx.waves.tracing import Tracing
 
-EXAMS_PER_WORKER = 100  # starting a worker costs about as much as scoring these
-
-
-@dataclass(frozen=True)
-class Scorer:
-    """A LYNX checkpoint (None: the shipped one) as workers receive it. Other networks subclass it."""
-
-    path: Path | None = None
-
-    def model(self) -> Any:
-        """It has `name`, `sha256`, `networks` and `training`."""
-        return load_model(self.path)
-
-    def score(self, exam: Exam) -> tuple[np.ndarray, dict[str, int]]:
-        """Logits (seeds, 6), and the size of the exam's graph."""
-        case = analyze(exam, self.model())
-        logits, graph = case.score().seed_logits, case.graph()
-        return logits, {"nodes": len(graph.sample), "edges": graph.edges.shape[1]}
+JOURNAL = ".scoring.jsonl"
+CHUNK = 5000  # exams that are held as Python objects at once
+Outcome = dict[str, Any]  # plain JSON: all that scoring learns of one exam
 
 
-class Plan(NamedTuple):
-    about: About
-    dataset: Dataset
-    rows: list[int]
-    scorer: Scorer
+class Journal:
+    """Each exam's outcome, appended as it comes, so that a run that is killed can go on where it was."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._places: dict[str, tuple[int, int]] = {}
+        self._file = path.open("a+b", buffering=0)
+        with path.open("rb") as file:
+            end = 0
+            for line in file:
+                with suppress(ValueError, KeyError, TypeError):
+                    self._places[json.loads(line)["id"]] = end, len(line)
+                end += len(line)
+        if end:
+            self._file.write(b"\n")  # the last line may have been cut short
+
+    def get(self, exam_id: str) -> Outcome | None:
+        if exam_id not in self._places:
+            return None
+        start, size = self._places.pop(exam_id)
+        self._file.seek(start)
+        return json.loads(self._file.read(size))
+
+    def add(self, outcome: Outcome) -> None:
+        with writing(self.path):
+            self._file.write(json.dumps(outcome).encode() + b"\n")
+
+    def close(self) -> None:
+        self._file.close()
 
 
-def plan(path: Path, scorer: Scorer, folds: Collection[int] | None = None, fs: int | None = None) -> Plan:
-    """Without `folds`, every exam but those in the PTB-XL folds that the model was trained on."""
-    dataset, model = open_dataset(path, fs=fs), scorer.model()
-    trained = model.training.get("trained_folds", {})
-    places = [(entry.source, entry.fold) for entry in dataset]
-    present = {fold for _, fold in places if fold is not None}
-    if folds and (absent := sorted(set(folds) - present)):
-        raise LynxError(f"{dataset.name} has no exam in fold {absent[0]}.")
-    # Only PTB-XL's folds say exactly which exams a model has seen.
-    if not folds and "ptbxl" in trained and all(source == "ptbxl" for source, _ in places):
-        folds = present - set(trained["ptbxl"])
-    rows = [row for row, (_, fold) in enumerate(places) if not folds or fold in folds]
-    if not rows:
-        raise LynxError(f"{dataset.name} has no exams.")
-    seen = sum(_may_have_trained(*places[row], trained) for row in rows)
-    caution = (
-        f"{seen:,} of the {len(rows):,} exams come from a source and fold that {model.name} was trained on. "
-        "On exams that it has seen, these figures overstate its accuracy."
-    )
-    about = About(
-        dataset=str(path.expanduser().absolute()),
-        dataset_name=dataset.name,
-        folds=sorted(folds) if folds else None,
-        fs=fs,
-        model_name=model.name,
-        model_sha256=model.sha256,
-        parameters=sum(tensor.numel() for tensor in model.networks[0].parameters()),
-        seeds=len(model.networks),
-        model_path=str(scorer.path.expanduser().absolute()) if scorer.path else None,
-        cautions=[caution] if seen else [],
-    )
-    return Plan(about, dataset, rows, scorer)
+@contextmanager
+def journal_in(folder: Path) -> Iterator[Journal]:
+    """Save the evaluation inside the block: the journal is deleted once that has ended well."""
+    path, lock = folder / JOURNAL, FileLock(folder / ".scoring.lock", timeout=0)
+    with writing(path):
+        try:
+            lock.acquire()
+        except Timeout as error:
+            raise LynxError(
+                f"Another run is scoring into {folder}; give each shard its own output."
+            ) from error
+    try:
+        with closing(Journal(path)) as journal:
+            yield journal
+        path.unlink()
+        Path(lock.lock_file).unlink(missing_ok=True)
+    finally:
+        lock.release()
 
 
-def _may_have_trained(source: str, fold: int | None, trained: dict[str, list[int]]) -> bool:
-    if source not in trained:
-        return False
-    mixed = source == "ptbxl" and MIXED_FOLD in (fold, *trained[source])
-    return mixed or fold is None or fold in trained[source]
-
-
-def evaluate(plan: Plan, workers: int = 1, progress: Callable[[], object] = lambda: None) -> Evaluation:
+def evaluate(
+    plan: Plan,
+    workers: int | None = 1,
+    progress: Callable[[], object] = lambda: None,
+    journal: Journal | None = None,
+) -> Evaluation:
     """Score every planned exam. `progress` is called after each, and may raise to stop."""
-    exams, strict, harmonised, logits = [], [], [], []
-    for row, outcome in zip(plan.rows, _outcomes(plan, workers), strict=True):
-        exams.append(outcome.values | {"row": row})
-        strict.append(outcome.strict)
-        harmonised.append(outcome.harmonised)
-        logits.append(outcome.logits)
-        progress()
-    table = pd.DataFrame(exams, columns=["id", "refusal", *DETAILS, *MEASURED])
-    seed_logits = np.array(logits, float)
-    return Evaluation(
-        plan.about,
-        table.astype(dict.fromkeys(("age_years", *MEASURED), float)),
-        {"harmonised": np.array(harmonised, float), "strict": np.array(strict, float)},
-        sigmoid(seed_logits.mean(axis=1)),
-        sigmoid(seed_logits),
-    )
+    # An outcome is reused only if all that it rests on is as it was.
+    settings = digest(repr([version("lynx-ecg"), plan.about.model_sha256, plan.about.labels]))
+    entries = (plan.dataset[row] for row in plan.rows)
+    tasks = ((entry, journal.get(entry.id) if journal else None) for entry in entries)
+    work = partial(_outcome, plan.about, settings)
+    parts = []
+    outcomes = in_order(work, tasks, useful_workers(len(plan.rows), workers))
+    for start in range(0, len(plan.rows), CHUNK):
+        chunk = []
+        for outcome, fresh in islice(outcomes, CHUNK):
+            if journal and fresh:
+                journal.add(outcome)
+            chunk.append(outcome)
+            progress()
+        parts.append(_assemble(plan, plan.rows[start : start + CHUNK], chunk))
+    return concatenated(plan.about, parts)
 
 
-class _Outcome(NamedTuple):
-    values: dict[str, Any]
-    strict: np.ndarray
-    harmonised: np.ndarray
-    logits: np.ndarray
+def model_of(about: About) -> Model:
+    model = load_model(about.model_file)
+    if model.sha256 != about.model_sha256:
+        raise LynxError(f"The model {about.model_name} has changed since these exams were listed for it.")
+    return model
 
 
-def _outcomes(plan: Plan, workers: int) -> Iterator[_Outcome]:
-    workers = max(1, min(workers, len(plan.rows) // EXAMS_PER_WORKER))
-    tasks = (delayed(_score)(plan.scorer, plan.about.model_sha256, plan.dataset[row]) for row in plan.rows)
-    # Not `in_order`: the dashboard calls this, and a process with threads must not fork.
-    return Parallel(workers, return_as="generator")(tasks)
-
-
-def _score(scorer: Scorer, sha256: str, entry: Entry) -> _Outcome:
-    model = scorer.model()
-    if model.sha256 != sha256:
-        raise LynxError(f"The checkpoint {model.name} changed during the evaluation; evaluate a copy.")
-    values: dict[str, Any] = {
-        name: getattr(entry, name) for name in ("id", "patient", "fold", "sex", "age_years")
-    }
+def _outcome(about: About, settings: str, task: tuple[Entry, Outcome | None]) -> tuple[Outcome, bool]:
+    """And whether it is new."""
+    entry, kept = task
+    model = None if about.from_table else model_of(about)
     try:
         exam = entry.read().first_window()
-        values |= {"sex": exam.sex, "age_years": exam.age_years}
-        started = time.perf_counter()
-        logits, size = scorer.score(exam)
     except LynxError as error:
-        kind = "Cannot score" if isinstance(error, CannotScore) else "Unreadable"
-        nothing = np.full((len(model.networks), len(LABELS)), np.nan)
-        return _Outcome(values | {"refusal": f"{kind}: {error}"}, entry.labels, entry.labels, nothing)
-    values |= size | {"scoring_ms": round(1000 * (time.perf_counter() - started), 2)}
-    # Not the case's measurements: those follow the model's filter, and the truth must not.
-    measured = measure(delineate(prepare(exam)), exam.calibrated)
-    values |= {name: value for name, value in vars(measured).items() if name in MEASURED}
-    return _Outcome(values, entry.labels, harmonise(entry, measured), logits)
+        return {"id": entry.id, "refusal": f"Unreadable: {error}"}, False
+    stated = entry.labels.tolist(), sorted(entry.codes), exam.sex, exam.age_years, exam.calibrated
+    inputs = digest(repr([settings, exam.sha256, *stated]))
+    if kept and kept.get("inputs") == inputs:
+        return kept, False
+    found: Outcome = {"id": entry.id, "inputs": inputs, "signal_sha256": exam.sha256}
+    found |= {"sex": exam.sex, "age_years": exam.age_years}
+    try:
+        case = model and analyze(exam, model)
+        found |= _scores(case) if case else {}
+        return found | _screen(about, entry, case.tracing if case else Tracing(exam)), True
+    except LynxError as error:
+        kind = "Cannot score" if isinstance(error, CannotScore) else "Failed"
+        return found | {"refusal": f"{kind}: {error}"}, True
+
+
+def _scores(case: Case) -> Outcome:
+    started = time.perf_counter()
+    found: Outcome = {"logits": case.score().seed_logits.tolist()}
+    found["scoring_ms"] = round(1000 * (time.perf_counter() - started), 2)
+    if case.has_graph:
+        found |= {"nodes": len(case.graph().sample), "edges": case.graph().edges.shape[1]}
+    flags = case.quick_flags()
+    flagged = [any(key in flag.labels for flag in flags) for key in case.labels]
+    return found | {"flags": "\n".join(sorted({flag.kind for flag in flags})), "flagged": flagged}
+
+
+def _screen(about: About, entry: Entry, tracing: Tracing) -> Outcome:
+    """What the recording shows, whatever the model."""
+    if tracing.refusal:
+        return {}
+    measured, labels = tracing.measurements, about.labels
+    return {name: getattr(measured, name) for name in MEASURED} | {
+        "harmonised": harmonise(entry, measured).tolist(),
+        "alerts": "\n".join(sorted({alert.code for alert in tracing.alerts})),
+        "cautions": "\n".join(sorted({caution.code for caution in tracing.cautions})),
+        "criterion": [found and found.met for found in (criterion(key, measured) for key in labels)],
+        "ruled_out": [any(alert.rules_out(key) for alert in tracing.alerts) for key in labels],
+    }
+
+
+def _assemble(plan: Plan, rows: Sequence[int], outcomes: Sequence[Outcome]) -> Evaluation:
+    entries, about = [plan.dataset[row] for row in rows], plan.about
+    details = (
+        {name: getattr(entry, name) for name in ("patient", "fold", "sex", "age_years")}
+        | {"row": row, "statements": "\n".join(entry.statements)}
+        for row, entry in zip(rows, entries, strict=True)
+    )
+    exams = exam_table(pd.DataFrame([own | found for own, found in zip(details, outcomes, strict=True)]))
+
+    def gathered(key: str, otherwise: Any) -> np.ndarray:
+        pairs = zip(outcomes, np.broadcast_to(otherwise, (len(rows), *np.shape(otherwise)[1:])), strict=True)
+        return np.array([found.get(key, usual) for found, usual in pairs], float)
+
+    strict, unknown = (
+        np.array([entry.labels for entry in entries], float),
+        np.full((1, len(about.labels)), np.nan),
+    )
+    logits = gathered("logits", unknown[None].repeat(about.seeds, axis=1))
+    evaluation = Evaluation(
+        about,
+        exams,
+        pd.DataFrame([entry.columns for entry in entries], range(len(rows)), dtype="str").astype("category"),
+        {"harmonised": gathered("harmonised", strict), "strict": strict},
+        sigmoid(logits.mean(axis=1)),
+        sigmoid(logits),
+        {name: gathered(name, unknown).astype(np.float32) for name in CHECKS},
+    )
+    if plan.predicted is None:
+        return evaluation
+    # The other tool's answer stands whether or not we can read the signal.
+    scores = plan.predicted[list(rows)]
+    refusal = pd.Series("No prediction: the table has no answer for it.", exams.index, "str")
+    exams = exams.assign(refusal=refusal.where(np.isnan(scores).all(axis=1)))
+    return replace(evaluation, exams=exams, probabilities=scores, seed_probabilities=scores[:, None])
+
+
+def require_usable(evaluation: Evaluation) -> None:
+    if not evaluation.scored.any():
+        raise LynxError(
+            f"No exam could be scored. The first, {evaluation.names[0]}: {evaluation.exams['refusal'][0]}"
+        )

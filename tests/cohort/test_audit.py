@@ -2,15 +2,18 @@ import json
 
 import numpy as np
 import pytest
-from streamlit.testing.v1 import AppTest
 
+import lynx.simulator
 from lynx import LABELS, LynxError, Probe
+from lynx.cohort import planning
 from lynx.cohort.audit import record as cohort
 from lynx.cohort.audit.tables import tabulate
 from lynx.cohort.audit.verdicts import LABEL_FREE, WINDOWS_BPM, Verdicts
+from lynx.labels import Labels
 from lynx.model.checkpoint import save_model
 from lynx.probes.probe import REGIONS
 from tests.audit.models import random_model
+from tests.model.made_up import write_model
 from tests.trainer.made_up import write_dataset
 from trainer.cli import main
 
@@ -23,7 +26,7 @@ def verdicts_of(cohort_name, results, patients=None):
         arrays[key] = np.c_[seeds.mean(1), seeds][..., None].repeat(len(LABELS), -1)
     exams = len(arrays[Probe()])
     labels = np.tile([label == cohort_name for label in LABELS], (exams, 1)).astype(float)
-    return Verdicts(np.array(patients or range(exams)), labels, [{cohort_name}] * exams, arrays)
+    return Verdicts(np.array(patients or range(exams)), Labels(), labels, [{cohort_name}] * exams, arrays)
 
 
 def test_shares_count_correct_calls_that_are_feasible():
@@ -77,14 +80,9 @@ def test_the_command_writes_what_the_cohort_page_shows(tmp_path, capsys):
         (out / name).stat().st_size and name in (out / "audit.md").read_text() for name in cohort.FIGURES
     )
 
-    def page(folder):
-        from dashboard.views.cohort.audit_tables import show
-        from lynx.cohort.audit.record import load
-
-        show(load(folder), folder)
-
-    app = AppTest.from_function(page, args=[out], default_timeout=60).run()
-    assert not app.exception and len(app.dataframe) == len(audit.tables)
+    audit.require_of(planning.for_model(dataset, model, [1]).about)
+    with pytest.raises(LynxError, match="other exams"):
+        audit.require_of(planning.for_model(dataset, model, [9]).about)
 
     assert main([*command, "--audits", "targets"]) == 1
     assert "--overwrite" in capsys.readouterr().err
@@ -93,8 +91,17 @@ def test_the_command_writes_what_the_cohort_page_shows(tmp_path, capsys):
     assert not list(out.glob("*.png"))
 
 
+def test_a_waveform_model_with_its_own_labels_and_thresholds_is_audited(tmp_path):
+    np.save(tmp_path / "a.npy", lynx.simulator.teaching_cases()["RBBB"].signal)
+    (tmp_path / "manifest.csv").write_text("file,fs,unit,leads,LARGE,UPV1\na.npy,500,mV,standard,1,1\n")
+    model = write_model(tmp_path, thresholds={"LARGE": 1e-9})
+    assert main(["audit", str(tmp_path), "--model", str(model), "-o", str(tmp_path / "out")]) == 0
+    leading = cohort.load(tmp_path / "out").tables[0]
+    assert [(row[0], row[1].hits) for row in leading.rows] == [("LARGE", 1), ("UPV1", 1)]
+
+
 @pytest.mark.parametrize(
-    ("content", "cause"), [(None, "holds no"), ("{", "damaged"), (json.dumps({"format_version": 2}), "newer")]
+    ("content", "cause"), [(None, "holds no"), ("{", "damaged"), (json.dumps({"format_version": 3}), "newer")]
 )
 def test_a_folder_that_cannot_be_shown_says_why(tmp_path, content, cause):
     if content:

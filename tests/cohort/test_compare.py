@@ -79,6 +79,26 @@ def test_rows_join_by_id_and_columns_by_name(compare, truth):
     assert "auroc" not in found["same"] and found["bare"]["joined_by"] == "ecg_id"
 
 
+def test_rows_are_never_joined_by_order_when_either_side_has_ids(compare, truth):
+    ids = [f"S{100 + row}" for row in truth.index]
+    shuffled = truth.assign(study_id=ids).sample(frac=1, random_state=1)
+    for known, table in ((truth.assign(id=ids), shuffled), (truth, shuffled), (truth.assign(id=ids), truth)):
+        assert "--id-column" in compare(known, A=table)
+    for known, options, table in (
+        (truth.assign(id=ids), ["--id-column", "study_id"], shuffled),
+        (truth.assign(accession=ids), ["--id-column", "study_id", "--id-column", "accession"], shuffled),
+        (truth.assign(study_id=ids), [], shuffled),
+        (truth.assign(id=ids), ["--by-row"], truth),
+    ):
+        assert json.loads(compare(known, "--json", *options, A=table))["A"]["macro"]["f1"] == 1
+
+
+def test_any_labels_are_compared(compare, truth):
+    own = truth.iloc[:, :2].set_axis(["MI", "ST/T change"], axis=1).assign(id=truth.index, sex=truth["AF"])
+    assert compare(own, A=own[::-1])["A"]["f1"] == {"MI": 1, "ST/T change": 1}
+    assert list(json.loads(compare(own, "--json", "--labels", "mi", A=own))["A"]["f1"]) == ["mi"]
+
+
 def test_a_shuffled_index_is_followed(compare, truth):
     shuffled = truth.sample(frac=1, random_state=1).reset_index(names="")
     assert compare(truth, A=shuffled)["A"]["macro"]["f1"] == 1
@@ -115,6 +135,6 @@ def test_tables_that_cannot_be_matched_are_refused(compare, truth):
         A=named.assign(id="code15:" + named["id"].astype(str)),
     )
     assert "listed twice" in compare(named, A=named.assign(id=100))
-    assert "truth has no id column" in compare(truth, A=named, B=named[::-1])
+    assert "--id-column" in compare(truth, A=named)
     assert "between 0 and 1" in compare(truth, A=truth * 100)
     assert "must be 0, 1 or empty" in compare(truth / 2, A=truth)

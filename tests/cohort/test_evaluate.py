@@ -8,29 +8,41 @@ import pytest
 import torch
 
 import lynx
-from lynx.cohort import results, scoring
+from lynx.cohort import planning, results, scoring
 from lynx.errors import LynxError
 from lynx.graph.settings import Preprocessing
 from lynx.labels import LABELS
 from lynx.model.checkpoint import save_model
 from lynx.model.config import NetworkConfig
-from lynx.model.ensemble import Model
+from lynx.model.ensemble import GraphModel
 from lynx.model.network import Network
+from lynx.model.resnet import ResNet, ResNetConfig, save_resnet
 from lynx.simulator import simulate
+from lynx.support import workers
 from tests.datasets.layouts import write_ptbxl, write_record
-from trainer import resnet
 from trainer.cli import main
 
 # fold, rate, statement
-EXAMS = [(9, 44, "SR"), (9, 56, "SBRAD"), (9, 120, "STACH"), (9, 0, "STACH"), (9, None, "SR"), (1, 70, "SR")]
+EXAMS = [
+    (9, 44, "SR"),
+    (9, 56, "SBRAD"),
+    (9, 120, "STACH"),
+    (9, 0, "STACH"),
+    (9, None, "SR"),
+    (1, 70, "SR"),
+    (8, 70, "SR"),
+]
 
 
 def checkpoint(path, nodes="turning", filter="tapered", folds=(1,), **network):
     torch.manual_seed(0)
     networks = tuple(Network(NetworkConfig(width=8, hidden=8, gate=8, **network)) for _ in range(2))
     save_model(
-        Model(
-            networks, Preprocessing(nodes=nodes, filter=filter), (0, 0), {"trained_folds": {"ptbxl": folds}}
+        GraphModel(
+            networks,
+            Preprocessing(nodes=nodes, filter=filter),
+            (0, 0),
+            {"trained_folds": {"ptbxl": folds}, "validation_folds": {"ptbxl": [8]}},
         ),
         path,
     )
@@ -62,9 +74,11 @@ def folder(site):
     return site / "out"
 
 
-def test_predictions_are_the_cases_and_training_folds_are_left_out(site, folder):
+def test_predictions_are_the_cases_and_training_and_validation_folds_are_left_out(site, folder):
     evaluation = results.load(folder)
     assert evaluation.about.folds == [9] and not evaluation.about.cautions
+    assert list(evaluation.about.left_out.values()) == [1, 1]
+    assert planning.for_model(site, site / "model.safetensors", [8]).about.seen
     for entry, probabilities in zip(evaluation.entries()[:3], evaluation.probabilities, strict=False):
         case = lynx.analyze(entry.read(), site / "model.safetensors")
         assert probabilities == pytest.approx(list(case.score().probabilities.values()), abs=1e-9)
@@ -89,6 +103,7 @@ def test_refused_exams_are_listed_counted_and_have_no_score(folder):
         1,
     )
     assert list(strict["by_seed"]) == ["1", "2"] and list(strict["by_age"]) == ["40-59"]
+    assert strict["with_screen"]["counts"]["ST"] == counts
     assert "3 scored, 2 refused" in (folder / "metrics.md").read_text("utf-8")
     assert (folder / "curves_strict.png").read_bytes().startswith(b"\x89PNG")
 
@@ -125,7 +140,7 @@ def test_mistakes_are_refused_before_scoring(site, folder, tmp_path, capsys, mon
 
 
 def test_a_resnet_is_judged_on_the_same_exams_and_labels(site, folder, tmp_path):
-    resnet.save_resnet([resnet.ResNet((8,) * 4)], {}, tmp_path / "resnet")
+    save_resnet([ResNet(ResNetConfig(widths=(8,) * 4))], {}, tmp_path / "resnet")
     assert evaluate(site, tmp_path, "--folds", 9, model=tmp_path / "resnet") == 0
     theirs, ours = results.load(tmp_path), results.load(folder)
     np.testing.assert_equal((theirs.scored, theirs.truth), (ours.scored, ours.truth))
@@ -134,7 +149,7 @@ def test_a_resnet_is_judged_on_the_same_exams_and_labels(site, folder, tmp_path)
 
 def test_a_design_comparison_has_its_own_graphs_and_the_same_truth(site, folder, tmp_path):
     path = checkpoint(tmp_path / "chain", "uniform", "paper", topology="chain")
-    chain, ours = scoring.evaluate(scoring.plan(site, scoring.Scorer(path))), results.load(folder)
+    chain, ours = scoring.evaluate(planning.for_model(site, path)), results.load(folder)
     assert (chain.exams["edges"] < chain.exams["nodes"])[:3].all() and (
         ours.exams["edges"] > ours.exams["nodes"]
     )[:3].all()
@@ -144,19 +159,19 @@ def test_a_design_comparison_has_its_own_graphs_and_the_same_truth(site, folder,
 
 
 def test_workers_give_what_one_process_gives(site, folder, monkeypatch):
-    monkeypatch.setattr(scoring, "EXAMS_PER_WORKER", 1)
-    parallel = scoring.evaluate(scoring.plan(site, scoring.Scorer(site / "model.safetensors")), workers=2)
+    monkeypatch.setattr(workers, "EXAMS_PER_WORKER", {"fork": 1, "spawn": 1})
+    parallel = scoring.evaluate(planning.for_model(site, site / "model.safetensors"), workers=2)
     np.testing.assert_allclose(parallel.probabilities, results.load(folder).probabilities, atol=1e-6)
 
 
 def test_a_checkpoint_replaced_midway_stops_the_run(site, tmp_path):
-    plan = scoring.plan(site, scoring.Scorer(checkpoint(tmp_path / "best")))
-    with pytest.raises(LynxError, match="changed during"):
+    plan = planning.for_model(site, checkpoint(tmp_path / "best"))
+    with pytest.raises(LynxError, match="has changed"):
         scoring.evaluate(plan, progress=lambda: checkpoint(tmp_path / "best", "uniform"))
 
 
 def test_the_challenges_copy_of_ptbxl_never_passes_for_unseen(site, tmp_path):
     write_record(tmp_path / "HR00001", np.zeros((12, 50)), 500, comments=["#Dx: 426783006"])
-    assert scoring.plan(tmp_path, scoring.Scorer(site / "model.safetensors")).about.cautions
-    trained_on_copy = scoring.Scorer(checkpoint(tmp_path / "copy.safetensors", folds=(0, 1)))
-    assert scoring.plan(site, trained_on_copy, [9]).about.cautions
+    assert planning.for_model(tmp_path, site / "model.safetensors").about.cautions
+    trained_on_copy = checkpoint(tmp_path / "copy.safetensors", folds=(0, 1))
+    assert planning.for_model(site, trained_on_copy, [9]).about.cautions

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from html import escape
+
 import numpy as np
 import plotly.graph_objects as go
 
+from lynx import stats
 from lynx.cohort import summary
-from lynx.cohort.results import Evaluation
-from lynx.labels import FAST_BPM, LABELS, LONG_PR_MS, SLOW_BPM, WIDE_QRS_MS
+from lynx.cohort.evaluation import Evaluation
+from lynx.labels import Labels
 
 CONFIG = {"displaylogo": False, "modeBarButtonsToRemove": ["autoScale2d", "zoomIn2d", "zoomOut2d"]}
 # Streamlit ignores clicks on points while the box tool is on, so the tools stay in sight instead.
@@ -18,15 +21,6 @@ MEASURES = {
     "qrs_ms": "QRS (ms)",
     "rr_cv": "RR variation (SD / mean)",
 }
-# The measurement that goes with each label, and its criterion there.
-CRITERIA = {
-    "1dAVb": ("pr_ms", LONG_PR_MS),
-    "RBBB": ("qrs_ms", WIDE_QRS_MS),
-    "LBBB": ("qrs_ms", WIDE_QRS_MS),
-    "SB": ("heart_rate_bpm", SLOW_BPM),
-    "AF": ("rr_cv", None),
-    "ST": ("heart_rate_bpm", FAST_BPM),
-}
 # In drawing order: errors lie on top. Shape as well as colour tells them apart.
 OUTCOMES = {
     "tn": ("True negative", "#9aa7b4", "circle"),
@@ -35,23 +29,22 @@ OUTCOMES = {
     "fp": ("False positive", "#e69f00", "triangle-up"),
     "fn": ("False negative", "#b3261e", "triangle-down"),
 }
+MOST_POINTS = 20_000  # of one outcome; more would take seconds to reach the browser
 _SCORE_TICKS = (0.0001, 0.001, 0.01, 0.1, 0.5, 0.9, 0.99, 0.999, 0.9999)
+_GUIDE = {"line": {"dash": "dot", "color": "#17222e", "width": 1}}
 _LAYOUT = {"margin": {"l": 8, "r": 8, "t": 36, "b": 8}, "plot_bgcolor": "#ffffff"}
 
 
-def short_name(label: str) -> str:
-    """A bare "ST" would be read as the segment."""
-    return {"SB": "Sinus brady", "ST": "Sinus tachy"}.get(label, label)
-
-
-def curves(kind: str, by_model_and_label: dict[tuple[str, str], dict[str, summary.Curve]]) -> go.Figure:
+def curves(
+    kind: str, labels: Labels, by_model_and_label: dict[tuple[str, str], dict[str, summary.Curve]]
+) -> go.Figure:
     title, x_name, y_name = summary.CURVES[kind]
     figure = go.Figure(layout=_LAYOUT)
     for (letter, label), found in by_model_and_label.items():
         if not found:
             continue
-        curve, colour, second = found[kind], summary.LABEL_COLOURS[label], letter == "B"
-        name = short_name(label) + " (B)" * second
+        curve, colour, second = found[kind], summary.colour_of(labels, label), letter == "B"
+        name = escape(labels[label].column, quote=False) + " (B)" * second
         marker: dict[str, object] = {"color": colour, "symbol": "diamond-open" if second else "circle"}
         if curve.y_interval is None:
             line = {"color": colour, "dash": "dot" if second else "solid"}
@@ -89,14 +82,16 @@ def curves(kind: str, by_model_and_label: dict[tuple[str, str], dict[str, summar
     )
 
 
-def scatter(evaluation: Evaluation, cells: dict[str, np.ndarray], label: str, measure: str) -> go.Figure:
-    """Score against a measurement. Each point's `customdata` is its row."""
-    column = LABELS.index(label)
-    measured, scores = evaluation.exams[measure].to_numpy(), evaluation.probabilities[:, column]
-    names = evaluation.exams["id"].str.partition(":")[2].str.replace("&", "&amp;").str.replace("<", "&lt;")
-    figure = go.Figure(layout=_LAYOUT)
+def scatter(evaluation: Evaluation, label: str, measure: str) -> tuple[go.Figure, bool]:
+    """Score against a measurement, and whether points were left out. Each point's `customdata` is its row."""
+    cells, own = summary.cells(evaluation, label), evaluation.labels[label]
+    measured, scores = evaluation.exams[measure].to_numpy(), evaluation.of(label)[1]
+    names = evaluation.names.str.replace("&", "&amp;").str.replace("<", "&lt;")
+    figure, thinned = go.Figure(layout=_LAYOUT), False
     for cell, (name, colour, symbol) in OUTCOMES.items():
         rows = np.flatnonzero(cells[cell] & ~np.isnan(measured))
+        if len(rows) > MOST_POINTS:
+            rows, thinned = np.random.default_rng(0).choice(rows, MOST_POINTS, replace=False), True
         figure.add_scattergl(
             x=measured[rows],
             y=_logit(scores[rows]),
@@ -107,23 +102,51 @@ def scatter(evaluation: Evaluation, cells: dict[str, np.ndarray], label: str, me
             marker={"color": colour, "symbol": symbol, "size": 5 if len(rows) > 1000 else 8, "opacity": 0.75},
             name=name,
         )
-    guide = {"line": {"dash": "dot", "color": "#17222e", "width": 1}}
-    figure.add_hline(float(_logit(evaluation.about.thresholds[column])), annotation_text="threshold", **guide)
-    if (expected := CRITERIA[label])[0] == measure and expected[1]:
+    figure.add_hline(own.threshold_logit, annotation_text="threshold", **_GUIDE)
+    if own.definition and own.definition.measurement == measure and own.definition.limit:
         figure.add_vline(
-            expected[1],
-            annotation_text=f"criterion {expected[1]}",
+            own.definition.limit,
+            annotation_text=f"criterion {own.definition.limit}",
             annotation_position="bottom right",
-            **guide,
+            **_GUIDE,
         )
-    ticks = {"tickvals": _logit(np.array(_SCORE_TICKS)), "ticktext": [f"{100 * p:g}%" for p in _SCORE_TICKS]}
-    return figure.update_layout(
-        height=430,
+    figure.update_layout(
+        height=380,
         margin_t=64,
         xaxis={"title": f"Measured {MEASURES[measure].replace('Rate', 'rate')}", "showgrid": True},
-        yaxis={"title": "Score", "zeroline": False, **ticks},
+        yaxis={"title": "Score", "zeroline": False, **_score_ticks()},
         legend={"orientation": "h", "y": 1, "yanchor": "bottom"},
     )
+    return figure, thinned
+
+
+def trade_off(fitting: Evaluation, label: str, threshold: float) -> go.Figure:
+    """What each threshold gives among the patients on whom it is chosen."""
+    steps, counts = stats.sweep(*fitting.of(label)[:2])
+    logits = _logit(steps)
+    kept = np.unique((logits * 20).round(), return_index=True)[1]
+    figure = go.Figure(layout=_LAYOUT)
+    lines = {"Sensitivity": counts.recall, "Specificity": counts.specificity, "PPV": counts.precision}
+    for (name, shares), colour in zip(lines.items(), summary.COLOURS, strict=False):
+        line = {"color": colour, "shape": "vh"}
+        figure.add_scatter(
+            x=logits[kept], y=shares[kept], mode="lines", line=line, name=name, hovertemplate="%{y:.1%}"
+        )
+    figure.add_vline(float(_logit(threshold)), **_GUIDE)
+    return figure.update_layout(
+        height=260,
+        xaxis={
+            "title": f"Threshold, in the fitting half of the patients ({len(fitting):,} exams)",
+            "zeroline": False,
+            **_score_ticks(),
+        },
+        yaxis={"tickformat": ".0%", "range": (-0.02, 1.02)},
+        legend={"orientation": "h", "y": 1, "yanchor": "bottom"},
+    )
+
+
+def _score_ticks() -> dict[str, object]:
+    return {"tickvals": _logit(np.array(_SCORE_TICKS)), "ticktext": [f"{100 * p:g}%" for p in _SCORE_TICKS]}
 
 
 def score_range(scores: np.ndarray) -> tuple[float, float]:

@@ -2,160 +2,117 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import replace
 from functools import lru_cache
-from typing import Any
 
-import numpy as np
-import pandas as pd
 import streamlit as st
 
 from dashboard import pacing
-from dashboard.views.cohort import charts
+from dashboard.tables import show_table
+from dashboard.text import literal
+from dashboard.views.cohort import address, caches, charts, choices
+from dashboard.views.cohort.selection import Side
 from lynx import stats
-from lynx.audit.words import LABEL_NAMES, SHORT_NAMES
-from lynx.cohort import summary
-from lynx.cohort.results import Evaluation
-from lynx.labels import LABELS
+from lynx.cohort import slices, summary
+from lynx.cohort.evaluation import Evaluation
+from lynx.table import Table
 
-_ROWS = {**LABEL_NAMES, stats.MACRO: "Mean of the labels"}
-_estimates = lru_cache(maxsize=128)(summary.estimates)
-_groups = lru_cache(maxsize=4)(summary.groups)
-_resampler = ThreadPoolExecutor(1, "intervals")
+MOST_CURVES = len(summary.COLOURS)
+_caveats, _curves = caches.kept(summary.caveats), caches.kept(summary.curves)
+_screen = caches.kept(summary.screen_table)
 
 
-def _resample(figures: Callable[..., object], *of: Any) -> None:
-    """Fill the cache of `figures`. A large cohort takes seconds, and a click must be able to cut in."""
-    work = _resampler.submit(figures, *of, stats.RESAMPLES)
-    with pacing.auditing():
-        while not wait([work], 0.05).done:
-            pacing.between_steps()
-
-
-def overall(models: dict[str, Evaluation], label_set: str) -> None:
-    metric = _choose_metric() if len(models) > 1 else None
-    table = st.empty()
-    _table(table, models, label_set, metric, 0)
-    st.caption(" ".join(_notes(models, label_set)))
-    labels = st.pills(
-        "Curves of",
-        LABELS,
-        selection_mode="multi",
-        default=LABELS,
-        format_func=SHORT_NAMES.__getitem__,
-        label_visibility="collapsed",
-    )
-    curves = {
-        (letter, x): summary.curves(model, label_set, x) for letter, model in models.items() for x in labels
-    }
-    for column, kind in zip(st.columns(len(summary.CURVES)), summary.CURVES, strict=True):
-        column.plotly_chart(charts.curves(kind, curves), config=charts.CONFIG, key=f"cohort_{kind}")
-    _resample(_paired if metric else _estimates, *models.values(), label_set)  # last, so that nothing waits
-    _table(table, models, label_set, metric, stats.RESAMPLES)
-
-
-def _choose_metric() -> str:
-    names = summary.METRIC_NAMES
-    return st.segmented_control(
-        "Metric",
-        names,
-        default="f1",
-        required=True,
-        format_func=names.__getitem__,
-        label_visibility="collapsed",
-    )
-
-
-def _table(
-    place: st.delta_generator.DeltaGenerator,
-    models: dict[str, Evaluation],
-    label_set: str,
-    metric: str | None,
-    resamples: int,
-) -> None:
-    if metric is None:
-        (model,) = models.values()
-        found = _estimates(model, label_set, resamples)
-        columns = {name: _column(found, key) for key, name in summary.METRIC_NAMES.items()}
-    else:
-        model, (first, second, difference) = _paired(models["A"], models["B"], label_set, resamples)
-        name = summary.METRIC_NAMES[metric]
-        columns = {
-            f"{name} of A": _column(first, metric),
-            f"{name} of B": _column(second, metric),
-            "A minus B": [summary.describe(difference[row][metric], signed=True) for row in _ROWS],
-            "Beyond noise": [_verdict(difference[row][metric], metric) for row in _ROWS],
+def overall(sides: list[Side]) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        sides, _ = choices.only(sides)
+        names = {
+            name: summary.METRIC_NAMES[name]
+            for name in ("f1", *summary.metrics_of(*(x.evaluation for x in sides)))
         }
-    positives = [f"{count['tp'] + count['fn']:,}" for count in summary.counts(model, label_set).values()]
-    frame = pd.DataFrame({"Label": _ROWS.values(), "Positives": [*positives, ""], **columns})
-    place.table(frame, border="horizontal", hide_index=True)
+        metric = address.buttons("Metric", "metric", names) if len(sides) > 1 else ""
+    place = st.empty()
+    with place:
+        show_table(_table(sides, metric, 0))
+    waiting = st.container()
+    if all(side.evaluation.has_probabilities for side in sides):
+        _draw_curves(sides)
+    for side in sides:
+        if side.evaluation.was_screened:
+            table = _screen(side.evaluation)
+            show_table(replace(table, title=f"{table.title}: {side.name}"))
+    with waiting, pacing.working("Working out the intervals…"):  # last, so that nothing waits for it
+        table = _table(sides, metric, stats.RESAMPLES)
+    with place:
+        show_table(table)
 
 
-def _column(found: stats.Summary, metric: str) -> list[str]:
-    return [summary.describe(found[row][metric]) for row in _ROWS]
+def _table(sides: list[Side], metric: str, resamples: int) -> Table:
+    first, last = sides[0].evaluation, sides[-1].evaluation
+    rows = {key: label.short for key, label in first.labels.items()} | {stats.MACRO: "Mean of the labels"}
+    positives = summary.scored_positives(
+        first.reference, first.probabilities + last.probabilities, first.labels
+    )
+    if len(sides) == 1:
+        found = caches.estimates(first, resamples)
+        columns = {
+            summary.METRIC_NAMES[x]: [summary.describe(found[row][x]) for row in rows]
+            for x in summary.metrics_of(first)
+        }
+    else:
+        *both, difference = _paired(first, last, resamples)
+        columns = {
+            f"{summary.METRIC_NAMES[metric]} of {side.letter}: {side.name}": [
+                summary.describe(own[row][metric]) for row in rows
+            ]
+            for side, own in zip(sides, both, strict=True)
+        }
+        columns["A minus B"] = [summary.describe(difference[row][metric], "+.3f") for row in rows]
+        columns["Beyond noise"] = [
+            summary.ahead(difference[row][metric], metric, positives[row]) if resamples else "…"
+            for row in rows
+        ]
+    counts = [*(f"{positives[key]:,}" for key in first.labels), ""]
+    body = list(zip(rows.values(), counts, *columns.values(), strict=True))
+    return Table(f"Against {first.reference_name}", ["Label", "Positives", *columns], body, _note(sides))
 
 
-@lru_cache(maxsize=8)
-def _paired(
-    a: Evaluation, b: Evaluation, label_set: str, resamples: int
-) -> tuple[Evaluation, tuple[stats.Summary, ...]]:
-    """The exams that both scored, and the figures of A, of B and of their difference there."""
+@lru_cache(maxsize=4)
+def _paired(a: Evaluation, b: Evaluation, resamples: int) -> tuple[stats.Summary, ...]:
     scores, thresholds = (a.probabilities, b.probabilities), (a.about.thresholds, b.about.thresholds)
-    found = stats.paired(a.truth[label_set], *scores, thresholds, resamples, a.patients)
-    return a.subset(a.scored & b.scored), found
+    return stats.paired(a.reference, *scores, thresholds, resamples, a.patients, a.labels)
 
 
-def _verdict(difference: stats.Estimate, metric: str) -> str:
-    if np.isnan(difference.low):
-        return ""
-    if difference.low <= 0 <= difference.high:
-        return "no"
-    return "A is better" if (difference.low > 0) != (metric == "ece") else "B is better"
-
-
-def _notes(models: dict[str, Evaluation], label_set: str) -> list[str]:
+def _note(sides: list[Side]) -> str:
     notes = ["In brackets: 95% intervals from resampling the patients, where the resamples vary."]
-    if len(models) > 1:
+    if len(sides) > 1:
         notes.append("The table is over the exams that both scored, with A's labels. B's curves are dotted.")
-    caveats = {letter: summary.caveats(model, label_set) for letter, model in models.items()}
+    caveats = {side.letter: _caveats(side.evaluation) for side in sides}
     for letter, own in caveats.items():
         notes += [text if all(text in x for x in caveats.values()) else f"{letter}: {text}" for text in own]
-    return list(dict.fromkeys(notes))
+    return " ".join(dict.fromkeys(notes))
 
 
-def subgroups(models: dict[str, Evaluation], label_set: str) -> None:
-    metric = _choose_metric()
-    st.caption(
-        "Each cell: the figure, its 95% interval and the positive exams behind it. "
-        "A group's mean covers only the labels that it has."
+def _draw_curves(sides: list[Side]) -> None:
+    labels = sides[0].evaluation.labels
+    chosen = st.pills(
+        "Curves of",
+        list(labels),
+        selection_mode="multi",
+        default=list(labels)[:MOST_CURVES],
+        format_func=lambda key: literal(labels[key].short),
+        label_visibility="collapsed",
     )
-    parts = {
-        f"{by.capitalize()} {name}{letter and ', '}{letter}": part
-        for by in ("seed", "sex", "age")
-        for letter, model in models.items()
-        for name, part in _groups(model)[by].items()
-    }
-    rows = {title: _group_row(part, label_set, metric, 0) for title, part in parts.items()}
-    place = st.empty()
-
-    def draw() -> None:
-        table = pd.DataFrame([{"Group": title} | row for title, row in rows.items()])
-        place.table(table, border="horizontal", hide_index=True)
-
-    draw()
-    for title, part in parts.items():  # intervals arrive row by row
-        _resample(_estimates, part, label_set)
-        rows[title] = _group_row(part, label_set, metric, stats.RESAMPLES)
-        draw()
+    curves = {(side.letter, key): _curves(side.evaluation, key) for side in sides for key in chosen}
+    for column, kind in zip(st.columns(len(summary.CURVES)), summary.CURVES, strict=True):
+        column.plotly_chart(charts.curves(kind, labels, curves), config=charts.CONFIG, key=f"cohort_{kind}")
 
 
-def _group_row(part: Evaluation, label_set: str, metric: str, resamples: int) -> dict[str, str]:
-    found = _estimates(part, label_set, resamples)
-    row = {"Scored": f"{part.scored.sum():,}", "Mean": summary.describe(found[stats.MACRO][metric])}
-    for label, count in summary.counts(part, label_set).items():
-        positives = count["tp"] + count["fn"]
-        row[charts.short_name(label)] = (
-            f"{summary.describe(found[label][metric])}  \n:gray[{positives:,} positive]"
-        )
-    return row
+def subgroups(sides: list[Side]) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        label, column = choices.label(sides[0]), choices.column(sides[0])
+    for side in sides:
+        table = slices.table(side.evaluation, column, label)
+        show_table(replace(table, title=f"{table.title}: {side.name}"))
+    st.caption(
+        "To see one group's other metrics or open its exams, choose it under “Slice by” in Metrics or Exams."
+    )

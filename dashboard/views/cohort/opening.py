@@ -1,131 +1,127 @@
-"""Opening an evaluation, or scoring a data set. That outlives its tab, and one runs at a time."""
+"""The forms that open an evaluation or score a data set."""
 
 from __future__ import annotations
 
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
-from threading import Lock
 
 import streamlit as st
 
-from dashboard import access
-from dashboard.launch import arguments
+from dashboard import access, models
 from dashboard.text import literal
-from dashboard.views import progress
-from lynx.cohort import results, scoring
+from dashboard.views.cohort import caches, work
+from lynx.cohort import planning, results, scoring
+from lynx.cohort.evaluation import About
 from lynx.datasets.entry import digest
 from lynx.datasets.manifest import TABLE
 from lynx.datasets.sample import sample_folder
 from lynx.errors import LynxError
+from lynx.readers import typed_path
 from lynx.support.folders import data_folder
 from lynx.support.jobs import Job
-from lynx.support.workers import cores
 
-_lock = Lock()
-_latest: Job[Path] | None = None
+OPENED = "cohort_opened"  # in the session's state: a slot, and the folder that was opened for it
+_TABLES = (".csv", ".tsv", ".txt")
 
 
 def saved_folder() -> Path:
     return data_folder() / "evaluations"
 
 
-def load(folder: Path) -> results.Evaluation:
-    return _load(folder, results.load_about(folder).created)
-
-
-@lru_cache(maxsize=4)
-def _load(folder: Path, _created: str) -> results.Evaluation:
-    return results.load(folder)
-
-
-def form(slot: str, like: results.About | None = None) -> None:
-    """What is opened here comes out of `arrivals`, under `slot`."""
-    with st.form(f"{slot}_form", border=False):
+def first_form(slot: str) -> None:
+    with st.form("cohort_first_form", border=False):
+        sample = (
+            sample_folder() / TABLE
+        ).exists() and not access.served()  # a server opens only its own folders
         path = st.text_input(
             "Labelled folder, manifest or evaluation",
-            like.dataset if like else _downloaded_sample(),
+            str(sample_folder()) if sample else "",
             help="PTB-XL, CODE, a PhysioNet Challenge folder, a CSV of files and labels, "
-            "or a folder that `lynx-train evaluate` wrote.",
+            "or a folder that `lynx validate` or `lynx-train evaluate` wrote.",
         )
         folds = st.text_input(
-            "Folds",
-            " ".join(map(str, like.folds or ())) if like else "",
-            placeholder="All, less PTB-XL folds that the model was trained on",
+            "Folds", placeholder="All, less the PTB-XL folds that trained or tuned the model"
         )
-        checkpoint = st.text_input("Checkpoint file", placeholder="The model in use")
-        if not st.form_submit_button("Show the results", type="primary"):
-            return
+        model = st.text_input("Model, or another tool's table of predictions", placeholder="The model in use")
+        if st.form_submit_button("Show the results", type="primary"):
+            _attempt(partial(_open_first, slot, path, folds.replace(",", " ").split(), model))
+
+
+def second_form(slot: str, like: About) -> None:
+    st.caption(literal(f"It is scored on the same files as {like.model_name}: {like.exams_name}."))
+    with st.form("cohort_second_form", border=False):
+        model = st.text_input("Model, table of predictions or evaluation", placeholder="The model in use")
+        if st.form_submit_button("Show the results", type="primary"):
+            _attempt(partial(_open_second, slot, like, model))
+
+
+def _attempt(step: partial[None]) -> None:
     try:
         with st.spinner("Listing the exams…"):
-            opened = _open(path.strip(), folds.replace(",", " ").split(), checkpoint.strip())
+            step()
     except LynxError as error:
         st.error(literal(error))
     else:
-        st.session_state["cohort_awaited"] = slot, opened
         st.rerun()
 
 
-def arrivals() -> dict[str, str]:
-    """The folder that has become ready since the last run, by its slot. Meanwhile, shows the progress."""
-    # Another tab's job has no slot, so that this tab's choice stays.
-    slot, awaited = st.session_state.get("cohort_awaited") or (None, _running())
-    if isinstance(awaited, Job) and awaited.is_alive():
-        progress.follow(awaited)
-        return {}
-    st.session_state.pop("cohort_awaited", None)
-    if isinstance(awaited, Job):
-        if awaited.problem:
-            progress.explain(awaited)
-        awaited = awaited.result
-    return {slot: str(awaited)} if slot and awaited else {}
+def _allowed(typed: str) -> Path | None:
+    return access.allowed_folder(typed_path(typed)) if typed.strip() else None
 
 
-def _downloaded_sample() -> str:
-    """Something to try the page on. A server opens only its own exam folders."""
-    return str(sample_folder()) if (sample_folder() / TABLE).exists() and not access.served() else ""
-
-
-def _open(typed: str, folds: list[str], checkpoint: str) -> Path | Job[Path]:
-    """An evaluation's folder, or the job that will make one."""
-    if not typed:
+def _open_first(slot: str, typed: str, folds: list[str], model: str) -> None:
+    if not (path := _allowed(typed)):
         raise LynxError("Give the path of a labelled folder, a manifest or an evaluation.")
-    path = access.allowed_folder(typed)
-    if (path / results.ABOUT).exists():
-        if checkpoint:
+    if results.is_evaluation(path):
+        if model.strip() or folds:
             raise LynxError(
-                "That evaluation is already scored; to use another checkpoint, give its data set."
+                "That evaluation is already scored; for another model or folds, give its data set."
             )
-        load(path)
-        return path
-    if not all(fold.isdecimal() for fold in folds):
+        _open_scored(slot, path)
+    elif not all(fold.isdecimal() for fold in folds):
         raise LynxError("Folds must be whole numbers, such as 9 10.")
-    in_use = st.session_state.get("model_path") or arguments.model
-    model = access.allowed_folder(checkpoint) if checkpoint else in_use
-    plan = scoring.plan(path, scoring.Scorer(model), [int(fold) for fold in folds])
+    else:
+        _score(slot, _plan(path, _allowed(model), [int(fold) for fold in folds], None))
+
+
+def _open_second(slot: str, like: About, typed: str) -> None:
+    if (path := _allowed(typed)) and results.is_evaluation(path):
+        _open_scored(slot, path)
+        return
+    plan = _plan(access.allowed_folder(like.dataset), path, like.folds, like.fs)
+    if (plan.about.model_sha256, plan.about.labels) == (like.model_sha256, like.labels):
+        raise LynxError(f"These exams are already scored by {like.model_name}; give another model's file.")
+    _score(slot, plan)
+
+
+def _open_scored(slot: str, folder: Path) -> None:
+    caches.load(folder)
+    st.session_state[OPENED] = {slot: folder}
+
+
+def _plan(dataset: Path, model: Path | None, folds: list[int] | None, fs: int | None) -> planning.Plan:
+    if model and model.suffix.lower() in _TABLES:
+        return planning.for_table(dataset, model, folds, fs)
+    return planning.for_model(dataset, model or models.current_path(), folds, fs)
+
+
+def _score(slot: str, plan: planning.Plan) -> None:
     access.require_allowed(plan.dataset[row].path for row in plan.rows)
-    return _start(plan)
+    title = f"Scoring {plan.about.exams_name} with {plan.about.model_name}"
+    work.start(slot, title, partial(_evaluate, plan), len(plan.rows))
 
 
-def _running() -> Job[Path] | None:
-    return _latest if _latest and _latest.is_alive() else None
-
-
-def _start(plan: scoring.Plan) -> Job[Path]:
-    global _latest
-    with _lock:
-        if job := _running():
-            raise LynxError(f"{job.name} is still under way; wait for it, or stop it.")
-        title = f"Scoring {plan.about.exams_name} with {plan.about.model_name}"
-        _latest = Job(title, partial(_evaluate, plan), len(plan.rows))
-        return _latest
-
-
-def _evaluate(plan: scoring.Plan, job: Job[Path]) -> Path:
+def _evaluate(plan: planning.Plan, job: Job) -> Path:
     about = plan.about
-    folder = saved_folder() / digest(repr([about.dataset, about.folds, about.model_sha256]))
+    folder = saved_folder() / digest(
+        repr([about.dataset, about.folds, about.fs, about.model_sha256, about.labels])
+    )
     try:
         saved_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise LynxError(f"Evaluations cannot be saved in {saved_folder()}: {error.strerror}.") from error
-    results.save(scoring.evaluate(plan, cores() - 1, job.step), folder)  # a core stays for the readers
+    with scoring.journal_in(folder) as journal:
+        evaluation = scoring.evaluate(plan, work.workers(), job.step, journal)
+        scoring.require_usable(evaluation)
+        results.save(evaluation, folder)
     return folder

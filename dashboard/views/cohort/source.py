@@ -9,60 +9,74 @@ from pathlib import Path
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from dashboard.views.cohort import opening
+from dashboard import access
+from dashboard.views.cohort import address, opening, work
 from lynx.cohort import results
+from lynx.cohort.evaluation import Evaluation
 from lynx.errors import LynxError
 
-FIRST, SECOND = "cohort_first", "cohort_second"  # the two lists' keys
+FIRST, SECOND = "evaluation", "beside"  # their names in the address
 
 
 def choose(bar: DeltaGenerator) -> list[Path]:
     """Draws the choice into `bar`, and returns the folders of none, one or two evaluations."""
-    state = st.session_state
     with st.container():
-        arrived = opening.arrivals()
-    state.update(arrived)
-    state.setdefault("cohort_opened", set()).update(arrived.values())
-    titles = _titles()
+        arrived = work.arrivals() | st.session_state.pop(opening.OPENED, {})
+        address.want(**{slot: key_of(arrived.pop(slot)) for slot in (FIRST, SECOND) if slot in arrived})
+        st.session_state.update(arrived)
+        titles = _titles()
+        if any(address.wanted(slot) not in (None, "", *titles) for slot in (FIRST, SECOND)):
+            st.warning("The evaluation that was open here is gone, or cannot be read.")
     if not titles:
         with st.container(horizontal_alignment="center"), st.container(border=True, width=620):
             st.subheader("See how a model does on labelled exams", anchor=False)
-            opening.form(FIRST)
+            opening.first_form(FIRST)
         return []
-    if state.get(FIRST) not in titles:
-        state[FIRST] = next(iter(titles))
-    others = [folder for folder in titles if folder != state[FIRST]]
-    if state.get(SECOND) not in others:
-        state[SECOND] = None
     with bar:
-        first = st.selectbox(
-            "Evaluation", titles, format_func=titles.__getitem__, key=FIRST, persist_state="session"
-        )
+        first = address.choose(st.selectbox, "Evaluation", FIRST, titles)
         if st.button("Open another"):
-            st.dialog("Open a data set or an evaluation")(opening.form)(FIRST)
-        second = st.selectbox(
-            "Side by side with",
-            others,
-            index=None,
-            format_func=titles.__getitem__,
-            placeholder="No second model",
-            key=SECOND,
-            persist_state="session",
-        )
+            st.dialog("Open a data set or an evaluation")(opening.first_form)(FIRST)
+        others = {"": "No second model"} | {key: title for key, title in titles.items() if key != first}
+        second = address.choose(st.selectbox, "Side by side with", SECOND, others) if len(others) > 1 else ""
         if st.button("Add a model"):
-            st.dialog("A second model on these exams")(opening.form)(SECOND, results.load_about(Path(first)))
-    return [Path(folder) for folder in (first, second) if folder]
+            st.dialog("A second model on these exams")(opening.second_form)(
+                SECOND, results.load_about(folder_of(first))
+            )
+    return [folder_of(key) for key in (first, second) if key]
+
+
+def key_of(folder: Path) -> str:
+    return folder.name if folder.parent == opening.saved_folder() else str(folder)
+
+
+def folder_of(key: str) -> Path:
+    """A saved evaluation's name, or a path that this reader may open."""
+    return opening.saved_folder() / key if key.isalnum() else access.allowed_folder(key)
+
+
+def names(evaluations: list[Evaluation]) -> list[str]:
+    """Their models' names, with what tells them apart where they are equal."""
+    abouts = [evaluation.about for evaluation in evaluations]
+    for found in (
+        [about.model_name for about in abouts],
+        [f"{about.model_name} {about.model_sha256[:6]}" for about in abouts],
+    ):
+        if len(set(found)) == len(found):
+            return found
+    return [f"{about.model_name} ({letter})" for about, letter in zip(abouts, "AB", strict=True)]
 
 
 def _titles() -> dict[str, str]:
-    """By folder, newest first."""
-    saved = (str(path.parent) for path in opening.saved_folder().glob(f"*/{results.ABOUT}"))
+    """By key, newest first."""
+    known = st.session_state.setdefault("cohort_known", set())
+    known.update(filter(None, map(address.wanted, (FIRST, SECOND))))
+    saved = (path.parent.name for path in opening.saved_folder().glob(f"*/{results.ABOUT}"))
     found = {}
-    for folder in (*st.session_state["cohort_opened"], *saved):
+    for key in (*known, *saved):
         with suppress(LynxError):  # removed since, or being rewritten
-            found[folder] = results.load_about(Path(folder))
+            found[key] = results.load_about(folder_of(key))
     return {
-        folder: f"{about.exams_name} · {about.model_name} {about.model_sha256[:6]} · "
+        key: f"{about.exams_name} · {about.model_name} {about.model_sha256[:6]} · "
         f"{datetime.fromisoformat(about.created).astimezone():%d %b %H:%M:%S}"
-        for folder, about in sorted(found.items(), key=lambda item: item[1].created, reverse=True)
+        for key, about in sorted(found.items(), key=lambda item: item[1].created, reverse=True)
     }

@@ -4,26 +4,36 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import product
 
 import numpy as np
-from joblib import Parallel, delayed
 from tqdm import tqdm
 
 from lynx.audit.attribution import REFERENCES
-from lynx.audit.criteria import EXPECTED_REGION
-from lynx.audit.record import DEFINITIONS
+from lynx.audit.regions import DEFINITIONS
 from lynx.case import Case, analyze
-from lynx.cohort.audit.verdicts import LABEL_FREE, RATES_BPM, WINDOWS_BPM, Key, Verdicts, negative
-from lynx.cohort.scoring import Plan, Scorer
+from lynx.cohort.audit.verdicts import (
+    LABEL_FREE,
+    RATES_BPM,
+    WINDOWS_BPM,
+    Key,
+    Verdicts,
+    expected_regions,
+    negative,
+)
+from lynx.cohort.evaluation import About
+from lynx.cohort.planning import Plan
+from lynx.cohort.reasons import SCORINGS_PER_AUDIT
+from lynx.cohort.scoring import model_of
 from lynx.datasets import Entry
 from lynx.errors import InfeasibleProbe, LynxError
 from lynx.exam import LEADS
-from lynx.labels import LABELS
 from lynx.probes.probe import RATE_MODES, REGIONS, SEQUENCES, Probe
+from lynx.support.workers import in_order, useful_workers
 
 AUDITS = ("targets", "regions", "definitions", "attribution", "sequence", "rate", "leads")
-EXAMS_PER_WORKER = 20  # starting a worker costs about as much as auditing these
+GRAPH_AUDITS = ("definitions", "attribution")
 # What the first table needs from each cohort, beside the conduction labels' regions.
 TARGET_PROBES = {
     LABEL_FREE: [Probe(heart_rate=bpm, rate_mode="preserve") for bpm in WINDOWS_BPM["SB"]],
@@ -38,9 +48,9 @@ TARGET_PROBES = {
 def choose(plan: Plan, per_label: int) -> dict[int, set[str]]:
     """The cohorts of each chosen row. They are filled in one random order, so that they share exams."""
     rows = np.random.default_rng(0).permutation(plan.rows)
-    labels = np.array([plan.dataset[row].labels for row in rows.tolist()])
-    cohorts = dict(zip(LABELS, (labels == 1).T, strict=True)) | {LABEL_FREE: (labels == 0).all(1)}
-    cohorts |= {negative(label): labels[:, LABELS.index(label)] == 0 for label in EXPECTED_REGION}
+    labels, truth = plan.about.labels, np.array([plan.dataset[row].labels for row in rows.tolist()])
+    cohorts = dict(zip(labels, (truth == 1).T, strict=True)) | {LABEL_FREE: (truth == 0).all(1)}
+    cohorts |= {negative(label): truth[:, labels.index(label)] == 0 for label in expected_regions(labels)}
     chosen: dict[int, set[str]] = {}
     for name, eligible in cohorts.items():
         for row in rows[eligible][: per_label or None].tolist():
@@ -49,17 +59,17 @@ def choose(plan: Plan, per_label: int) -> dict[int, set[str]]:
 
 
 def run_exams(
-    plan: Plan, chosen: dict[int, set[str]], audits: Collection[str], workers: int
+    plan: Plan, chosen: dict[int, set[str]], audits: Collection[str], workers: int | None
 ) -> tuple[Verdicts, dict[str, str]]:
     """The verdicts on the exams that can be scored, and the reason for each of the others."""
-    needed = set(TARGET_PROBES) | ({*LABELS} if set(audits) - {"targets"} else set())
+    needed = set(TARGET_PROBES) | ({*plan.about.labels} if set(audits) - {"targets"} else set())
     work = [
         (plan.dataset[row], names) for row, names in chosen.items() if names & needed or "regions" in audits
     ]
     if not work:
         raise LynxError(f"No exam of {plan.about.exams_name} has labels to audit by.")
-    tasks = (delayed(_audit)(plan.scorer, plan.about.model_sha256, *exam, audits) for exam in work)
-    outcomes = Parallel(max(1, min(workers, len(work) // EXAMS_PER_WORKER)), return_as="generator")(tasks)
+    workers = useful_workers(SCORINGS_PER_AUDIT * len(work), workers)
+    outcomes = in_order(partial(_audit, plan.about, audits), work, workers)
     scored, refused = [], {}
     progress = tqdm(outcomes, plan.about.exams_name, len(work), unit="exam", disable=None)
     for (entry, cohorts), outcome in zip(work, progress, strict=True):
@@ -69,15 +79,13 @@ def run_exams(
             scored.append((entry, cohorts, outcome))
     if not scored:
         raise LynxError(f"No exam could be scored. The first: {next(iter(refused.values()))}")
-    return Verdicts.collect(*zip(*scored, strict=True)), refused
+    return Verdicts.collect(plan.about.labels, *zip(*scored, strict=True)), refused
 
 
 def _audit(
-    scorer: Scorer, sha256: str, entry: Entry, cohorts: set[str], audits: Collection[str]
+    about: About, audits: Collection[str], exam: tuple[Entry, set[str]]
 ) -> dict[Key, np.ndarray] | str:
-    model = scorer.model()
-    if model.sha256 != sha256:
-        raise LynxError(f"The checkpoint {model.name} changed during the audit; audit a copy.")
+    model, (entry, cohorts) = model_of(about), exam
     try:
         case = analyze(entry.read(), model)
         case.score()
@@ -87,22 +95,26 @@ def _audit(
 
 
 def audit_exam(case: Case, cohorts: set[str], audits: Collection[str]) -> dict[Key, np.ndarray]:
-    """Arrays (1 + seeds, 6) with the ensemble first. An infeasible probe has no entry."""
+    """Arrays (1 + seeds, labels) with the ensemble first. An infeasible probe has no entry."""
+    thresholds = np.array([label.threshold_logit for label in case.labels.values()])
     found = {
-        key: np.vstack([seeds.mean(0, dtype=np.float64), seeds])
+        key: np.vstack([seeds.mean(0, dtype=np.float64), seeds]) - thresholds * isinstance(key, Probe)
         for key, seeds in _logits(case, cohorts, audits)
     }
-    for label in cohorts & EXPECTED_REGION.keys() if "attribution" in audits else ():
+    for label in cohorts & expected_regions(case.labels).keys() if "attribution" in audits else ():
         for reference, region in product(REFERENCES, REGIONS):
             lift = case.attribution(label, reference).paper_lift[region]
             table = found.setdefault(("lift", reference, region), np.full_like(found[Probe()], np.nan))
-            table[:, LABELS.index(label)] = np.array([lift.ensemble, *lift.seeds], float)
+            table[:, case.labels.index(label)] = np.array([lift.ensemble, *lift.seeds], float)
     return found
 
 
 def _logits(case: Case, cohorts: set[str], audits: Collection[str]) -> Iterator[tuple[Key, np.ndarray]]:
-    """The results that are linear in the seeds' logits, as (seeds, 6)."""
-    positive, conduction = bool(cohorts & set(LABELS)), bool(cohorts & EXPECTED_REGION.keys())
+    """The results that are linear in the seeds' logits, as (seeds, labels)."""
+    positive, conduction = (
+        bool(cohorts & set(case.labels)),
+        bool(cohorts & expected_regions(case.labels).keys()),
+    )
     probes = [Probe(), *(probe for name in cohorts for probe in TARGET_PROBES.get(name, ()))]
     if "sequence" in audits and positive:
         probes += [Probe(sequence=name) for name in SEQUENCES]
@@ -116,7 +128,7 @@ def _logits(case: Case, cohorts: set[str], audits: Collection[str]) -> Iterator[
             yield probe, case.score(probe).seed_logits
 
     definitions = DEFINITIONS[:1] if conduction or "regions" in audits else ()
-    if conduction and ("definitions" in audits or "regions" in audits):
+    if case.has_graph and conduction and ("definitions" in audits or "regions" in audits):
         definitions = DEFINITIONS if "definitions" in audits else DEFINITIONS[:2]
     for definition in definitions:
         game = case.region_game(*definition)

@@ -8,18 +8,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lynx import stats
-from lynx.audit.criteria import EXPECTED_REGION
-from lynx.audit.record import DEFINITIONS
+from lynx.audit.regions import DEFINITIONS
 from lynx.cohort.audit.record import Cell
 from lynx.datasets import Entry
-from lynx.labels import LABELS
+from lynx.labels import Labels
 from lynx.probes.probe import REGIONS, Probe
 
 LABEL_FREE = "label-free"
 RATES_BPM = range(40, 131, 10)
 WINDOWS_BPM = {"SB": (35, 40, 45, 48, 50, 52, 55, 60), "ST": (90, 95, 98, 100, 102, 105, 110)}
 RESAMPLES = 2000
-Key = Probe | tuple[str, ...]  # a probe's logits, or a named result
+Key = Probe | tuple[str, ...]  # a probe's logits less the threshold's, or a named result
+
+
+def expected_regions(labels: Labels) -> dict[str, str]:
+    """Of the conduction labels."""
+    return {key: label.expected_region for key, label in labels.items() if label.expected_region}
 
 
 def negative(label: str) -> str:
@@ -28,40 +32,49 @@ def negative(label: str) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Verdicts:
-    """Methods give (exams, readers): 1 or 0 for a yes or no, and NaN where it does not count.
+    """Methods give (exams, networks): 1 or 0 for a yes or no, and NaN where it does not count.
 
-    A reader is the ensemble or a seed.
+    Network 0 is the ensemble, and the others are its seeds.
     """
 
     patients: np.ndarray
-    labels: np.ndarray  # (exams, 6)
+    labels: Labels
+    truth: np.ndarray  # (exams, labels)
     cohorts: Sequence[set[str]]
-    results: dict[Key, np.ndarray]  # (exams, 1 + seeds, 6)
-    readers: tuple[int, ...] = (0,)
+    results: dict[Key, np.ndarray]  # (exams, 1 + seeds, labels)
+    networks: tuple[int, ...] = (0,)
 
     @classmethod
     def collect(
-        cls, entries: Sequence[Entry], cohorts: Sequence[set[str]], found: Sequence[dict[Key, np.ndarray]]
+        cls,
+        labels: Labels,
+        entries: Sequence[Entry],
+        cohorts: Sequence[set[str]],
+        found: Sequence[dict[Key, np.ndarray]],
     ) -> Verdicts:
         absent = np.full_like(found[0][Probe()], np.nan)
         results = {key: np.array([exam.get(key, absent) for exam in found]) for key in set().union(*found)}
         patients = np.unique([entry.patient for entry in entries], return_inverse=True)[1]
-        return cls(patients, np.array([entry.labels for entry in entries]), cohorts, results)
+        return cls(patients, labels, np.array([entry.labels for entry in entries]), cohorts, results)
+
+    @property
+    def expected_regions(self) -> dict[str, str]:
+        return expected_regions(self.labels)
 
     def views(self, each_seed: bool = False) -> dict[str, Verdicts]:
         seeds = range(1, self.results[Probe()].shape[1])
-        readers: dict[str, tuple[int, ...]] = {"Ensemble": (0,)}
+        networks: dict[str, tuple[int, ...]] = {"Ensemble": (0,)}
         if len(seeds) > 1:
-            readers["Seeds pooled"] = tuple(seeds)
-            readers |= {f"Seed {seed}": (seed,) for seed in seeds if each_seed}
-        return {name: replace(self, readers=chosen) for name, chosen in readers.items()}
+            networks["Seeds pooled"] = tuple(seeds)
+            networks |= {f"Seed {seed}": (seed,) for seed in seeds if each_seed}
+        return {name: replace(self, networks=chosen) for name, chosen in networks.items()}
 
     def values(self, key: Key, label: str, cohort: str | None = None) -> np.ndarray:
         """One label's result in a cohort: by default, the exams that have the label."""
         member = np.array([(cohort or label) in names for names in self.cohorts])
         if key not in self.results:
-            return np.full((len(member), len(self.readers)), np.nan)
-        return only(member[:, None], self.results[key][:, self.readers, LABELS.index(label)])
+            return np.full((len(member), len(self.networks)), np.nan)
+        return only(member[:, None], self.results[key][:, self.networks, self.labels.index(label)])
 
     def called(self, probe: Probe, label: str, cohort: str | None = None) -> np.ndarray:
         return np.heaviside(self.values(probe, label, cohort), 1)
@@ -84,7 +97,7 @@ class Verdicts:
         return only(self.correct(label) & ~np.isnan(leader), leader == REGIONS.index(region))
 
     def as_expected(self, label: str, definition: tuple[str, str] = DEFINITIONS[0]) -> np.ndarray:
-        return self.leads(EXPECTED_REGION[label], label, definition)
+        return self.leads(self.expected_regions[label], label, definition)
 
     def share(self, *answers: np.ndarray) -> Cell:
         """Of yes among the verdicts that count, over one label or several."""
