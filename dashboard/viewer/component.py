@@ -10,19 +10,20 @@ from uuid import uuid4
 
 import streamlit as st
 
-from dashboard.cases import case_of, fingerprint
+from dashboard.cases import fingerprint
+from dashboard.models import current as current_model
 from dashboard.viewer.marks import Edit, Marks
+from dashboard.viewer.open_exam import OpenExam
 from dashboard.viewer.outbox import Outbox, Step
 from dashboard.viewer.scripts import STATIC, base_url, importing
-from dashboard.viewer.station import Station
 from lynx import sheet
-from lynx.audit.words import SHORT_NAMES
 from lynx.exam import LEADS, Exam
 from lynx.probes import probe as probes
+from lynx.waves.corrections import BOUNDARIES
 
 if TYPE_CHECKING:
-    from dashboard.navigation import Openable
-    from lynx.model.ensemble import Model
+    from dashboard.exam_list import Openable
+    from lynx.model.interface import Model
 
 Mark = dict[str, Any]  # a caliper, or a pinned probe
 
@@ -35,7 +36,8 @@ OPTIONS = {
         "display_filter": list(sheet.FILTERS.items()),
         "rhythm_lead": [(lead, f"Strip {lead}") for lead in LEADS],
     },
-    "labels": list(SHORT_NAMES.items()),
+    "boundaries": list(BOUNDARIES.items()),
+    "region_edits": [("delete", "Delete"), ("normal", "Make normal")],
     "leads": LEADS,
     "regions": probes.REGIONS,
     **{
@@ -55,7 +57,7 @@ def _component() -> Callable[..., Any]:
     return st.components.v2.component(
         "lynx_viewer",
         html=(STATIC / "viewer.html").read_text("utf-8"),
-        css=(STATIC / "viewer.css").read_text("utf-8"),
+        css="".join((STATIC / f"{part}.css").read_text("utf-8") for part in ("viewer", "readout", "check")),
         js=importing("default: mount", "main.js") + "export default mount;",
     )
 
@@ -73,7 +75,6 @@ def viewer(
     marks: Marks | None = None,
     on_edit: Callable[[Edit], None] | None = None,
     others: Sequence[Openable] = (),
-    study_code: str | None = None,
     calipers: Sequence[Mark] = (),
     pins: Sequence[Mark] = (),
     on_change: Callable[[list[Mark], list[Mark], dict[str, list[Mark]]], None] | None = None,
@@ -86,18 +87,18 @@ def viewer(
     reports with a rerun: the moment to start slow work.
 
     The zoom and the marks belong to `place`, or without one to the exam with its name and details.
-    While `blind`, the model is neither loaded nor run; `loading` then keeps the room for its scores.
-    `on_change(calipers, pins, removed)` gets the whole lists and what this tab took out of each,
-    perhaps more than once; pass back what was stored.
-    `notes` are shown above the scores.
+    While `blind`, nothing is analysed and no model is loaded; `loading` then keeps the room for the scores.
+    `on_edit` is to store `edit.apply(stored)`, and the page to pass that back as `marks`.
+    The `others` can be laid over the median beats, and the `notes` are shown above the measurements.
     """
     state = st.session_state.setdefault(f"{key}:viewer", {})
     content = fingerprint(exam)
-    exam_id, case = place or content, None if blind else case_of(exam, model)
-    subject = exam_id, content, case and case.model
-    if state.get("subject") != subject:
-        state.update(subject=subject, station=Station(exam.first_window(), case), shown=False, command=None)
-
+    exam_id = place or content
+    models = () if blind else tuple(filter(None, [model or current_model(), second_model]))
+    if state.get("subject") != (subject := (exam_id, content, models)):
+        state.update(subject=subject, opened=OpenExam(exam, models), shown=False, command=None)
+    opened: OpenExam = state["opened"]
+    opened.others = others
     outbox, marks = Outbox(f"viewer {exam_id}"), marks or Marks(tuple(calipers), tuple(pins))
 
     def take(step: Step) -> None:
@@ -106,19 +107,22 @@ def viewer(
             on_edit(edit)
         elif on_change:
             state["marks"] = now = edit.apply(state["marks"])
-            removed = {"calipers": [], "pins": []} | {edit.kind: [edit.before] if edit.before else []}
+            removed: dict = {"calipers": [], "pins": []} | {edit.kind: [edit.before] if edit.before else []}
             on_change(list(now.calipers), list(now.pins), removed)
 
     state["marks"] = marks
     data = {
         "key": key,
         "url": base_url(),
-        "token": state["station"].token,
+        "token": opened.token,
         "exam": exam_id,
         "blind": blind,
         "loading": loading,
         "reserve_px": reserve_px,
         "report": report,
+        "study_code": exam.study_code if report and models else None,
+        "models": " ".join(model.sha256 for model in models),
+        "has_others": bool(models and len(others)),
         "notes": list(notes),
         "marks": asdict(marks),
         "outbox": outbox.reply(),
@@ -133,18 +137,26 @@ def viewer(
         on_shown_change=lambda: None,
         on_inspect_change=lambda: None,
     )
-    state["shown"] |= told.get("shown") == state["station"].token
+    state["shown"] |= told.get("shown") == opened.token
     wanted = told.get("inspect")
-    if case and wanted and wanted["exam"] == exam_id and wanted != state.get("inspected"):
+    if models and wanted and wanted["exam"] == exam_id and wanted != state.get("inspected"):
         from dashboard.viewer.inspector import inspect_beat  # it imports torch
 
         state["inspected"] = wanted
+        graphs = [case for case in opened.cases(wanted["corrections"]) if case.has_graph]
+        case = graphs[min(wanted["model"], len(graphs) - 1)]
         inspect_beat(case, probes.Probe(**wanted["probe"]), wanted["lead"], wanted["beat"], wanted["label"])
     return bool(state["shown"])
 
 
-def show(probe: probes.Probe | None = None, attribution: str | None = None, key: str = "exam") -> None:
-    """From a widget's callback: put a probe, or a label's attribution, on the sheet and scroll to it."""
-    command = {"id": uuid4().hex, "probe": probe and probe.to_dict(), "attribution": attribution}
+def show(
+    probe: probes.Probe | None = None, attribution: str | None = None, key: str = "exam", model: int = 0
+) -> None:
+    """From a widget's callback: put a probe, or a label's attribution, on the sheet and scroll to it.
+
+    `model` is 1 for a label of the second model.
+    """
+    explained = attribution and {"model": model, "label": attribution}
+    command = {"id": uuid4().hex, "probe": probe and probe.to_dict(), "explained": explained}
     st.session_state.setdefault(f"{key}:viewer", {})["command"] = command
     st.rerun()  # the widget may belong to a fragment that does not hold the viewer

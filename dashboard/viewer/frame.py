@@ -4,21 +4,19 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dashboard.viewer.readout import facts, readout
-from dashboard.viewer.station import Station
+from dashboard.viewer.open_exam import OpenExam
 from lynx import sheet
-from lynx.errors import InfeasibleProbe
 from lynx.exam import LEADS, Exam
-from lynx.probes.probe import REGIONS, Probe
+from lynx.probes.probe import INTACT, Probe
 from lynx.waves.filter import FS
 
 if TYPE_CHECKING:
-    from lynx.case import Case, View
+    from lynx.case import Case
 
 # In a low window the sheet shrinks before its rows crowd; in a tall one they spread only so far.
 HEIGHT_RANGE_MM = {"3x4": (105, 185), "6x2": (130, 215), "12x1": (200, 310)}
@@ -26,94 +24,83 @@ HEIGHT_RANGE_MM = {"3x4": (105, 185), "6x2": (130, 215), "12x1": (200, 310)}
 Frame = dict[str, Any]
 
 
-def sheet_frame(
-    station: Station,
-    settings: sheet.Settings,
-    probe: Probe,
-    *,
-    page: int = 0,
-    aspect: float = 2.0,
-    nodes: bool = False,
-    pins: Sequence[dict[str, Any]] = (),
-) -> bytes:
-    """`aspect` is the canvas's width over its height, and `nodes` whether the graph is wanted."""
-    exam, case = station.exam, station.case
-    frame: Frame = {"calibrated": exam.calibrated, "synthetic": exam.synthetic, "filter_fixed": False}
+@dataclass(frozen=True)
+class Wanted:
+    """What the reader has chosen."""
+
+    settings: sheet.Settings = field(default_factory=sheet.Settings)
+    probe: Probe = INTACT
+    page: int = 0
+    sought: Frame | None = None  # a caliper, for whose sake the settings and the page may change
+    aspect: float = 2.0  # the canvas's width over its height
+    graph: bool = False
+    explained: int | None = None  # the model whose attribution is shown
+    pins: Sequence[Frame] = ()
+    corrections: Frame = field(default_factory=dict)
+    medians: bool = False
+    other: int | None = None  # the place in `OpenExam.others` of an exam to compare with
+
+
+def sheet_frame(opened: OpenExam, wanted: Wanted) -> bytes:
+    exam = opened.exam.first_window()
+    frame: Frame = {"calibrated": exam.calibrated, "synthetic": exam.synthetic, "facts": _facts(exam)}
+    frame |= {"cautions": exam.notes, "shortest_cycle_s": sheet.SHORTEST_CYCLE_S}
     frame |= {"lead_notes": [None] * len(LEADS), "dropped": [], "deleted": []}
-    frame |= {"facts": facts(exam), "cautions": exam.notes, "shortest_cycle_s": sheet.SHORTEST_CYCLE_S}
-    simulated_s = None
-    if case is not None:
-        try:
-            view = case.view(probe)
-        except InfeasibleProbe as error:
-            view = case.view()
-            frame["infeasible"] = f"Not possible: {error} The trace shown is the recording."
-        frame |= readout(case, view, withhold_scores="infeasible" in frame)
-        frame["pins"] = [(pin, Probe(**pin).describe()) for pin in pins]
-        frame |= _model_layers(case, view, nodes)
-        simulated_s = None if view.probe.is_empty else view.strip.duration_s
+    if opened.models:
+        from dashboard.viewer.analysis import analysis  # the first trace must not wait for its imports
+
+        frame |= analysis(opened, wanted)
+    settings = wanted.settings
+    frame["filter_fixed"] = "trace" in frame
     if frame["filter_fixed"]:
         settings = replace(settings, display_filter=sheet.MODEL_FILTER)
     else:
         frame["trace"], frame["fs"] = sheet.displayed(exam, settings.display_filter)
-    frame["sheet"] = _paper(exam, settings, page, aspect, simulated_s)
+    frame["sheet"] = _paper(exam, frame, replace(wanted, settings=settings))
     return pack(frame)
 
 
 def attribution_frame(case: Case, probe: Probe, label: str) -> bytes:
-    """One share for each node of the probe's graph, from -1 to 1."""
-    found = case.attribution(label, probe=probe)
-    shares = found.values / (np.abs(found.values).max() or 1)
-    note = f"{found.unexplained_share:.0%} not explained by nodes; error {found.completeness_error:.0%}"
-    return pack({"shares": shares, "note": note, "caption": found.caption})
+    """A share from -1 to 1 for each node of the probe's graph or, without a graph, for each sample."""
+    if case.has_graph:
+        found = case.attribution(label, probe=probe)
+        note = f"{found.unexplained_share:.0%} not explained by nodes; error {found.completeness_error:.0%}"
+        shares = found.values / (np.abs(found.values).max() or 1)
+        return pack({"shares": shares, "note": note, "caption": found.caption})
+    mapped = case.wave_map(probe)
+    logits = mapped.on_samples(label)
+    largest = np.abs(logits).max()
+    note = f"up to {largest:.2f} logits when a wave is made normal"
+    return pack({"map": logits / (largest or 1), "map_fs": FS, "note": note, "caption": mapped.caption})
 
 
-def _paper(
-    exam: Exam, settings: sheet.Settings, page: int, aspect: float, simulated_s: float | None
-) -> Frame:
-    height_mm = float(np.clip(sheet.WIDTH_MM / aspect, *HEIGHT_RANGE_MM[settings.layout]))
-    paper = sheet.lay_out(exam, settings, height_mm=height_mm, page=page, simulated_s=simulated_s)
+def _facts(exam: Exam) -> str:
+    age = None if exam.age_years is None else f"{int(exam.age_years)} years"
+    sex = {"F": "female", "M": "male"}.get(exam.sex or "")
+    return " · ".join(fact for fact in (age, sex, f"{exam.fs:g} Hz", exam.window) if fact)
+
+
+def _paper(exam: Exam, frame: Frame, wanted: Wanted) -> Frame:
+    settings, page, simulated_s = wanted.settings, wanted.page, frame.get("simulated_s")
+    if wanted.sought:
+        settings, page = sheet.caliper_page(wanted.sought, exam, settings, simulated_s)
+
+    def leaving(spare_mm: float) -> sheet.Sheet:
+        height_mm = np.clip(sheet.WIDTH_MM / wanted.aspect - spare_mm, *HEIGHT_RANGE_MM[settings.layout])
+        return sheet.lay_out(exam, settings, height_mm=float(height_mm), page=page, simulated_s=simulated_s)
+
+    # Going by the recording keeps the sheet still while a slider moves.
+    recorded, paper = frame["original" if "original" in frame else "trace"], leaving(0)
+    if spare_mm := sum(paper.overhang_mm(recorded)):
+        paper = leaving(spare_mm)
+    marked = sheet.rhythm_row(paper)
     return vars(paper) | {
         "settings": asdict(settings),
-        "panels": [vars(panel) | {"name": LEADS[panel.lead]} for panel in paper.panels],
+        "overhang_mm": paper.overhang_mm(recorded),
+        "panels": [vars(it) | {"name": LEADS[it.lead], "marked": it in marked} for it in paper.panels],
         "pulses": [pulse.tolist() for pulse in paper.pulses],
         "ticks": [tick.tolist() for tick in paper.ticks],
     }
-
-
-def _model_layers(case: Case, view: View, nodes: bool) -> Frame:
-    """What is drawn on the trace. An exam that cannot be scored gets no waves and no graph."""
-    probe, strip, graph = view.probe, view.strip, view.graph
-    usable = np.isin(range(len(LEADS)), case.graph().lead)
-    if case.refusal:
-        return {"usable": usable.tolist(), "lead_notes": [case.quality.leads.get(lead) for lead in LEADS]}
-    dropped = [k for k, lead in enumerate(LEADS) if probe.leads is not None and lead not in probe.leads]
-    notes = [None if k not in dropped else "dropped" for k in range(len(LEADS))]
-    for k in np.flatnonzero(~usable):
-        notes[k] = f"{case.quality.leads.get(LEADS[k], 'unusable')}, not scored"
-    layers: Frame = {
-        "usable": usable.tolist(),
-        "lead_notes": notes,
-        "dropped": dropped,
-        "deleted": sorted(probe.delete),
-        "regions": REGIONS,
-        "spans": np.stack([view.spans[region] for region in REGIONS]) / FS,
-        "bounds_s": (strip.bounds / FS).tolist(),
-    }
-    if nodes or not probe.is_empty:
-        recorded = sheet.blank_unrecorded(case.strip.mv, case.exam)
-        edited = {"trace": strip.mv, "original": recorded} if strip is not case.strip else {"trace": recorded}
-        layers |= edited | {"fs": FS, "filter_fixed": True}
-    if nodes:
-        lead_nodes = graph.node_start[np.searchsorted(graph.lead, range(len(LEADS) + 1))]
-        layers |= {
-            "node_s": graph.sample / FS,
-            "node_mv": graph.amplitude * strip.scale_mv,
-            "edges": graph.edges,
-            "lead_nodes": lead_nodes.tolist(),
-            "lead_edges": np.searchsorted(graph.edges[0], lead_nodes).tolist(),
-        }
-    return layers
 
 
 def pack(frame: Frame) -> bytes:

@@ -10,7 +10,7 @@ from dashboard import pacing
 from lynx.audit import words
 from lynx.case import Case, View
 from lynx.exam import LEADS
-from lynx.labels import LABELS
+from lynx.graph.edges import Graph
 from lynx.probes.probe import REGIONS, Probe
 from lynx.probes.spans import node_regions
 from lynx.waves.filter import FS
@@ -23,33 +23,36 @@ AGAINST = {"color": "#0072b2", "symbol": "circle-open", "line": {"width": 2}}
 
 
 @st.dialog("Beat inspector", width="large")
-def inspect_beat(case: Case, probe: Probe, lead: str, beat: int, label: str | None) -> None:
-    view = case.view(probe)
-    leads = [LEADS[k] for k in np.unique(view.graph.lead) if probe.leads is None or LEADS[k] in probe.leads]
+def inspect_beat(case: Case, probe: Probe, lead: str, beat: int, label: str) -> None:
+    view, graph = case.view(probe), case.graph(probe)
+    leads = [LEADS[k] for k in np.unique(graph.lead) if probe.leads is None or LEADS[k] in probe.leads]
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        lead = st.selectbox("Lead", leads, leads.index(lead), width=110)
+        lead = st.selectbox("Lead", leads, leads.index(lead) if lead in leads else 0, width=110)
         beat = st.number_input("Beat", 1, len(view.strip.r), beat + 1, width=140) - 1
-        names = words.SHORT_NAMES.__getitem__
-        label = st.selectbox("Attribution for", LABELS, LABELS.index(label or LABELS[0]), names, width=280)
+        names = {key: label.short for key, label in case.labels.items()}
+        first = case.labels.index(label) if label in names else 0
+        label = st.selectbox("Attribution for", list(names), first, names.__getitem__, width=280)
         if not probe.is_empty:
             st.badge(f"SIMULATED: {probe.describe()}", color="violet")
     chart, note = st.empty(), st.empty()
     # The graph shows at once, and the attribution joins it when it is ready.
-    chart.plotly_chart(figure(view, lead, beat, case.exam.calibrated), config={"displaylogo": False})
+    chart.plotly_chart(figure(view, graph, lead, beat, case.exam.calibrated), config={"displaylogo": False})
     note.caption("Computing the attribution…")
     with pacing.auditing():
         found = case.attribution(label, probe=probe)
     chart.plotly_chart(
-        figure(view, lead, beat, case.exam.calibrated, found.values), config={"displaylogo": False}
+        figure(view, graph, lead, beat, case.exam.calibrated, found.values), config={"displaylogo": False}
     )
     note.caption(
         f"0.5-40 Hz signal. A node's area is its attribution, scaled within this beat. {found.caption}"
     )
 
 
-def figure(view: View, lead: str, beat: int, calibrated: bool, values: np.ndarray | None = None) -> go.Figure:
+def figure(
+    view: View, graph: Graph, lead: str, beat: int, calibrated: bool, values: np.ndarray | None = None
+) -> go.Figure:
     """Time runs from the beat's QRS peak; `values` has one attribution for each node of the whole graph."""
-    strip, graph, row, peak = view.strip, view.graph, LEADS.index(lead), view.strip.r[beat]
+    strip, row, peak = view.strip, LEADS.index(lead), view.strip.r[beat]
     own = np.flatnonzero(graph.lead == row)
     unit = own[np.abs(graph.units["r"][own] - peak).argmin()]  # some models find beats lead by lead
     spans = {region: view.spans[region][row, beat] for region in REGIONS}
@@ -61,7 +64,7 @@ def figure(view: View, lead: str, beat: int, calibrated: bool, values: np.ndarra
     plot.add_scatter(
         x=(samples - peak) * MS, y=strip.mv[row, samples], line=line, name=lead, hoverinfo="skip"
     )
-    _add_graph(plot, view, unit, peak, values)
+    _add_graph(plot, view, graph, unit, peak, values)
     for region, (start, end) in spans.items():
         if start < end:
             _add_region(plot, region, (start - peak) * MS, (end - peak) * MS, region in view.probe.delete)
@@ -86,8 +89,9 @@ def _paper(mv: np.ndarray, unit: str) -> go.Figure:
     )
 
 
-def _add_graph(plot: go.Figure, view: View, unit: int, peak: int, values: np.ndarray | None) -> None:
-    graph = view.graph
+def _add_graph(
+    plot: go.Figure, view: View, graph: Graph, unit: int, peak: int, values: np.ndarray | None
+) -> None:
     first, stop = graph.node_start[unit : unit + 2]
     ms, mv = (graph.sample[first:stop] - peak) * MS, graph.amplitude[first:stop] * view.strip.scale_mv
     edges = graph.edges[:, (graph.edges[0] >= first) & (graph.edges[0] < stop)] - first

@@ -1,103 +1,104 @@
-"""The words and numbers beside the sheet, ready to show: the browser formats nothing."""
+"""The alerts and measurements beside the sheet, ready to show: the browser formats nothing."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Sequence
+from typing import Any
 
-from lynx.audit import words
-from lynx.audit.criteria import FLAG_NAMES, criterion, quick_flags
-from lynx.audit.words import LABEL_NAMES
-from lynx.exam import Exam
-from lynx.labels import LABELS
+from lynx.case import Case, View
 from lynx.probes.probe import RANGES
-from lynx.text import MEASUREMENTS, withheld
+from lynx.text import MEASUREMENTS, Quantity, listing, withheld
+from lynx.waves.alerts import Alert
+from lynx.waves.measurements import Measurements
+from lynx.waves.tracing import Tracing
 
-if TYPE_CHECKING:
-    from lynx.case import Case, View
-    from lynx.model.ensemble import Scores
-    from lynx.waves.measurements import Measurements
+Json = dict[str, Any]
 
-# By measurement: (what it is, format)
+# By measurement, in two rows of five: (what it is, format)
 SHOWN = {
-    "heart_rate_bpm": ("60 over the mean RR interval", ".0f"),
+    "heart_rate_bpm": ("The ventricular rate", ".0f"),
+    "atrial_rate_bpm": ("The rate of the P waves or flutter waves", ".0f"),
     "pr_ms": ("Earliest P onset to earliest QRS onset", ".0f"),
     "qrs_ms": ("Earliest onset to latest offset across the leads", ".0f"),
-    "qrs_axis_deg": ("Frontal QRS axis", "z.0f"),
+    "rr_cv": ("Standard deviation over mean of the RR intervals", ".0%"),
     "qt_ms": ("Earliest QRS onset to latest T offset", ".0f"),
     "qtc_bazett_ms": ("The cart's QTc may use another formula", ".0f"),
     "qtc_fridericia_ms": ("QT corrected by Fridericia's formula", ".0f"),
-    "rr_cv": ("Standard deviation over mean of the RR intervals", ".0%"),
+    "p_axis_deg": ("Frontal P axis", "z.0f"),
+    "qrs_axis_deg": ("Frontal QRS axis", "z.0f"),
 }
+# Fields of `Rhythm`, which is found for the recording only.
+ATRIAL = {"atrial_rate_bpm": Quantity("Atrial rate", "/min"), "p_axis_deg": Quantity("P axis", "°")}
 # The probe's field: (the measurement that it starts from, lowest, highest, unit)
 SLIDERS = {
     "heart_rate": ("heart_rate_bpm", 30, 180, "/min"),
     "pr_ms": ("pr_ms", 80, 360, " ms"),
     "qrs_ms": ("qrs_ms", 60, 220, " ms"),
 }
-# By whether the label is called on the recording, and on the trace that is shown.
-VERDICTS = {(True, True): "CALLED", (False, True): "NOW CALLED", (True, False): "WITHDRAWN"}
 
 
-def readout(case: Case, view: View, withhold_scores: bool = False) -> dict[str, Any]:
-    """`withhold_scores` is for a probe that could not be made: no score then stands in its place."""
-    exam, simulated = case.exam, not view.probe.is_empty
-    shown = {
-        "name": exam.name,
-        "cautions": case.cautions,
-        "refusal": case.refusal,
-        "probe": view.probe.to_dict(),
-        "simulated": view.probe.describe() if simulated else None,
-        "compared": simulated or withhold_scores,
-        "sliders": _sliders(case.measurements),
-        "model": f"Model {case.model.name}\nSHA-256 {case.model.sha256}",
-    }
-    if view.scores is None:
-        nothing: dict[str, list] = {name: [] for name in ("measurements", "withheld", "scores", "logits")}
-        return shown | nothing
-    scores = None if withhold_scores else view.scores
-    intact = case.score() if shown["compared"] else None
-    return shown | {
-        "measurements": [_measurement(field, case, view) for field in SHOWN],
-        "withheld": withheld(view.measurements.withheld),
-        "scores": list(_scores(scores, intact, view.measurements)),
-        "summary": words.summary([]) if scores and not scores.calls else "",
-        "logits": [] if scores is None else _logits(scores),
-        "leading": None if scores is None else max(LABELS, key=scores.logits.__getitem__),
-    }
-
-
-def facts(exam: Exam) -> str:
-    age = None if exam.age_years is None else f"{int(exam.age_years)} years"
-    sex = {"F": "female", "M": "male"}.get(exam.sex or "")
-    return " · ".join(fact for fact in (age, sex, f"{exam.fs:g} Hz", exam.window) if fact)
-
-
-def _measurement(field: str, case: Case, view: View) -> dict[str, Any]:
-    name, unit, cart_field = MEASUREMENTS[field]
-    title, style = SHOWN[field]
-
-    def text(source: object, name: str) -> str | None:
-        value = getattr(source, name, None)
-        return None if value is None else format(value, style)
-
-    now, recorded = text(view.measurements, field), text(case.measurements, field)
-    cart = text(case.exam.cart, cart_field)
-    if now != recorded:
-        beside = f"was {recorded or '–'}"
-    else:
-        beside = f"cart {cart}" if cart and view.strip is case.strip else ""
+def readout(case: Case, view: View, uncorrected: Tracing, other: Case | None) -> Json:
+    corrections = case.tracing.corrections
     return {
-        "name": name,
-        "title": view.measurements.withheld.get(field, title),
-        "value": now,
-        "unit": unit,
-        "beside": beside,
-        "changed": now != recorded,
+        "name": case.exam.name,
+        "statements": case.exam.cart_statements,
+        "refusal": case.refusal,
+        "sliders": _sliders(case.measurements),
+        "measurements": [] if case.refusal else list(_tiles(case, view, uncorrected, other)),
+        "withheld": [] if case.refusal else withheld(view.measurements.withheld),
+        "corrected": f"✎ Corrected by the reader: {'; '.join(corrections.describe())}."
+        if corrections
+        else "",
     }
 
 
-def _sliders(measured: Measurements) -> dict[str, dict[str, Any]]:
+def alert_line(alert: Alert, cases: Sequence[Case], whose: str = "") -> Json:
+    """With the calls on the recording that it withholds."""
+    names = {
+        case.labels[label].in_sentence: None
+        for case in cases
+        for label in (() if case.refusal else case.score().withheld)
+        if alert.rules_out(label)
+    }
+    effect = f"Withheld: {listing(names)}." if names else ""
+    return {"code": alert.code, "text": whose + alert.text, "urgent": alert.urgent, "effect": effect}
+
+
+def _texts(tracing: Tracing, simulated: View | None = None) -> dict[str, str | None]:
+    values = vars(simulated.measurements if simulated else tracing.measurements)
+    if not simulated:
+        values = values | {field: getattr(tracing.rhythm, field) for field in ATRIAL}
+    return {
+        field: None if values.get(field) is None else format(values[field], style)
+        for field, (_, style) in SHOWN.items()
+    }
+
+
+def _tiles(case: Case, view: View, uncorrected: Tracing, other: Case | None) -> Iterator[Json]:
+    simulated = view.probe.changes_signal
+    recorded, automatic = _texts(case.tracing), _texts(uncorrected)
+    shown = _texts(case.tracing, view) if simulated else recorded
+    theirs = {} if other is None or other.refusal else _texts(other.tracing)
+    for field, (title, style) in SHOWN.items():
+        name, unit, cart_field = (MEASUREMENTS | ATRIAL)[field]
+        cart = None if simulated else getattr(case.exam.cart, cart_field, None)
+        if shown[field] != recorded[field]:
+            state, beside = "changed", f"was {recorded[field] or '–'}"
+        elif shown[field] != automatic[field]:
+            state, beside = "corrected", f"auto {automatic[field] or '–'}"
+        else:
+            state, beside = "", "" if cart is None else f"cart {cart:{style}}"
+        yield {
+            "name": name,
+            "title": view.measurements.withheld.get(field, title),
+            "value": shown[field],
+            "unit": unit,
+            "state": state,
+            "beside": [beside, *([f"other {theirs.get(field) or '–'}"] if other else [])],
+        }
+
+
+def _sliders(measured: Measurements) -> dict[str, Json]:
     sliders = {"rr_variation": {"min": 0, "max": 2, "step": 0.05, "recorded": 1, "unit": "×"}}
     for name, (field, low, high, unit) in SLIDERS.items():
         value = getattr(measured, field)
@@ -106,42 +107,3 @@ def _sliders(measured: Measurements) -> dict[str, dict[str, Any]]:
         sliders[name] = {"min": low, "max": high, "step": 1, "unit": unit}
         sliders[name] |= {"recorded": value and round(value), "withheld": measured.withheld.get(field)}
     return sliders
-
-
-def _scores(scores: Scores | None, intact: Scores | None, measured: Measurements) -> Iterator[dict[str, Any]]:
-    """`intact` is given when there is a probe to compare it with."""
-    flags = quick_flags(scores, measured) if scores else ()
-    for label, name in LABEL_NAMES.items():
-        was = intact.probabilities[label] if intact else None
-        row = {
-            "label": label,
-            "name": name,
-            "intact": was,
-            "was": None if was is None else words.percent(was),
-        }
-        if scores is None:
-            yield row | {"probability": None, "now": "no score", "remarks": []}
-            continue
-        called, test = label in scores.calls, criterion(label, measured)
-        remarks = [FLAG_NAMES[flag.kind] for flag in flags if label in flag.labels]
-        yield row | {
-            "probability": scores.probabilities[label],
-            "now": words.percent(scores.probabilities[label]),
-            "called": called,
-            "verdict": VERDICTS.get((label in (intact or scores).calls, called), ""),
-            "criterion": test.text,
-            # Why a measurement is withheld already stands under the measurements.
-            "remarks": [
-                *dict.fromkeys(remarks),
-                *([test.note] if test.note and test.met is not None else []),
-            ],
-        }
-
-
-def _logits(scores: Scores) -> list[list[str]]:
-    seeds = [f"Seed {number}" for number in range(1, len(scores.seed_logits) + 1)]
-    rows = [["", "Probability", "Mean logit", *seeds]]
-    for label, own in zip(LABELS, scores.seed_logits.T, strict=True):
-        logits = (f"{logit:+.2f}" for logit in (scores.logits[label], *own))
-        rows.append([words.SHORT_NAMES[label], f"{scores.probabilities[label]:.4f}", *logits])
-    return rows

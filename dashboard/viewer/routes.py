@@ -2,35 +2,36 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Awaitable, Callable
 from concurrent.futures import CancelledError
+from itertools import islice
 from typing import Any
 from urllib.parse import quote
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from dashboard import pacing
-from dashboard.viewer.frame import attribution_frame, pack, sheet_frame
+from dashboard.viewer.frame import Wanted, attribution_frame, pack, sheet_frame
+from dashboard.viewer.open_exam import OpenExam, find
 from dashboard.viewer.scripts import STATIC, base_url
-from dashboard.viewer.station import Station, find
 from lynx.errors import LynxError
 from lynx.probes.probe import Probe
 from lynx.sheet import Settings
 
 MAX_REQUEST_BYTES = 1_000_000
+MOST_OFFERED = 100
 # Compressing a frame would take longer than computing it.
 HEADERS = {"Content-Encoding": "identity", "Cache-Control": "no-store"}
 
-Handler = Callable[[Station, dict[str, Any]], Response]
+Handler = Callable[[OpenExam, dict[str, Any]], Response]
 
 
 def routes() -> list[BaseRoute]:
-    handlers = {"frame": _frame, "attribution": _attribution, "report": _report}
+    handlers = {"frame": _frame, "attribution": _attribution, "others": _others, "report": _report}
     posts = [Route(f"/{name}", _endpoint(handler), methods=["POST"]) for name, handler in handlers.items()]
     return [Mount(base_url(), routes=[*posts, Mount("/static", StaticFiles(directory=STATIC))])]
 
@@ -52,49 +53,46 @@ def _endpoint(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
     return endpoint
 
 
-def _frame(station: Station, asked: dict[str, Any]) -> Response:
+def _frame(opened: OpenExam, asked: dict[str, Any]) -> Response:
     pacing.note_step()
-    station.probe = asked["probe"]
-    frame = sheet_frame(
-        station,
-        Settings(**asked["settings"]),
-        Probe(**asked["probe"]),
-        page=asked["page"],
-        aspect=asked["aspect"],
-        nodes=asked["nodes"],
-        pins=asked["pins"],
-    )
+    opened.probe = asked["probe"]
+    asked.update(settings=Settings(**asked["settings"]), probe=Probe(**asked["probe"]))
+    frame = sheet_frame(opened, Wanted(**asked))
     pacing.note_step()  # the rest is counted from the end of a slow step too
     return Response(frame, headers=HEADERS)
 
 
-def _attribution(station: Station, asked: dict[str, Any]) -> Response:
-    on_sheet = station.probe
+def _attribution(opened: OpenExam, asked: dict[str, Any]) -> Response:
+    on_sheet = opened.probe
 
     def check() -> None:
-        if station.probe != on_sheet:
+        if opened.probe != on_sheet:
             raise CancelledError
 
+    case = opened.cases(asked["corrections"])[asked["model"]]
     try:
         with pacing.auditing(check):
-            frame = attribution_frame(station.revealed(), Probe(**asked["probe"]), asked["label"])
+            frame = attribution_frame(case, Probe(**asked["probe"]), asked["label"])
     except CancelledError:
         frame = pack({"dropped": True})
     return Response(frame, headers=HEADERS)
 
 
+def _others(opened: OpenExam, asked: dict[str, Any]) -> Response:
+    text, others = asked["text"].strip().casefold(), opened.others if opened.models else ()
+    matching = ({"index": k, "name": it.name} for k, it in enumerate(others) if text in it.name.casefold())
+    exams = list(islice(matching, MOST_OFFERED + 1))
+    note = "There are more. Type a part of the name." if exams[MOST_OFFERED:] else ""
+    answer = {"exams": exams[:MOST_OFFERED], "note": note if exams else "No open exam has that in its name."}
+    return JSONResponse(answer, headers=HEADERS)
+
+
 @pacing.auditing()
-def _report(station: Station, asked: dict[str, Any]) -> Response:
+def _report(opened: OpenExam, asked: dict[str, Any]) -> Response:
     from lynx import report  # ReportLab is slow to import
 
-    case, kind = station.revealed(), "json" if asked.pop("kind") == "json" else "pdf"
-    order = json.dumps(asked, sort_keys=True)
-    if not station.report or station.report[0] != order:
-        settings = Settings(**asked["settings"])
-        made = report.build(
-            case, pins=asked["pins"], calipers=asked["calipers"], paper=asked["paper"], settings=settings
-        )
-        station.report = order, made
-    name = quote(f"{report.file_stem(case.exam.name)}.{kind}")
-    content = getattr(station.report[1], kind)
-    return Response(content, headers={**HEADERS, "X-File-Name": name}, media_type=f"application/{kind}")
+    case, *second = opened.cases(asked.pop("corrections"))
+    asked.update(settings=Settings(**asked["settings"]), study_code=asked["study_code"].strip() or None)
+    made = report.build(case, second=second[0] if second else None, **asked)
+    headers = {**HEADERS, "X-File-Name": quote(f"{made.stem}.pdf")}
+    return Response(made.pdf, headers=headers, media_type="application/pdf")

@@ -1,7 +1,6 @@
 """The sheet and its controls, as a reader works them."""
 
 import re
-import shutil
 
 import numpy as np
 import pytest
@@ -9,10 +8,11 @@ from playwright.sync_api import expect
 
 from lynx import Exam, Probe, analyze
 from lynx.model.checkpoint import SHIPPED
-from lynx.report.words import caliper_reading
-from lynx.simulator import teaching_cases
+from lynx.sheet import caliper_reading
+from lynx.simulator import simulate, teaching_cases
 from tests.browser.driving import (
     PATIENCE_S,
+    calls,
     choose_exam,
     drag_slider,
     idle,
@@ -21,7 +21,10 @@ from tests.browser.driving import (
     scores,
     settled,
     upload,
+    use_model,
 )
+from tests.browser.layout import assert_fits
+from tests.model.made_up import write_model
 
 # The distance between the heavy grid lines, across and down, as the canvas has them.
 GRID_PITCH = """canvas => {
@@ -42,7 +45,7 @@ GRID_PITCH = """canvas => {
 
 # Whether the viewer has taken the window's new height, and has painted its canvas at that size.
 FILLED = """([root, height]) => {
-  const canvas = root.querySelector("canvas"), { bottom } = root.getBoundingClientRect();
+  const canvas = root.querySelector("#sheet"), { bottom } = root.getBoundingClientRect();
   return Math.abs(height - 8 - bottom) < 2 && Math.abs(canvas.height - canvas.clientHeight) < 2;
 }"""
 
@@ -53,9 +56,21 @@ def button(page, name):
 
 def pixels_per_mm(page):
     settled(page)
-    across, down = page.locator(".stage canvas").evaluate(GRID_PITCH)
+    across, down = page.locator("#sheet").evaluate(GRID_PITCH)
     assert across == pytest.approx(down, rel=0.02)
     return across / 5
+
+
+def tile(page, name):
+    settled(page)
+    return page.locator(f"[data-measurement='{name}'] b")
+
+
+def on_strip(page, seconds):
+    """A point on the baseline of a fitted sheet's rhythm strip."""
+    box = page.locator("#sheet").bounding_box()
+    mm = pixels_per_mm(page)
+    return box["x"] + box["width"] / 2 + (10 + 25 * seconds - 130) * mm, box["y"] + 0.87 * box["height"]
 
 
 def first_of(held, page):
@@ -75,7 +90,7 @@ def drag(page, start, by):
 
 
 def test_the_sheet_fits_the_window_and_calipers_read_its_grid(viewer):
-    page, canvas = viewer, viewer.locator(".stage canvas")
+    page, canvas = viewer, viewer.locator("#sheet")
     for width, height in ((1920, 1080), (1280, 560), (1366, 768)):
         page.set_viewport_size({"width": width, "height": height})
         page.wait_for_function(FILLED, arg=[page.locator(".viewer").element_handle(), height])
@@ -117,6 +132,106 @@ def test_the_sheet_fits_the_window_and_calipers_read_its_grid(viewer):
     expect(canvas).to_have_attribute("aria-label", re.compile(re.escape(reading[0])))
 
 
+def test_calipers_give_a_rate_only_for_a_cycle_and_stay_with_their_probe_and_lead(viewer):
+    page, sheet = viewer, viewer.locator("#sheet")
+    exam = teaching_cases()["1dAVb"]
+    choose_exam(page, exam.name)
+    first, second = analyze(exam).waves["II"][2:4]
+    page.keyboard.press("c")
+    for start_s, end_s in ((first.p_onset, first.qrs_onset), (second.r, 2 * second.r - first.r)):
+        start, end = on_strip(page, start_s), on_strip(page, end_s)
+        drag(page, start, (end[0] - start[0], 0))
+    _, pr, rr = sheet.get_attribute("aria-label").split(". ")
+    assert "/min" not in pr and "/min" in rr
+
+    # The keys work after a click on a slider, and on a layout without Latin letters.
+    drag_slider(page, "heart_rate", 50, steps=2)
+    assert "Caliper" not in sheet.get_attribute("aria-label")
+    drag(page, on_strip(page, 1), (60, 0))
+    expect(button(page, "Pin")).to_have_attribute("aria-pressed", "true")
+    page.locator("#heart_rate").dispatch_event("keydown", {"key": "к", "code": "KeyR"})
+    expect(page.locator("#simulated")).to_be_hidden()
+    button(page, "12×1").click()
+    settled(page)
+    drag(
+        page,
+        (on_strip(page, 8)[0], sheet.bounding_box()["y"] + 0.53 * sheet.bounding_box()["height"]),
+        (20, 0),
+    )
+    button(page, "3×4").click()
+    marks_saved(page)
+
+    page.reload()
+    settled(page, exam.name)
+    for entry, shown in (("V1: ", "Caliper on V1"), ("simulated", "Caliper on II")):
+        button(page, "4 calipers").click()
+        page.locator("#caliper-list li", has_text=entry).get_by_role("button").first.click()
+        settled(page)
+        expect(page.get_by_label("Rhythm strip")).to_have_value("V1")
+        assert shown in sheet.get_attribute("aria-label")
+    expect(page.locator("#simulated")).to_contain_text("50 beats/min")
+
+
+def test_a_reader_corrects_a_boundary_and_a_beat_undoes_it_and_compares_two_exams(viewer):
+    page, exam, other = viewer, teaching_cases()["1dAVb"], teaching_cases()["LBBB"]
+    choose_exam(page, exam.name)
+    measured, recorded = analyze(exam).measurements, scores(page)
+    page.keyboard.press("b")
+    settled(page)
+    p_onset, qrs_onset = (
+        page.get_by_role("slider", name=name).bounding_box() for name in ("P onset", "QRS onset")
+    )
+    drag(page, (p_onset["x"] + 12, p_onset["y"] + 150), ((qrs_onset["x"] - p_onset["x"]) / 2, 0))
+    assert int(tile(page, "PR").inner_text()) == pytest.approx(measured.pr_ms / 2, abs=4)
+    expect(page.locator("[data-label='1dAVb'] .remark")).to_be_visible()
+    expect(page.locator("#corrected")).to_contain_text("P onset")
+
+    page.get_by_role("button", name="Beat 5").click()
+    page.get_by_role("button", name="Remove: not a beat").click()
+    assert int(tile(page, "Rate").inner_text()) < measured.heart_rate_bpm - 3 and scores(page) != recorded
+    page.keyboard.press("z")
+    expect(tile(page, "Rate")).to_have_text(f"{measured.heart_rate_bpm:.0f}")
+    marks_saved(page)
+    page.reload()
+    settled(page, exam.name)
+    expect(page.locator("[data-measurement=PR]")).to_have_class("corrected")
+
+    page.get_by_role("button", name="Median beats").click()
+    page.get_by_role("button", name="Compare with").click()
+    page.get_by_label("Part of the exam's name").fill("left bundle")
+    page.locator("#others").get_by_role("button", name=other.name).click()
+    expect(page.locator("[data-measurement=QRS]")).to_contain_text(
+        f"other {analyze(other).measurements.qrs_ms:.0f}"
+    )
+    expect(page.locator(".score.called")).to_have_count(2)
+    assert_fits(page, "median-beats")
+    button(page, "Remove all corrections").click()
+    expect(tile(page, "PR")).to_have_text(f"{measured.pr_ms:.0f}")
+
+
+def test_an_alert_stands_first_and_the_sheet_works_by_touch_in_a_narrow_window(new_page, tmp_path):
+    page = new_page(has_touch=True)
+    page.goto("/")
+    settled(page)
+    upload(
+        page, [save_csv(simulate(rhythm="complete_block", heart_rate_bpm=38).exam, tmp_path / "block.csv")]
+    )
+    alert = page.locator("[data-alert=av_block]")
+    assert alert.bounding_box()["y"] < page.locator(".toolbar").bounding_box()["y"]
+    assert calls(page) == []
+    assert_fits(page, "alert")
+
+    page.set_viewport_size({"width": 390, "height": 1400})
+    for slider in page.locator(".slider input").all():
+        expect(slider).to_be_in_viewport(ratio=1)
+    settled(page)
+    box, touch = page.locator("#sheet").bounding_box(), page.context.new_cdp_session(page)
+    for kind, apart in (("touchStart", 20), ("touchMove", 50), ("touchMove", 80), ("touchEnd", 0)):
+        fingers = [{"x": 195 + side * apart, "y": box["y"] + 100} for side in (-1, 1) if apart]
+        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
+    expect(button(page, "Zoom out")).to_be_enabled()
+
+
 def test_a_drag_keeps_the_zoom_drops_stale_steps_and_ends_on_its_last_position(viewer):
     page, exam = viewer, teaching_cases()["RBBB"]
     choose_exam(page, exam.name)
@@ -140,7 +255,9 @@ def test_a_drag_keeps_the_zoom_drops_stale_steps_and_ends_on_its_last_position(v
     assert [request["probe"]["heart_rate"] for request in sent] == [41, 60]
     assert pixels_per_mm(page) == pytest.approx(zoomed, rel=0.02)
 
+    button(page, "Advanced").click()
     page.get_by_label("Rate mode").select_option("preserve")
+    page.keyboard.press("Escape")
     drag_slider(page, "heart_rate", 180, steps=2)
     expect(page.locator("#problem")).to_contain_text("Not possible")
     assert set(scores(page).values()) == {None}
@@ -170,22 +287,27 @@ def test_a_drag_keeps_the_zoom_drops_stale_steps_and_ends_on_its_last_position(v
         expect(inspector).to_contain_text(part)
 
 
+def test_a_waveform_model_gets_a_map_and_a_normal_wave_and_moves_beside_a_second_model(viewer, tmp_path):
+    page, exam = viewer, teaching_cases()["LBBB"]
+    choose_exam(page, exam.name)
+    use_model(page, path := write_model(tmp_path))
+    expect(page.locator("#columns")).to_contain_text("two-labels")
+    expect(button(page, "Graph")).to_be_hidden()
+    page.locator("[data-label=LARGE]").click()
+    expect(page.locator("#attribution-note")).to_contain_text("logits")
+    assert_fits(page, "waveform-model")
+
+    use_model(page, SHIPPED, "second")
+    page.get_by_role("group", name="Make normal").get_by_role("button", name="QRS").click()
+    expected = [analyze(exam, model).score(Probe(normal={"QRS"})).probabilities for model in (path, SHIPPED)]
+    assert scores(page) == pytest.approx(expected[0] | expected[1], abs=1e-4)
+    page.locator("[data-label=LBBB]").click()
+    expect(page.locator("#attribution-note")).to_contain_text("nodes")
+    assert_fits(page, "two-models")
+
+
 def test_failures_are_said_plainly_and_leave_no_score(viewer, tmp_path):
     page = viewer
-    button(page, "Model").click()
-    (tmp_path / "broken.safetensors").write_bytes(b"not weights")
-    checkpoint = page.get_by_label("Checkpoint file")
-    checkpoint.fill(str(tmp_path / "broken.safetensors"))
-    checkpoint.press("Enter")
-    expect(page.get_by_role("dialog").get_by_test_id("stAlert")).to_contain_text("broken.safetensors")
-    idle(page)
-    checkpoint.fill(str(shutil.copy(SHIPPED, tmp_path / "ward.safetensors")))
-    checkpoint.press("Enter")
-    expect(page.get_by_role("dialog")).to_be_hidden()
-    button(page, "Logits and seeds").click()
-    expect(page.locator("#logits")).to_contain_text("Model ward")
-    page.keyboard.press("Escape")
-
     page.route("**/viewer/frame", lambda route: route.abort())
     page.locator("#heart_rate").press("ArrowLeft")
     expect(page.locator("#problem")).to_have_text("The server cannot be reached.")

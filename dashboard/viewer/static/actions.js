@@ -1,13 +1,12 @@
 // What the plain buttons and the keys do.
 
-import { post } from "./client.js";
-import { element } from "./dom.js";
 import { shortcut } from "./keys.js";
+import { reservedPx, scrollTo } from "./page.js";
 
 const ZOOM_STEP = 1.5;
 
 export function bindActions(viewer, signal) {
-  const { stage } = viewer;
+  const { stage, check } = viewer;
   const actions = {
     "zoom-in": () => stage.camera.zoomBy(ZOOM_STEP),
     "zoom-out": () => stage.camera.zoomBy(1 / ZOOM_STEP),
@@ -18,17 +17,23 @@ export function bindActions(viewer, signal) {
     earlier: () => viewer.turnPage(-1),
     later: () => viewer.turnPage(1),
     pin: () => viewer.frame?.simulated && viewer.togglePin(viewer.frame.probe),
-    audits: () => viewer.scrollTo(viewer.root.offsetHeight + viewer.data.reserve_px),
+    audits: () => scrollTo(viewer.root.offsetHeight + reservedPx(viewer.data.reserve_px)),
     reset: () => viewer.setProbe({}),
+    "open-check": () => check.toggle(),
+    "close-check": () => check.toggle(),
+    taller: () => check.stretch(),
+    compared: () => check.change({ other: null }),
+    "no-p": () => check.move("p_onset", null),
+    undo: () => check.undo(),
+    uncorrect: () => check.propose({}),
   };
   const run = (action) => {
     action();
     viewer.redraw();
   };
   for (const [id, action] of Object.entries(actions)) viewer.find(`#${id}`).onclick = () => run(action);
-  for (const button of viewer.all("[data-report]")) button.onclick = () => download(viewer, button);
 
-  const keys = {
+  const onSheet = {
     "+": actions["zoom-in"],
     "=": actions["zoom-in"],
     "-": actions["zoom-out"],
@@ -43,44 +48,19 @@ export function bindActions(viewer, signal) {
     w: () => viewer.toggleLayer("waves"),
     g: () => viewer.toggleLayer("graph"),
     i: () => viewer.toggleLayer("attribution"),
-    "?": () => viewer.find("#keys").togglePopover(),
   };
+  const onMedians = { z: actions.undo, escape: () => check.change({ picked_s: null }) };
+  const anywhere = { b: actions["open-check"], "?": () => viewer.find("#keys").togglePopover() };
   const onKey = (event) => {
     const key = shortcut(event);
-    if (!keys[key]) return;
-    run(keys[key]);
+    const action = { ...(check.state.open ? onMedians : onSheet), ...anywhere }[key];
+    if (!action) return;
+    viewer.say(null);
+    run(action);
     if (key === "escape") return;
     event.preventDefault();
     event.stopPropagation(); // Streamlit would rerun the page on R
   };
   document.addEventListener("keydown", onKey, { capture: true, signal });
-}
-
-async function download(viewer, button) {
-  const text = button.textContent;
-  const {
-    marks: { calipers, pins },
-    settings,
-    data,
-  } = viewer;
-  const request = {
-    token: data.token,
-    kind: button.dataset.report,
-    paper: viewer.find("#paper").value,
-    settings,
-    calipers,
-    pins,
-  };
-  Object.assign(button, { disabled: true, textContent: "Auditing…" });
-  try {
-    const response = await post(`${data.url}/report`, request);
-    const name = decodeURIComponent(response.headers.get("X-File-Name"));
-    const href = URL.createObjectURL(await response.blob());
-    element("a", { href, download: name }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
-  } catch (error) {
-    viewer.problem = `No report was made. ${error.message}`;
-    viewer.redraw();
-  }
-  Object.assign(button, { disabled: false, textContent: text });
+  viewer.root.addEventListener("pointerdown", () => viewer.say(null), { capture: true });
 }

@@ -4,6 +4,7 @@ import { clamp, newId } from "./dom.js";
 import { write } from "./paint.js";
 
 const REACH_PX = 7;
+const FINGER_PX = 16;
 const LEG_PX = 16;
 const WAVE_S = 0.08; // on either side of an end
 const SLIP_S = 0.04; // by which a hand may miss the same point of the next beat
@@ -72,15 +73,16 @@ export function begin(panel, [x, y], frame) {
 }
 
 /** What the pointer would take hold of: an end, or the bar that moves both. */
-export function grip(calipers, panels, [x, y]) {
+export function grip(calipers, panels, [x, y], touch = false) {
+  const reach = touch ? FINGER_PX : REACH_PX;
   for (const caliper of calipers.toReversed()) {
     const at = place(caliper, panels);
     if (!at) continue;
     const near = (part) =>
-      Math.abs(x - at[part][0]) < REACH_PX && y > at.bar + REACH_PX && y < at[part][1] + LEG_PX;
+      Math.abs(x - at[part][0]) < reach && y > at.bar + REACH_PX && y < at[part][1] + LEG_PX;
     const [left, right] = [at.start[0], at.end[0]].sort((a, b) => a - b);
     const onBar =
-      x > left - REACH_PX && x < right + REACH_PX && y > at.bar - 3 * REACH_PX && y <= at.bar + REACH_PX;
+      x > left - reach && x < right + reach && y > at.bar - 3 * REACH_PX && y <= at.bar + REACH_PX;
     const ends = ["end", "start"].filter(near);
     ends.sort((a, b) => Math.hypot(x - at[a][0], y - at[a][1]) - Math.hypot(x - at[b][0], y - at[b][1]));
     if (ends.length || onBar) return { caliper, panel: at.panel, part: ends[0] ?? "both" };
@@ -106,7 +108,7 @@ export function dragged({ caliper, panel, part }, [dx, dy], frame) {
     if (up < REACH_PX && up < across) next[`${part}_mv`] = next[`${other}_mv`];
     else if (across < REACH_PX / 2) next[`${part}_s`] = next[`${other}_s`];
   }
-  return { ...next, cycle: spansCycle(next, frame) };
+  return { ...next, cycle: spansCycle(next, frame), filter: frame.sheet.settings.display_filter };
 }
 
 export function paintCalipers(context, calipers, { panels, selected, frame, style, width }) {

@@ -1,6 +1,6 @@
 // The toolbar and the probe controls. Choices and ranges come from the server.
 
-import { choose, element, offer, press } from "./dom.js";
+import { choose, element, offer, press, refill, show } from "./dom.js";
 
 export function buildToolbar(viewer, options) {
   for (const holder of viewer.all("[data-setting]")) {
@@ -11,7 +11,8 @@ export function buildToolbar(viewer, options) {
     button.onclick = () => viewer.toggleLayer(button.dataset.layer);
   viewer.find("#cabrera").onclick = () =>
     viewer.setSetting("order", viewer.settings.order === "cabrera" ? "standard" : "cabrera");
-  offer(viewer.find("#attribution-label"), options.labels, (label) => viewer.explain(label));
+  viewer.find("#attribution-label").onchange = ({ target }) =>
+    viewer.attribution.choose(viewer.frame.explainable[target.selectedIndex]);
 }
 
 export function showToolbar(viewer) {
@@ -20,6 +21,7 @@ export function showToolbar(viewer) {
   for (const button of viewer.all("[data-layer]")) press(button, layers[button.dataset.layer]);
   press(find("#cabrera"), settings.order === "cabrera");
   if (!frame) return;
+  find("[data-layer=graph]").hidden = !frame.has_graph;
   const filter = find("[data-setting=display_filter]");
   choose(filter, frame.sheet.settings.display_filter);
   filter.disabled = frame.filter_fixed;
@@ -27,17 +29,33 @@ export function showToolbar(viewer) {
   find("[data-setting=rhythm_lead]").hidden = !frame.sheet.panels.some((panel) => panel.rhythm);
   find("#original-legend").hidden = !frame.original;
   find("#wave-legend").hidden = !(layers.waves && frame.spans);
-  find("#attribution-legend").hidden = !viewer.explained;
-  find("#attribution-label").value = viewer.explained;
-  find("#attribution-note").textContent =
-    viewer.attribution?.error ?? viewer.attribution?.note ?? "computing…";
-  find("#attribution-legend").title = viewer.attribution?.caption ?? "";
+  showAttribution(viewer);
   const { page, pages } = frame.sheet;
   find("#pager").hidden = pages < 2;
-  find("#pager span").textContent = `Page ${page + 1} of ${pages}`;
+  show(find("#pager span"), `Page ${page + 1} of ${pages}`);
   find("#earlier").disabled = page === 0;
   find("#later").disabled = page === pages - 1;
 }
+
+function showAttribution({ frame, attribution, find }) {
+  const { wanted, current } = attribution;
+  const names = frame.explainable?.map(({ text }) => text);
+  refill(find("#attribution-label"), names, (text) => new Option(text));
+  Object.assign(find("#attribution-legend"), { hidden: !wanted, title: current?.caption ?? "" });
+  if (!wanted) return;
+  const chosen = ({ model, label }) => model === wanted.model && label === wanted.label;
+  find("#attribution-label").selectedIndex = frame.explainable.findIndex(chosen);
+  find("#attribution-legend").classList.toggle("band", frame.graph_of !== wanted.model);
+  show(find("#attribution-note"), current?.error ?? current?.note ?? "computing…");
+}
+
+/** What the buttons of the regions do: as in the probe, or as the reader chose, or what suits the model. */
+function regionEdit({ probe, frame, kept, data }) {
+  const used = data.options.region_edits.map(([name]) => name).filter((name) => probe[name]?.length);
+  return used[0] ?? (kept.regionEdit?.models === data.models ? kept.regionEdit.name : frame.region_edit);
+}
+
+const editedRegions = (probe) => [...(probe.delete ?? []), ...(probe.normal ?? [])];
 
 export function buildProbes(viewer, options) {
   const { find } = viewer;
@@ -63,8 +81,13 @@ export function buildProbes(viewer, options) {
   const toggled = (list, item) =>
     list.includes(item) ? list.filter((other) => other !== item) : [...list, item];
   const named = (names) => names.map((name) => [name, name]);
+  const editRegions = (name, regions) => {
+    viewer.kept.regionEdit = { name, models: viewer.data.models };
+    viewer.edit({ delete: undefined, normal: undefined, [name]: regions.length ? regions : undefined });
+  };
+  offer(find("#region-edit"), options.region_edits, (name) => editRegions(name, editedRegions(viewer.probe)));
   offer(find("#regions"), named(options.regions), (region) =>
-    viewer.edit({ delete: toggled(viewer.probe.delete ?? [], region) }),
+    editRegions(regionEdit(viewer), toggled(editedRegions(viewer.probe), region)),
   );
   offer(find("#leads"), named(options.leads), (lead, event) => {
     viewer.edit({ leads: event.shiftKey ? [lead] : toggled(viewer.probe.leads ?? options.leads, lead) });
@@ -99,7 +122,7 @@ export function showProbes(viewer) {
       value: value ?? min,
       disabled: recorded === null,
     });
-    holder.querySelector("output").textContent = value === null ? "–" : `${value}${unit}`;
+    show(holder.querySelector("output"), value === null ? "–" : `${value}${unit}`);
     holder.classList.toggle("moved", probe[name] !== undefined);
     holder.title = withheld ?? "";
   }
@@ -110,8 +133,10 @@ export function showProbes(viewer) {
     find("#definition"),
     `${probe.regions ?? options.definitions[0][0]} ${probe.availability ?? options.availability[0][0]}`,
   );
-  for (const button of find("#regions").children)
-    press(button, probe.delete?.includes(button.value) ?? false);
+  find("#open-advanced").classList.toggle("moved", [...viewer.all("#advanced select")].some((list) => list.selectedIndex));
+  choose(find("#region-edit"), regionEdit(viewer));
+  find("#regions").ariaLabel = find("#region-edit").selectedOptions[0].text;
+  for (const button of find("#regions").children) press(button, editedRegions(probe).includes(button.value));
   for (const [lead, button] of [...find("#leads").children].entries()) {
     button.disabled = !frame.usable[lead];
     press(button, frame.usable[lead] && (probe.leads?.includes(button.value) ?? true));

@@ -6,6 +6,22 @@ export function element(tag, properties = {}, ...children) {
   return node;
 }
 
+/** Give a node its text, and hide it if there is none. */
+export function show(node, text) {
+  node.hidden = !text;
+  if (node.textContent !== (text || "")) node.textContent = text || "";
+}
+
+const filled = new WeakMap();
+
+/** One child for each item. Children whose item is as before stay, with their focus and their layout. */
+export function refill(holder, items = [], make) {
+  const [before, now] = [filled.get(holder) ?? [], items.map((item) => JSON.stringify(item))];
+  filled.set(holder, now);
+  if (before.length !== now.length) return holder.replaceChildren(...items.map(make));
+  for (const [k, item] of items.entries()) if (before[k] !== now[k]) holder.children[k].replaceWith(make(item, k));
+}
+
 export function press(button, pressed) {
   button.setAttribute("aria-pressed", pressed);
 }

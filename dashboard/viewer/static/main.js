@@ -2,22 +2,25 @@
 // A frame carries a trace together with its scores, so the two cannot be out of step.
 
 import { bindActions } from "./actions.js";
+import { Attribution } from "./attribution.js";
 import { Camera } from "./camera.js";
+import { Check } from "./check.js";
 import { Latest, post, unpack } from "./client.js";
 import { buildProbes, buildToolbar, showProbes, showToolbar } from "./controls.js";
-import { newId } from "./dom.js";
-import { Marks } from "./marks.js";
-import { fitReadout, showPins, showReadout } from "./readout.js";
+import { newId, show } from "./dom.js";
+import { Marks, sameProbe } from "./marks.js";
 import { Outbox } from "./outbox.js";
+import * as page from "./page.js";
+import { fitReadout, showMarks, showReadout } from "./readout.js";
+import { offerReport } from "./report.js";
 import { Stage } from "./stage.js";
 
 const PREFERENCES = "lynx-ecg sheet, version 1";
-const MIN_HEIGHT_PX = 420;
 const REST_MS = 250; // attribution and audits are slow, so they wait until the controls are at rest
 const RETRY_MS = 2000;
 
 const viewers = new WeakMap(); // by root element
-const keptByKey = new Map(); // the zoom and the probe outlive a remount
+const keptByKey = new Map(); // what the reader has chosen for an exam outlives a remount
 
 /** Streamlit calls this after every run that changes the component's data. */
 export default function mount({ parentElement, data: [data], setStateValue }) {
@@ -31,10 +34,12 @@ export default function mount({ parentElement, data: [data], setStateValue }) {
 
 class Viewer {
   frame = null;
-  problem = null;
+  failure = null; // of the last request for a frame
+  notice = null; // why the reader's last action did nothing
   closing = new AbortController();
   find = (selector) => this.root.querySelector(selector);
   all = (selector) => this.root.querySelectorAll(selector);
+  ask = (route, request) => post(`${this.data.url}/${route}`, { token: this.data.token, ...request });
 
   constructor(root, data) {
     Object.assign(this, { root, data });
@@ -43,14 +48,13 @@ class Viewer {
     const stored = JSON.parse(localStorage.getItem(PREFERENCES));
     this.settings = { ...data.options.defaults, ...stored?.settings };
     this.layers = { waves: true, graph: false, ...stored?.layers, attribution: false };
-    const send = (route) => (request) => post(`${data.url}/${route}`, request).then(unpack);
-    this.frames = new Latest(send("frame"), (frame, request) => this.receive(frame, request));
-    this.attributions = new Latest(send("attribution"), (answer, request) => {
-      if (answer.dropped) return this.requestAttribution(); // the probe moved on, and may be back
-      this.lastAttribution = { ...answer, request: JSON.stringify(request) };
-      this.redraw();
-    });
+    this.frames = new Latest(
+      (request) => this.ask("frame", request).then(unpack),
+      (frame, request) => this.receive(frame, request),
+    );
+    this.attribution = new Attribution(this);
     this.stage = new Stage(this);
+    this.check = new Check(this);
     buildToolbar(this, data.options);
     buildProbes(this, data.options);
     bindActions(this, this.closing.signal);
@@ -59,7 +63,7 @@ class Viewer {
     this.sizes.observe(this.stage.canvas);
     // Whatever appears or goes above the viewer changes the room that is left for it.
     this.neighbours = new ResizeObserver(() => requestAnimationFrame(() => this.fill()));
-    this.neighbours.observe(document.querySelector("[data-testid=stMainBlockContainer]"));
+    this.neighbours.observe(page.content());
   }
 
   close() {
@@ -69,63 +73,57 @@ class Viewer {
   }
 
   update(data, setState) {
-    const { kept } = this;
-    if (data.token !== this.data.token) this.frame = this.problem = this.stage.drag = null;
+    const { kept, root } = this;
+    if (data.token !== this.data.token) this.frame = this.failure = this.notice = this.stage.drag = null;
     Object.assign(this, { data, setState });
     if (data.exam !== kept.exam) {
-      Object.assign(kept, { exam: data.exam, probe: {}, page: 0, label: null });
+      Object.assign(kept, { exam: data.exam, probe: {}, page: 0, sought: null, explained: null });
+      kept.check = Check.unopened();
       kept.camera.fit();
     }
-    if (data.blind) kept.probe = {};
-    this.marks = new Marks(data.marks, Outbox.connect(this.root, data.outbox, setState));
-    this.showSaving();
+    if (data.blind) Object.assign(kept, { probe: {}, check: Check.unopened() });
+    this.marks = new Marks(data.marks, Outbox.connect(root, data.outbox, setState));
     if (data.command && data.command.id !== kept.command) this.obey(data.command);
-    this.root.classList.toggle("blind", data.blind && !data.loading);
-    this.root.classList.toggle("loading", data.loading);
-    this.root.classList.toggle("stale", !this.frame);
-    if (!this.frame) document.documentElement.dataset.drawn = "";
-    this.find("#report").hidden = !data.report;
+    root.classList.toggle("blind", data.blind && !data.loading);
+    root.classList.toggle("loading", data.loading);
+    offerReport(this);
+    this.showState();
     this.fill();
     this.request();
   }
 
-  obey({ id, probe, attribution }) {
-    Object.assign(this.kept, { command: id, probe: probe ?? {}, label: attribution ?? this.kept.label });
-    if (attribution) this.layers.attribution = true;
-    this.scrollTo(0);
+  obey({ id, probe, explained }) {
+    Object.assign(this.kept, { command: id, probe: probe ?? {}, explained: explained ?? this.kept.explained });
+    this.kept.check.open = false;
+    if (explained) this.layers.attribution = true;
+    page.scrollTo(0);
   }
 
-  scrollTo(top) {
-    document.querySelector("[data-testid=stMain]").scrollTo({ top, behavior: "smooth" });
-  }
-
-  scrolledPx() {
-    return document.querySelector("[data-testid=stMain]").scrollTop;
-  }
-
-  /** Take the rest of the window's height. */
   fill() {
-    const top = this.root.getBoundingClientRect().top + this.scrolledPx();
-    this.root.style.height = `${Math.max(MIN_HEIGHT_PX, Math.floor(innerHeight - top - this.data.reserve_px - 8))}px`;
+    page.fill(this.root, this.data.reserve_px);
   }
 
   request() {
+    const { data, settings, kept, layers, check } = this;
+    this.root.classList.toggle("checking", kept.check.open);
     const { width, height } = this.stage.canvas.getBoundingClientRect();
     if (!width || !height || this.closing.signal.aborted) return;
-    const { data, settings, kept, layers } = this;
-    const nodes = layers.graph || layers.attribution;
     kept.camera.canvas = [width, height];
     const request = {
       token: data.token,
       settings,
-      probe: kept.probe,
+      probe: kept.check.open ? {} : kept.probe,
       page: kept.page,
-      nodes,
-      pins: this.marks.pins,
+      sought: kept.sought,
       aspect: width / height,
+      graph: layers.graph,
+      explained: layers.attribution ? (this.attribution.chosen?.model ?? 0) : null,
+      pins: this.marks.pins,
+      corrections: check.corrections,
+      medians: kept.check.open,
+      other: kept.check.open ? (kept.check.other?.index ?? null) : null,
     };
-    if (JSON.stringify(request) !== this.frames.wanted || !this.frame || this.problem)
-      this.frames.ask(request);
+    if (JSON.stringify(request) !== this.frames.wanted || !this.frame || this.failure) this.frames.ask(request);
     this.showControls();
     if (this.frames.busy) this.root.dataset.state = "busy";
     else this.redraw();
@@ -133,21 +131,26 @@ class Viewer {
 
   receive(frame, request) {
     if (request.token !== this.data.token) return;
-    this.problem = frame.error ?? frame.infeasible ?? null;
-    this.failed = Boolean(frame.error);
+    this.failure = frame.error ?? null;
     clearTimeout(this.timer);
     if (frame.error) this.timer = setTimeout(() => this.request(), RETRY_MS);
     else {
       this.frame = frame;
+      if (request.sought && request.sought.id === this.kept.sought?.id) {
+        Object.assign(this.kept, { sought: null, page: frame.sheet.page });
+        this.settings = { ...frame.sheet.settings, display_filter: this.settings.display_filter };
+      }
+      this.check.receive(frame, request);
+      if ((this.attribution.wanted?.model ?? request.explained) !== request.explained) this.request();
       this.timer = setTimeout(() => this.rest(), REST_MS);
     }
-    this.redraw();
+    this.render(); // at once: waiting for an animation frame would put the picture on the screen one later
   }
 
   rest() {
     if (!this.frame || this.closing.signal.aborted) return;
     this.announce();
-    this.requestAttribution();
+    this.attribution.request();
   }
 
   /** Tell the page, once, that its slow work can start. */
@@ -159,37 +162,41 @@ class Viewer {
 
   redraw() {
     this.root.dataset.state = "busy";
-    this.pending ??= requestAnimationFrame(() => {
-      this.pending = null;
-      this.render();
-    });
+    this.pending ??= requestAnimationFrame(() => this.render());
   }
 
   render() {
-    const { frame, root } = this;
-    const problem = this.problem ?? (this.data.outbox.failure && `Not saved yet. ${this.marks.outbox.failure}`);
-    Object.assign(this.find("#problem"), { hidden: !problem, textContent: problem });
-    if (frame && frame !== this.shown) {
-      showReadout(this);
-      showPins(this);
-      fitReadout(this);
-      this.shown = frame;
-    }
-    if (frame) this.stage.draw();
+    const { frame, marks } = this;
+    cancelAnimationFrame(this.pending);
+    this.pending = null;
+    const unsaved = this.data.outbox.failure && marks.outbox.failure && `Not saved yet. ${marks.outbox.failure}`;
+    show(this.find("#problem"), this.failure ?? this.notice ?? frame?.problem ?? unsaved);
+    if (frame && frame !== this.shown) showReadout(this);
+    this.shown = frame;
+    if (frame) showMarks(this);
     this.showControls();
-    root.classList.toggle("stale", !frame);
-    document.documentElement.dataset.drawn = frame ? this.data.exam : "";
-    root.dataset.state = this.frames.busy ? "busy" : this.failed ? "failed" : "settled";
+    this.showState();
+    if (frame) {
+      fitReadout(this);
+      (this.kept.check.open ? this.check : this.stage).draw();
+    }
+    this.root.dataset.state = this.frames.busy ? "busy" : this.failure ? "failed" : "settled";
   }
 
-  /** The read form counts these marks as part of its read, and cannot see into this component. */
-  showSaving() {
-    document.documentElement.toggleAttribute("data-unsaved-marks", this.marks.outbox.steps.length > 0);
+  showState() {
+    const drawn = this.frame && this.frame === this.shown;
+    this.root.classList.toggle("stale", !drawn);
+    page.tell({ drawn: drawn ? this.data.exam : "", unsaved: this.marks.outbox.steps.length > 0 });
   }
 
   showControls() {
     showToolbar(this);
     showProbes(this);
+  }
+
+  say(notice) {
+    if (this.notice !== notice) this.redraw();
+    this.notice = notice;
   }
 
   setSetting(name, value) {
@@ -198,10 +205,10 @@ class Viewer {
   }
 
   toggleLayer(name) {
-    if (this.data.blind) return;
+    if (this.data.blind || (name === "graph" && !this.frame?.has_graph)) return;
     this.layers[name] = !this.layers[name];
     this.remember();
-    this.requestAttribution();
+    this.attribution.request();
   }
 
   remember() {
@@ -220,6 +227,7 @@ class Viewer {
 
   setProbe(probe) {
     this.kept.probe = JSON.parse(JSON.stringify(probe)); // without the parts that were set to undefined
+    this.kept.check.open = false;
     this.request();
   }
 
@@ -227,45 +235,11 @@ class Viewer {
     this.setProbe({ ...this.probe, ...change });
   }
 
-  /** The label whose attribution is switched on, if the frame has scores to explain. */
-  get explained() {
-    return this.layers.attribution && this.frame?.leading ? (this.kept.label ?? this.frame.leading) : null;
-  }
-
-  explain(label, toggles = false) {
-    this.layers.attribution = !(toggles && this.explained === label);
-    this.kept.label = label;
-    this.request();
-    this.requestAttribution();
-  }
-
-  get attributionRequest() {
-    return this.explained && { token: this.data.token, probe: this.frame.probe, label: this.explained };
-  }
-
-  /** Only ever the attribution of the very graph that is on the sheet. */
-  get attribution() {
-    const current =
-      this.frame?.node_s && this.lastAttribution?.request === JSON.stringify(this.attributionRequest);
-    return current ? this.lastAttribution : null;
-  }
-
-  requestAttribution() {
-    if (this.explained && !this.attribution?.shares && !this.frames.busy)
-      this.attributions.ask(this.attributionRequest);
-  }
-
   inspect(lead, beat) {
-    const label = this.explained ?? this.kept.label ?? this.frame.leading;
+    const { exam } = this.data;
+    const { probe, corrections } = this.frame;
     this.announce(); // any later, and the rerun that it causes would close the inspector
-    this.setState("inspect", {
-      id: newId(),
-      exam: this.data.exam,
-      probe: this.frame.probe,
-      lead,
-      beat,
-      label,
-    });
+    this.setState("inspect", { id: newId(), exam, probe, corrections, lead, beat, ...this.attribution.chosen });
   }
 
   /** Those of the trace that is shown. One that is being dragged stands in for its stored self. */
@@ -275,13 +249,24 @@ class Viewer {
     return moving ? [...others, moving] : others;
   }
 
+  /** Go to the trace, the layout and the page on which a caliper lies. */
+  seek(caliper) {
+    this.kept.sought = caliper;
+    this.kept.camera.fit();
+    this.stage.selected = caliper.id;
+    this.setProbe(caliper.probe ?? {});
+  }
+
   togglePin(probe) {
-    this.mark("pins", ...(this.marks.isPinned(probe) ? [probe, null] : [null, probe]));
+    if (!this.marks.isPinned(probe)) this.mark("pins", null, probe);
+    else if (this.marks.calipers.some((caliper) => sameProbe(caliper.probe, probe)))
+      this.say("This probe stays pinned while it has calipers. Remove them first.");
+    else this.mark("pins", probe, null);
   }
 
   mark(kind, before, after) {
     this.marks.edit(kind, before, after);
-    this.showSaving();
+    this.showState();
     this.request();
   }
 }

@@ -1,18 +1,30 @@
 // Draws a frame on the canvas, back to front. Coordinates are CSS pixels.
 
+import { clamp } from "./dom.js";
+
 const PAPER = "#fffdfc";
 const GRID = { minor: "#f9e3e1", major: "#eeb3b0" };
-const TRACE = "#10161d";
+export const TRACE = "#10161d";
 const DIMMED = "#9a9fa6";
 const EDGE = "#5a49b8";
 const NODE = "#3b2a96";
 const REACH_MM = 160; // of a wave from its baseline: 8 mV at the highest gain
 
+/** Size a canvas to its box, and cover it with blank paper. */
+export function blank(canvas, [width, height] = [canvas.clientWidth, canvas.clientHeight]) {
+  const [across, down] = [width, height].map((size) => Math.round(size * devicePixelRatio));
+  if (canvas.width !== across || canvas.height !== down) Object.assign(canvas, { width: across, height: down });
+  const context = canvas.getContext("2d", { alpha: false });
+  context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+  context.lineJoin = "round";
+  context.fillStyle = PAPER;
+  context.fillRect(0, 0, width + 1, height + 1);
+  return { context, width, height };
+}
+
 export function paint(context, { frame, panels, camera, layers, attribution, style }) {
   const [width, height] = camera.canvas;
-  context.fillStyle = PAPER;
-  context.fillRect(0, 0, width, height);
-  grid(context, camera);
+  grid(context, camera.canvas, camera.toPixels([0, 0]), camera.scale);
   const weight = Math.min(2, 0.6 + camera.scale / 7);
   const onScreen = (panel) =>
     panel.right > 0 &&
@@ -20,15 +32,17 @@ export function paint(context, { frame, panels, camera, layers, attribution, sty
     Math.abs(panel.baseline - height / 2) < height / 2 + REACH_MM * camera.scale;
   const drawn = panels.filter((panel) => !panel.missing && onScreen(panel));
   const scored = drawn.filter((panel) => !frame.lead_notes[panel.lead]);
-  context.lineJoin = "round";
 
   if (layers.waves && frame.spans) for (const panel of scored) shade(context, frame, panel, style);
+  if (attribution?.map) for (const panel of scored) paintMap(context, frame, panel, attribution, camera, style);
   if (frame.original) {
     for (const panel of drawn)
       strokeTrace(context, trace(frame.original, frame.fs, panel, width), style.original, 1);
   }
   if (layers.graph && frame.edges) for (const panel of scored) edges(context, frame, panel, camera);
   lettering(context, frame, panels, camera, style, weight); // under the trace, of which no part may be hidden
+  for (const panel of drawn.filter(({ marked }) => marked))
+    rhythmMarks(context, frame, panel, panel.baseline - clamp(0.3 * panel.row, 16, 12 * camera.scale), style);
   for (const panel of drawn) {
     const path = trace(frame.trace, frame.fs, panel, width);
     if (!scored.includes(panel))
@@ -36,16 +50,14 @@ export function paint(context, { frame, panels, camera, layers, attribution, sty
     else strokeAroundDeletions(context, path, frame, panel, weight, height);
   }
   if (layers.graph && frame.edges) for (const panel of scored) nodes(context, frame, panel, camera);
-  if (attribution) paintAttribution(context, frame, scored, attribution, camera, style);
+  if (attribution?.shares) paintAttribution(context, frame, scored, attribution.shares, camera, style);
 }
 
-function grid(context, camera) {
+export function grid(context, [width, height], origin, pxPerMm) {
   const pixel = 1 / devicePixelRatio; // lines on whole device pixels are sharp
-  const [width, height] = camera.canvas;
-  const origin = camera.toPixels([0, 0]);
   for (const [colour, step] of [
-    [GRID.minor, camera.scale],
-    [GRID.major, 5 * camera.scale],
+    [GRID.minor, pxPerMm],
+    [GRID.major, 5 * pxPerMm],
   ]) {
     context.fillStyle = colour;
     if (step < 2 * pixel) continue;
@@ -55,7 +67,7 @@ function grid(context, camera) {
   }
 }
 
-function stroke(context, path, colour, weight) {
+export function stroke(context, path, colour, weight) {
   context.strokeStyle = colour;
   context.lineWidth = weight;
   context.stroke(path);
@@ -75,7 +87,7 @@ function strokeTrace(context, path, colour, weight) {
   }
 }
 
-function trace(signal, fs, panel, width) {
+export function trace(signal, fs, panel, width) {
   const samples = signal.length / 12;
   const first = Math.ceil(Math.max(panel.start_s, panel.seconds(-20)) * fs);
   const last = Math.min(samples - 1, Math.floor(Math.min(panel.end_s, panel.seconds(width + 20)) * fs));
@@ -195,8 +207,44 @@ function paintAttribution(context, frame, panels, shares, camera, style) {
   context.globalAlpha = 1;
 }
 
-export function write(context, text, [x, y], font, colour) {
+/** A map without nodes: the stronger the band along the trace, the more that stretch moves the score. */
+function paintMap(context, frame, panel, { map, map_fs }, camera, style) {
+  const [samples, drawn] = [map.length / 12, frame.trace.length / 12];
+  const half = Math.min(14, 4 + camera.scale);
+  const y = (k) => panel.y(frame.trace[panel.lead * drawn + Math.round((k * frame.fs) / map_fs)]);
+  const last = Math.min(samples - 2, Math.min(panel.end_s, panel.seconds(camera.canvas[0])) * map_fs - 1);
+  for (let k = Math.ceil(Math.max(panel.start_s, panel.seconds(0)) * map_fs); k <= last; k++) {
+    const share = map[panel.lead * samples + k];
+    if (Math.abs(share) < 0.05) continue;
+    const [left, right] = [k, k + 1].map((at) => Math.round(panel.x(at / map_fs)));
+    context.fillStyle = share > 0 ? style.for : style.against;
+    context.globalAlpha = 0.75 * Math.abs(share);
+    context.fillRect(left, Math.min(y(k), y(k + 1)) - half, right - left, Math.abs(y(k) - y(k + 1)) + 2 * half);
+  }
+  context.globalAlpha = 1;
+}
+
+/** Blocked P waves, ectopic beats and the like, written at the height `y` over where they happen. */
+export function rhythmMarks(context, frame, panel, y, style) {
+  const font = `700 12px ${style.font}`;
+  const written = []; // a word that would touch another is left out, and its pointer stays
+  for (const { kind, text, start_s, end_s } of frame.rhythm_marks ?? []) {
+    if (end_s < panel.start_s || start_s > panel.end_s) continue;
+    const [left, right] = [Math.max(panel.left, panel.x(start_s)), Math.min(panel.right, panel.x(end_s))];
+    const [middle, half] = [(left + right) / 2, 3.3 * text.length + 1];
+    const pause = kind === "pause";
+    const at = pause ? panel.y(0) + 28 : y;
+    const path = pause ? `M${left},${at - 18}v5H${right}v-5` : `M${middle},${at + 3}v8m-3,-3l3,3l3,-3`;
+    stroke(context, new Path2D(path), style.alert, 1.3);
+    if (!pause && written.some(([x, reach]) => Math.abs(x - middle) < reach + half)) continue;
+    if (!pause) written.push([middle, half]);
+    write(context, text, [middle, at], font, style.alert, "center");
+  }
+}
+
+export function write(context, text, [x, y], font, colour, align = "left") {
   context.font = font;
+  context.textAlign = align;
   context.strokeStyle = PAPER;
   context.lineWidth = 3;
   context.strokeText(text, x, y);

@@ -1,32 +1,34 @@
-// The canvas and what the pointer does on it: zoom, pan, calipers, and picking a beat.
+// The canvas and what the pointer does on it: zoom, pinch, pan, calipers, and picking a beat.
 
 import { begin, dragged, grip, paintCalipers, reading, spansSomething } from "./calipers.js";
 import { placePanel } from "./camera.js";
-import { press } from "./dom.js";
-import { paint } from "./paint.js";
+import { press, show } from "./dom.js";
+import { scrolledPx } from "./page.js";
+import { blank, paint } from "./paint.js";
 
 const CLICK_PX = 4;
 const GESTURE_MS = 250;
+const BEAT_ZOOM = 4;
 
 export class Stage {
   measuring = false;
   selected = null;
   panels = [];
+  fingers = new Map(); // where each pointer that is down was last
   wheel = { at: -Infinity, zooms: false };
 
   constructor(viewer) {
     this.viewer = viewer;
-    this.canvas = viewer.find("canvas");
-    this.context = this.canvas.getContext("2d", { alpha: false });
+    this.canvas = viewer.find("#sheet");
     const css = getComputedStyle(viewer.root);
-    const names = ["PR", "QRS", "T", "for", "against", "accent", "muted", "original"];
+    const names = ["PR", "QRS", "T", "for", "against", "accent", "muted", "original", "alert", "other"];
     this.style = {
       font: css.fontFamily,
       ...Object.fromEntries(names.map((name) => [name, css.getPropertyValue(`--${name}`)])),
     };
     this.canvas.onpointerdown = (event) => event.button === 0 && this.down(event);
-    this.canvas.onpointermove = (event) => (this.drag ? this.move(event) : this.hover(event));
-    this.canvas.onpointerup = this.canvas.onpointercancel = (event) => this.drag && this.up(event);
+    this.canvas.onpointermove = (event) => this.move(event);
+    this.canvas.onpointerup = this.canvas.onpointercancel = (event) => this.up(event);
     this.canvas.onpointerleave = () => (viewer.find("#hover").hidden = true);
     this.canvas.addEventListener("wheel", (event) => this.turn(event), { passive: false });
   }
@@ -36,27 +38,19 @@ export class Stage {
   }
 
   draw() {
-    const { viewer, canvas, context, camera, style, selected } = this;
-    const { frame, calipers } = viewer;
-    const [width, height] = camera.canvas.map((size) => Math.round(size * devicePixelRatio));
-    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-    context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
-    camera.sheet = [frame.sheet.width_mm, frame.sheet.height_mm];
-    camera.pan([0, 0]);
+    const { viewer, canvas, camera, style, selected } = this;
+    const { frame, calipers, layers } = viewer;
+    const { context } = blank(canvas, camera.canvas);
+    camera.take(frame.sheet);
     const panels = (this.panels = frame.sheet.panels.map((panel) => placePanel(panel, frame.sheet, camera)));
-    paint(context, {
-      frame,
-      panels,
-      camera,
-      style,
-      layers: viewer.layers,
-      attribution: viewer.attribution?.shares,
-    });
+    paint(context, { frame, panels, camera, style, layers, attribution: viewer.attribution.current });
     paintCalipers(context, calipers, { panels, selected, style, frame, width: camera.canvas[0] });
 
     const measured = calipers.map((caliper) => `Caliper on ${caliper.lead}: ${reading(caliper, frame)}`);
     canvas.ariaLabel = ["12-lead ECG", ...measured].join(". ");
-    viewer.find("#caption").textContent = frame.sheet.caption;
+    show(viewer.find("#caption"), frame.sheet.caption);
+    // One finger scrolls the page, unless it has work to do on the sheet.
+    canvas.style.touchAction = this.measuring || camera.zoom > 1 ? "none" : "pan-y";
     const chosen = calipers.find((caliper) => caliper.id === selected);
     viewer.find("#hover").hidden = true;
     viewer.find("#caliper-tools").hidden = !chosen;
@@ -102,6 +96,7 @@ export class Stage {
     this.canvas.style.cursor = held ? (held.part === "both" ? "move" : "ew-resize") : tool;
     const box = this.viewer.find("#hover");
     box.hidden = !found;
+    this.canvas.title = (found && this.viewer.frame.beat_texts?.[found.beat]) || "";
     if (!found) return;
     const { panel, beat } = found;
     const left = Math.max(panel.left, panel.x(this.viewer.frame.bounds_s[beat]));
@@ -110,40 +105,61 @@ export class Stage {
   }
 
   down(event) {
-    if (!this.viewer.frame) return;
+    const { frame, calipers } = this.viewer;
+    if (!frame) return;
     const point = [event.offsetX, event.offsetY];
-    const panel = (this.measuring || event.shiftKey) && this.panelAt(point);
-    const held = grip(this.viewer.calipers, this.panels, point) ?? (panel ? begin(panel, point, this.viewer.frame) : null);
-    this.drag = { from: point, last: point, held, moved: false, deselects: this.selected !== null };
-    this.selected = held?.caliper.id ?? null;
+    if (event.isPrimary) this.fingers.clear();
+    this.fingers.set(event.pointerId, point);
     this.canvas.setPointerCapture(event.pointerId);
     this.viewer.redraw();
+    this.drag = null;
+    if (this.fingers.size > 1) return;
+    const panel = (this.measuring || event.shiftKey) && this.panelAt(point);
+    const gripped = grip(calipers, this.panels, point, event.pointerType === "touch");
+    const held = gripped ?? (panel ? begin(panel, point, frame) : null);
+    this.drag = { from: point, held, moved: false, deselects: this.selected !== null };
+    this.selected = held?.caliper.id ?? null;
   }
 
   move(event) {
-    const { drag, viewer } = this;
-    const since = ([x, y]) => [event.offsetX - x, event.offsetY - y];
-    drag.moved ||= Math.hypot(...since(drag.from)) >= CLICK_PX;
-    if (!drag.moved) return;
-    if (drag.held) drag.caliper = dragged(drag.held, since(drag.from), viewer.frame);
-    else this.camera.pan(since(drag.last));
-    drag.last = [event.offsetX, event.offsetY];
+    const { drag, viewer, fingers, camera } = this;
+    const [point, last] = [[event.offsetX, event.offsetY], fingers.get(event.pointerId)];
+    if (!last) return this.hover(event);
+    const since = ([x, y]) => [point[0] - x, point[1] - y];
+    const other = [...fingers.values()].find((finger) => finger !== last);
+    if (other) {
+      camera.zoomBy(Math.hypot(...since(other)) / (Math.hypot(last[0] - other[0], last[1] - other[1]) || 1), other);
+    } else if (drag) {
+      drag.moved ||= Math.hypot(...since(drag.from)) >= CLICK_PX;
+      if (!drag.moved) return;
+      if (drag.held) drag.caliper = dragged(drag.held, since(drag.from), viewer.frame);
+      else if (camera.zoom > 1 || event.pointerType !== "touch") camera.pan(since(last));
+    }
+    fingers.set(event.pointerId, point);
     viewer.redraw();
   }
 
   up(event) {
-    const { held, moved, from, deselects, caliper } = this.drag;
+    const { drag, viewer } = this;
+    this.fingers.delete(event.pointerId);
     this.drag = null;
-    if (caliper) this.viewer.mark("calipers", held.caliper, spansSomething(caliper) ? caliper : null);
-    const found = !held && !moved && !deselects && event.type === "pointerup" && this.beatAt(from);
-    if (found) this.viewer.inspect(found.panel.name, found.beat);
+    if (!drag) return;
+    if (event.type === "pointercancel") return viewer.redraw();
+    const { held, moved, from, deselects, caliper } = drag;
+    if (caliper) viewer.mark("calipers", held.caliper, spansSomething(caliper) ? caliper : null);
+    const found = !held && !moved && !deselects && this.beatAt(from);
+    if (found && viewer.frame.has_graph) viewer.inspect(found.panel.name, found.beat);
+    else if (found) {
+      this.camera.zoomBy(Math.max(1, BEAT_ZOOM / this.camera.zoom), from);
+      viewer.redraw();
+    }
   }
 
   /** The wheel zooms, unless the reader is on the way to or from what lies below the sheet. */
   turn(event) {
     if (event.timeStamp - this.wheel.at > GESTURE_MS) {
       this.wheel.zooms =
-        event.ctrlKey || this.camera.zoom > 1 || (event.deltaY < 0 && !this.viewer.scrolledPx());
+        event.ctrlKey || this.camera.zoom > 1 || (event.deltaY < 0 && !scrolledPx());
     }
     this.wheel.at = event.timeStamp;
     if (!this.wheel.zooms) return;
