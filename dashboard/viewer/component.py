@@ -83,8 +83,8 @@ def viewer(
 ) -> bool:
     """Fill the rest of the window's height, less `reserve_px`, with the exam.
 
-    Returns whether the exam has been painted and the controls have come to rest, which the viewer
-    reports with a rerun: the moment to start slow work.
+    Returns whether the exam has been painted, which the viewer reports with a rerun: the moment to start
+    slow work.
 
     The zoom and the marks belong to `place`, or without one to the exam with its name and details.
     While `blind`, nothing is analysed and no model is loaded; `loading` then keeps the room for the scores.

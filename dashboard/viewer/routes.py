@@ -54,11 +54,13 @@ def _endpoint(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
 
 
 def _frame(opened: OpenExam, asked: dict[str, Any]) -> Response:
-    pacing.note_step()
-    opened.probe = asked["probe"]
+    stepped, opened.probe = asked["probe"] != opened.probe, asked["probe"]
+    if stepped:
+        pacing.note_step()
     asked.update(settings=Settings(**asked["settings"]), probe=Probe(**asked["probe"]))
     frame = sheet_frame(opened, Wanted(**asked))
-    pacing.note_step()  # the rest is counted from the end of a slow step too
+    if stepped:
+        pacing.note_step()  # the rest is counted from the end of a slow step too
     return Response(frame, headers=HEADERS)
 
 

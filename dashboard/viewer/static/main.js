@@ -16,7 +16,7 @@ import { offerReport } from "./report.js";
 import { Stage } from "./stage.js";
 
 const PREFERENCES = "lynx-ecg sheet, version 1";
-const REST_MS = 250; // attribution and audits are slow, so they wait until the controls are at rest
+const REST_MS = 250; // attribution is slow, so it waits until the controls are at rest
 const RETRY_MS = 2000;
 
 const viewers = new WeakMap(); // by root element
@@ -142,15 +142,10 @@ class Viewer {
       }
       this.check.receive(frame, request);
       if ((this.attribution.wanted?.model ?? request.explained) !== request.explained) this.request();
-      this.timer = setTimeout(() => this.rest(), REST_MS);
+      this.timer = setTimeout(() => this.attribution.request(), REST_MS);
     }
     this.render(); // at once: waiting for an animation frame would put the picture on the screen one later
-  }
-
-  rest() {
-    if (!this.frame || this.closing.signal.aborted) return;
-    this.announce();
-    this.attribution.request();
+    if (this.frame && !this.closing.signal.aborted) this.announce();
   }
 
   /** Tell the page, once, that its slow work can start. */
@@ -238,7 +233,6 @@ class Viewer {
   inspect(lead, beat) {
     const { exam } = this.data;
     const { probe, corrections } = this.frame;
-    this.announce(); // any later, and the rerun that it causes would close the inspector
     this.setState("inspect", { id: newId(), exam, probe, corrections, lead, beat, ...this.attribution.chosen });
   }
 
