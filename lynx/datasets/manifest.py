@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 from unicodedata import normalize
@@ -64,6 +64,14 @@ def open_manifest(path: Path, labels: tuple[str, ...]) -> Dataset:
     for column in _NUMBERS:
         rows[column] = _numbers(rows[column], path.name, whole=column == "fold")
     windows = pd.Series(map(_window, rows["file"], rows["record"], rows["start_s"]), rows.index)
+    for column, parse in (("age", age_in_years), ("sex", sex_letter)):
+        parsed = rows[column].map(cache(parse), na_action="ignore")
+        if len(lost := rows.index[rows[column].notna() & parsed.isna()]):
+            more = f" and {len(lost) - 1:,} more" if len(lost) > 1 else ""
+            notes.append(
+                f"{path.name}, line {line_of(lost[0])}{more}: the {column} is unclear and is left out."
+            )
+        rows[column] = parsed
     rows["name"] = rows["id"].fillna(windows)
     require_unique(windows, path.name)
     require_unique(rows["name"], path.name)
@@ -88,8 +96,10 @@ def _read(path: Path, labels: tuple[str, ...]) -> tuple[pd.DataFrame, Source]:
 
 
 def _numbers(cells: pd.Series, name: str, whole: bool) -> pd.Series:
-    # 1,000 is refused, as it may mean one or a thousand.
-    text = cells.astype("string").str.replace(r",(?=\d\d?$)", ".", regex=True)
+    text = cells.astype("string").str.replace(r"(?i) ?(hz|s)$", "", regex=True)
+    if cells.name == "fs":  # no rate is near 1 Hz, whereas a start of 1,000 may be one second or a thousand
+        text = text.str.replace(r"(?<=^\d)\D(?=\d{3}$)", "", regex=True)
+    text = text.str.replace(r",(?=\d\d?$)", ".", regex=True)
     numbers = pd.to_numeric(text, errors="coerce").astype(float)
     valid = np.isfinite(numbers) & (numbers >= 0) & (numbers.isin(range(_LAST_FOLD + 1)) | (not whole))
     if len(bad := cells.index[cells.notna() & ~valid]):
@@ -133,7 +143,7 @@ def _entry(manifest: _Manifest, index: int) -> Entry:
     row = {key: cell for key, cell in cells if not pd.isna(cell)}
     source = _source(manifest.table, row["file"])
     others = zip(manifest.other_columns, manifest.other_cells[index], strict=True)
-    columns = {name: cell for name, cell in others if cell}
+    columns = {name: normalize("NFC", cell).replace("\xa0", " ") for name, cell in others if cell}
     reports = [columns.pop(name) for name in list(columns) if folded(name) in _REPORT_HEADERS]
     # Hashed, so that no hospital number reaches a store, and the same in every manifest, so that a
     # patient in two of them stays in one split. Windows of one recording are one patient.
@@ -145,8 +155,8 @@ def _entry(manifest: _Manifest, index: int) -> Entry:
         load=partial(_load, source, row["file"], {key: row[key] for key in _READ_OPTIONS if key in row}),
         source=manifest.name,
         fold=int(row["fold"]) if "fold" in row else None,
-        age_years=age_in_years(row.get("age")),
-        sex=sex_letter(row.get("sex")),
+        age_years=row.get("age"),
+        sex=row.get("sex"),
         path=Path(source.path),
         label_keys=manifest.label_keys,
         columns=columns,

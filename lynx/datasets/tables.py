@@ -22,7 +22,11 @@ from lynx.text import listing
 _WORDS = dict.fromkeys(("true", "yes", "y", "wahr", "ja", "vrai", "oui", "verdadero", "sí", "sim"), "1")
 _WORDS |= dict.fromkeys(("false", "no", "n", "falsch", "nein", "faux", "non", "falso", "não"), "0")
 _MOST_TITLES = 50
-_LONGEST_HEADER = 100_000
+_LONGEST_HEADER, _LONGEST_FOOTER = 100_000, 2000
+# A last row of totals, or the fence that closes a table copied from a page, would pass for an exam.
+_FOOTER = re.compile(
+    r"""[\r\n]"?(```|(grand )?totals?|sum(me)?|gesamt)[:"]*([,;\t|][^\r\n]*)?[\s,;|]*\Z""", re.IGNORECASE
+)
 
 
 def read_table(
@@ -41,12 +45,15 @@ def read_table(
     exact = {*labels, *required, *optional}
     known = {folded(name): name for name in (*labels, *required, *optional)}
     try:
-        text = decoded(path.read_bytes())
+        text = decoded(path.read_bytes()).replace("\0", "")  # fixed-width exports pad with NUL
         line, start, delimiter = _header(text, known)
-        body = io.BytesIO(text[start:].encode())
+        footer = _FOOTER.search(text, max(start, len(text) - _LONGEST_FOOTER))
+        body = io.BytesIO(text[start : footer.start() if footer else None].encode())
         table = pd.read_csv(body, sep=delimiter, skipinitialspace=delimiter != "\t", **options)
     except OSError as error:
         raise LynxError(f"{path.name} cannot be opened: {error.strerror}.") from error
+    except pd.errors.EmptyDataError as error:
+        raise LynxError(f"{path.name} is empty.") from error
     except ValueError as error:
         if ragged := re.search(r"fields in line (\d+)", str(error)):
             place = f"{path.name}, line {int(ragged[1]) + line - 1}"
@@ -69,8 +76,6 @@ def read_table(
 
 def _header(text: str, known: Mapping[str, str]) -> tuple[int, int, str]:
     """The number, start and delimiter of the first line that names the most known columns."""
-    if "\0" in text[:_LONGEST_HEADER]:
-        raise ValueError("not text")
     lines = islice(re.finditer(r"([^\r\n]*)(?:\r\n?|\n|$)", text), _MOST_TITLES)
     candidates = []
     for number, match in enumerate(lines, 1):

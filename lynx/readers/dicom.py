@@ -59,11 +59,11 @@ def load(path: Path) -> Recording:
             channels.setdefault(
                 (lead_named(channel.name) or f"{index}.{position}", channel.fs, channel.start), channel
             )
-    age = _text(dataset, "PatientAge")
     recorded = _text(dataset, "AcquisitionDateTime") or _text(dataset, "StudyDate")
     return Recording.of_channels(
         list(channels.values()),
-        age_years=age_in_years(age[:3], age[3:]) or age_between(_text(dataset, "PatientBirthDate"), recorded),
+        age_years=age_in_years(_text(dataset, "PatientAge"))
+        or age_between(_text(dataset, "PatientBirthDate"), recorded),
         sex=sex_letter(_text(dataset, "PatientSex")),
         cart=_cart(dataset),
         cart_statements=cart_statements(

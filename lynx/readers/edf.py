@@ -18,6 +18,7 @@ from lynx.readers.recording import Recording
 from lynx.readers.units import millivolts
 
 _FIXED_HEADER_BYTES = 256
+_OTHER_SIGNAL = re.compile("mark|event|status|trig|resp|pace", re.IGNORECASE)
 
 
 def load(path: Path) -> Recording:
@@ -53,8 +54,8 @@ def _ecg_signals(signals: Sequence[Any]) -> list[Any]:
     """Without the markers, breathing and other channels that a recorder adds."""
     for is_ecg in (
         lambda signal: lead_named(signal.label),
-        lambda signal: re.search("ecg|ekg", signal.label, re.IGNORECASE),
-        lambda signal: millivolts(signal.physical_dimension),
+        lambda signal: re.search("(?i)ecg|ekg", signal.label) and not _OTHER_SIGNAL.search(signal.label),
+        lambda signal: millivolts(signal.physical_dimension) and not _OTHER_SIGNAL.search(signal.label),
     ):
         if chosen := list(filter(is_ecg, signals)):
             signals = chosen

@@ -83,8 +83,11 @@ def _trimmed(signal: np.ndarray, recording: Recording, fs: float, notes: list[st
     stop = trim.before_pulse(signal, fs)
     if pulse := signal.shape[1] - stop:
         notes.append(f"The last {pulse / fs:.2g} s hold a calibration pulse and are left out.")
-    ecg = signal[:, :stop][:, trim.unpadded(signal[:, :stop], fs, recording.always_padded)]
-    if padding := stop - ecg.shape[1]:
+    if start := stop - trim.before_pulse(signal[:, stop - 1 :: -1], fs):
+        notes.append(f"The first {start / fs:.2g} s hold a calibration pulse and are left out.")
+    signal = signal[:, start:stop]
+    ecg = signal[:, trim.unpadded(signal, fs, recording.always_padded)]
+    if padding := signal.shape[1] - ecg.shape[1]:
         notes.append(f"{padding / fs:.3g} s of zero padding are left out.")
     if layout := printout.layout(ecg, fs):
         notes.append(

@@ -38,7 +38,10 @@ def before_pulse(signal: np.ndarray, fs: float) -> int:
     ecg = np.flatnonzero(~(np.ptp(tail, axis=0) <= tolerance + 0.02 * np.abs(tail[0])))
     if not len(ecg):
         return samples
-    square = tail[0, ecg[-1] + 1 :] - tail[0, ecg[-1] + 1 :].min()
-    high, low = square > 0.9 * square.max(), square < 0.1 * square.max()
-    is_pulse = square.max() >= 0.2 and high.sum() >= SHORTEST_PULSE_S * fs and (high | low).mean() > 0.9
-    return samples - len(square) if is_pulse else samples
+    square = tail[0, ecg[-1] + 1 :]
+    is_high = square > (square.min() + square.max()) / 2
+    if not SHORTEST_PULSE_S * fs <= is_high.sum() < len(square):
+        return samples
+    low, high = np.median(square[~is_high]), np.median(square[is_high])  # resampling makes the edges ring
+    is_level = np.abs(square - np.where(is_high, high, low)) < 0.1 * (high - low)
+    return samples - len(square) if high - low >= 0.2 and is_level.mean() > 0.9 else samples

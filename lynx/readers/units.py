@@ -18,7 +18,7 @@ _UNIT = re.compile(
 @lru_cache(maxsize=256)
 def millivolts(unit: str | None) -> float | None:
     """How many mV one `unit` is: "uV" gives 0.001 and "4.88 µV" 0.00488. None if it is no voltage."""
-    match = _UNIT.fullmatch((unit or "")[:40].strip().casefold())
+    match = _UNIT.fullmatch((unit or "")[:40].replace(" ", "").strip().casefold())
     if not match:
         return None
     size = float((match[1] or "1").replace(",", ".")) * _PREFIX_MV[match[2]]

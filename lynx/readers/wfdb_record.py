@@ -32,9 +32,11 @@ def header_lines(text: bytes) -> list[list[str]]:
     """The fields of the record line and of each signal line."""
     lines = (line.split() for line in _lines(text))
     record, *signals = [fields for fields in lines if fields and not fields[0].startswith("#")] or [[""]]
-    # Some tools write the folder that they were given into every name, though the files lie together.
-    folder = re.sub(r"[^/\\]*$", "", record[0])
-    return [record, *([fields[0].removeprefix(folder) or fields[0], *fields[1:]] for fields in signals)]
+    # Some tools write the folder that they were given into the names, though the files lie together.
+    cut = max(map(record[0].rfind, "/\\")) + 1
+    folder, name = re.escape(record[0][:cut]), re.escape(record[0][cut:])
+    written = re.compile(rf"^{folder}(?:[\w-]+[/\\])*(?={name}\.)|^{folder}(?=.)")
+    return [record, *([written.sub("", fields[0], count=1), *fields[1:]] for fields in signals)]
 
 
 def signal_files(text: bytes) -> list[str]:
@@ -60,10 +62,11 @@ def open_recording(path: Path) -> Iterator[Recording]:
     states_rate = len(record_line) > 2  # WFDB's default of 250 Hz would be a guess
 
     is_plain = len(record_line) <= 4 and re.fullmatch(r"[-\w]+", record_line[0]) and _PLAIN.fullmatch(text)
+    is_plain = is_plain and not re.search(rb"(?m)^[^#\s]*[/\\]", text)
     if is_plain and path.suffix == ".hea" and "::" not in str(path.absolute()):
         yield _recording(path.absolute(), states_rate)
         return
-    # wfdb rejects the record lines of some public data sets, for the name ("E00271.mat") or the date,
+    # wfdb rejects the record lines of some public data sets, for a name ("E00271.mat") or the date,
     # and takes "::" in a path for a chain of URLs. It gets a tidied copy of the header instead.
     with temporary_folder() as folder:
         copy = Path(folder, f"{Path(folder).name}.hea")  # a name that no signal file can have

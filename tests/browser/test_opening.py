@@ -118,9 +118,10 @@ def test_a_mixed_folder_on_a_tablet(new_page, tmp_path):
     page = new_page(has_touch=True, viewport={"width": 768, "height": 1024})
     page.goto("/")
     page.get_by_role("button", name="Open exams").tap()
-    page.get_by_role("textbox", name="Or open a folder or a file").fill(f'"{tmp_path}"')
+    expect(page.get_by_role("button", name="real exams")).to_be_visible()
     assert_fits(page, "open-dialog")
-    page.get_by_role("button", name="Open", exact=True).tap()
+    page.get_by_role("textbox", name="Or open a folder or a file").fill(f'"{tmp_path}"')
+    page.get_by_role("dialog").get_by_role("button", name="Open", exact=True).tap()
     expect(page.get_by_role("heading", name="a/ECG0001.csv")).to_be_visible()
 
     rate = page.get_by_role("spinbutton", name="Sampling rate")

@@ -145,8 +145,8 @@ def test_manifests_share_patients_but_not_ids(tmp_path):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"", "not a CSV table"),
-        (b"\x89PNG\x00bad", "not a CSV table"),
+        (b"", "is empty"),
+        (b'file,AF\n"a,1\n', "quote that is not closed"),
         (b"file,AF\n", "no rows"),
         (b"path,AF\na,1\n", "no column named file"),
         (b"file,diagnosis\na,AF\n", "none of the label columns"),
@@ -186,6 +186,9 @@ SAVES = {
     "a title": ("AF, by file,,,\r\n\r\n" + CLEAN).encode(),
     "spaces": CLEAN.replace(",", " , ").encode(),
     "other label names": CLEAN.replace("1dAVb", "1AVB").replace("AF", "AFib").encode(),
+    "a row of totals": (CLEAN + "Total,,1,1,\r\n,,,,\r\n").encode(),
+    "a code fence": f"```csv\n{CLEAN}```\n".encode(),
+    "no-break spaces and NULs": CLEAN.replace("; 2", ";\xa02\0").encode(),
     "margins": CLEAN.replace("\r\n", ",,\r\n").encode(),
     "decomposed accents": CLEAN.replace("ä.", "a\u0308.").encode(),
 }
@@ -238,3 +241,13 @@ def test_ptbxl_has_the_published_counts_of_its_classes(data):
     entries = list(open_dataset(data / "ptbxl", fs=100, labels=["NORM", "MI", "STTC", "CD", "HYP", "AFLT"]))
     assert sum(entry.labels for entry in entries).tolist() == [9514, 5469, 5235, 4898, 2649, 73]
     assert entries[0].report and entries[0].columns["site"] == "0" and "sinus rhythm" in entries[0].statements
+
+
+def test_a_manifests_numbers_may_carry_units_and_a_lost_age_is_noted(tmp_path):
+    np.save(tmp_path / "a.npy", np.tile(SIGNAL, 5))
+    rows = "file;AF;fs;start_s;age;unit;leads\na.npy;1;1.000 Hz;2,5 s;6 months;mV;standard\nb;0;;;old\n"
+    (tmp_path / "manifest.csv").write_text(rows)
+    dataset = open_dataset(tmp_path, labels=["AF"])
+    exam = dataset[0].read()
+    assert (exam.fs, exam.start_s, exam.age_years, dataset[1].age_years) == (1000, 2.5, 0.5, None)
+    assert len(dataset.notes) == 1 and "line 3" in dataset.notes[0]

@@ -203,3 +203,8 @@ def test_code100s_traces_are_found_by_id_and_asked_about(tmp_path):
 def test_arrays_that_are_no_ecg(tmp_path, save, name, array, says):
     save(tmp_path / name, array)
     refusal(tmp_path / name, says if save is np.save or says == "pickled" else None)
+
+
+def test_pickled_details_do_not_hide_the_samples(tmp_path):
+    np.savez(tmp_path / "a.npz", ecg=MV, about={"site": 1}, channels=12, **STATED)
+    assert_holds(lynx.read(tmp_path / "a.npz"))

@@ -232,3 +232,7 @@ def test_rounding_at_a_high_rate_hides_no_pulse_and_breaks_no_relation():
     stored = np.hstack([ecg + 0.1, jitter + np.repeat([0, 0, 1, 0, 0], 200)])
     exam = to_exam(Recording.of_array(stored, fs=1000, names=LEADS, mv_per_unit=1), "")
     assert exam.record_duration_s is None and limb_misfit(exam.signal) < 0.1
+
+
+def test_a_calibration_pulse_before_the_trace_is_removed():
+    assert_holds(standard(np.hstack([np.tile(np.repeat([0, 1, 0], 50), (12, 1)), MV])))

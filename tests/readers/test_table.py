@@ -63,6 +63,8 @@ FORMS = {
     "lower case": {"rows": each_cell(str.lower)},
     "upper case": {"rows": each_cell(str.upper)},
     "minus signs": {"rows": each_cell(lambda cell: cell.replace("-", "−"))},
+    "minus in brackets": {"rows": each_cell(lambda cell: f"({cell[1:]})" if cell[0] == "-" else cell)},
+    "minus after": {"rows": each_cell(lambda cell: f"{cell[1:]}-" if cell[0] == "-" else cell)},
     "exponents": {"rows": [HEADER, *each_cell(lambda cell: f"{float(cell):.6E}", SAMPLES)]},
     "other column order": {"rows": [row[::-1] for row in ROWS]},
     "other columns": {

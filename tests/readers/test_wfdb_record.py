@@ -168,3 +168,7 @@ def test_age_and_sex_on_one_line(tmp_path, comment):
 def test_the_challenges_copy_of_code15_has_the_scale_of_the_original(tmp_path):
     header = making.wfdb(tmp_path, 10 * making.COUNTS, gains=["1000/mV"] * 12)
     assert_holds(lynx.read(edited(header, "# Age", "# Source: CODE-15%\n# Age")))
+
+
+def test_a_folder_before_the_signal_file_alone(tmp_path):
+    assert_holds(lynx.read(edited(making.wfdb(tmp_path), "exam.dat", "out/medians/exam.dat")))

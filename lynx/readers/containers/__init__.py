@@ -24,7 +24,7 @@ from lynx.readers.units import millivolts
 _SIGNAL = ("signal", "tracings")
 _NO_SIGNAL = re.compile(r"median|template|beat|label|mask|target|annot|^y(train|test|val)?$")
 _KEYS = {
-    "fs": r"fs|sr|sfreq|srate|freq(uency)?|sampl(e|ing)(rate|freq(uency)?)(hz)?",
+    "fs": r"fs|sr|sfreq|srate|sampl(e|ing)(rate|freq(uency)?)(hz)?",
     "unit": r"units?",
     "gain": r"(adc)?gains?|scale|resolution",
     "leads": r"leads|(lead|channel|ch|sig)(names?|order|labels)|channels|block0items",
@@ -78,8 +78,8 @@ def load(path: Path, record: str = "0") -> Recording:
 
 def load_row(path: Path, row: int) -> Recording:
     """For a data set that has matched the rows of a stack to its labels."""
-    contents = _contents(path)
-    return _recording(contents, next(iter(contents.exams.values()))[0], row)
+    arrays = named_arrays(path)
+    return _recording(_Contents(arrays, {}, {}), _signals(arrays)[0], row)
 
 
 @per_version
@@ -90,7 +90,7 @@ def _contents(path: Path) -> _Contents:
         (name.rpartition("/")[0], kind): name
         for name in arrays
         for kind, pattern in _KEYS.items()
-        if re.fullmatch(pattern, _key(name))
+        if re.fullmatch(pattern, _key(name)) and (kind != "leads" or arrays[name].dtype.kind == "U")
     }
     contents = _Contents(arrays, details, {})
     signals = _signals(arrays)

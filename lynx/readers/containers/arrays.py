@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -46,9 +46,10 @@ Arrays = dict[str, np.ndarray | Stored]
 
 def named_arrays(path: Path) -> Arrays:
     with path.open("rb") as file:
-        is_numpy = file.read(6).startswith((b"\x93NUMPY", b"PK"))
+        head = file.read(2)
+    parse = {b"\x93N": _npy, b"PK": _npz}.get(head) or (_hdf5 if h5py.is_hdf5(path) else _matlab)
     found: Arrays = {}
-    for name, array in _numpy(path) if is_numpy else _hdf5(path) if h5py.is_hdf5(path) else _matlab(path):
+    for name, array in parse(path):
         found[name.lstrip("/")] = array
         limits.check(len(found), limits.ARRAYS, "The number of arrays")
     return found
@@ -79,19 +80,36 @@ def _typed(array: np.ndarray) -> np.ndarray:
     return array.astype(str) if array.dtype == object else array
 
 
-def _numpy(path: Path) -> Iterator[tuple[str, np.ndarray | Stored]]:
+def _npy(path: Path) -> Iterator[tuple[str, np.ndarray | Stored]]:
+    with _unless_pickled():
+        array = np.load(path, mmap_mode="r", allow_pickle=False)
+    if not array.dtype.names:
+        return iter([("signal", Stored(path, None, array.shape, array.dtype))])
+    limits.check_size(array.nbytes, limits.FILE_BYTES)
+    return _flattened("", np.array(array))
+
+
+def _npz(path: Path) -> Iterator[tuple[str, np.ndarray]]:
+    """A pickled member, such as a dictionary of details, is passed over if the samples are elsewhere."""
+    arrays, pickled = {}, None
+    with np.load(path, allow_pickle=False) as archive:
+        size = sum(member.file_size for member in archive.zip.infolist())
+        limits.check_size(size, limits.FILE_BYTES, "Unpacked, the file")
+        for name in archive:
+            try:
+                with _unless_pickled():
+                    arrays[name] = np.asarray(archive[name])
+            except UnreadableFile as error:
+                pickled = error
+    if pickled and not any(array.ndim > 1 for array in arrays.values()):
+        raise pickled
+    return _flattened("", arrays)
+
+
+@contextmanager
+def _unless_pickled() -> Iterator[None]:
     try:
-        loaded = np.load(path, mmap_mode="r", allow_pickle=False)
-        if not isinstance(loaded, np.ndarray):
-            with loaded as archive:
-                size = sum(member.file_size for member in archive.zip.infolist())
-                limits.check_size(size, limits.FILE_BYTES, "Unpacked, the file")
-                yield from _flattened("", dict(archive))
-        elif loaded.dtype.names:
-            limits.check_size(loaded.nbytes, limits.FILE_BYTES)
-            yield from _flattened("", np.array(loaded))
-        else:
-            yield "signal", Stored(path, None, loaded.shape, loaded.dtype)
+        yield
     except ValueError as error:
         if "object" not in str(error).casefold():
             raise

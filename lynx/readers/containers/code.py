@@ -24,7 +24,9 @@ def with_conventions(recording: Recording, key: str, other_exams: Iterable[np.nd
     values = recording.fetch(0, recording.samples)
     order = next(filter(None, map(_order, chain([values], islice(other_exams, _ROWS_TO_TRY)))), None)
     names = recording.names or order or (None if values.any() else ORDERS["standard"])
-    recording = replace(recording, names=names, always_padded=True)
+    recording = replace(
+        recording, fetch=lambda start, stop: values[:, start:stop], names=names, always_padded=True
+    )
     if key != "tracings" or recording.fs or recording.mv_per_unit:
         return recording
     return replace(recording, fs=FS, mv_per_unit=MV_PER_UNIT, assumed=("fs", "unit"), notes=(_CONVENTION,))

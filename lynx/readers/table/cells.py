@@ -12,6 +12,9 @@ from lynx.readers.table.text import LINE_END, find_delimiter, split_cells
 
 _NO_VALUE = {"", "na", "n/a", "#n/a", "#nv", "null", "none", "-", "--"}
 _CLOCK = re.compile(r"(?:[\d./-]{8,10}[ T])?(?:(\d+):)?(\d+):(\d\d(?:\.\d+)?)(?:Z|[+-]\d\d:?\d\d)?")
+_MINUS_ELSEWHERE = re.compile(
+    r"^\(([\d.,]+)\)$|^([\d.,]+)-$"
+)  # as a spreadsheet's accounting formats write it
 _QUOTES = " \t\xa0'\""
 _SAMPLED_LINES = 200
 _LONGEST_NUMBER = 64
@@ -52,6 +55,7 @@ def value(cell: str, grouping: str = "") -> float | None:
     if len(cell.strip()) > _LONGEST_NUMBER:
         return None
     text = cell.strip(_QUOTES).removeprefix("=").strip('"').replace("−", "-")
+    text = _MINUS_ELSEWHERE.sub(r"-\1\2", text if text.isascii() else normalize("NFKC", text))
     if text.casefold() in _NO_VALUE:
         return math.nan
     text = (text.replace(grouping, "") if grouping else text).replace(",", ".")
