@@ -7,11 +7,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from importlib import import_module
+from itertools import chain
 from typing import Any, Protocol
 
 import streamlit as st
 
 from dashboard import tab, uploads
+from lynx.errors import LynxError
 from lynx.exam import Exam
 
 
@@ -58,8 +60,10 @@ def sources() -> Sequence[Openable]:
         kind, argument = _origin()
         module, function = LISTERS[kind]
         lister = getattr(import_module(module), function)
-        st.session_state["exams"] = lister() if argument is None else lister(argument)
-        _find_place(st.session_state["exams"])
+        if not (listed := lister() if argument is None else lister(argument)):
+            raise LynxError("The list that you had open no longer holds any exam.")
+        st.session_state["exams"] = listed
+        _find_place(listed)
     return st.session_state["exams"]
 
 
@@ -86,9 +90,8 @@ def choices() -> tab.Entry:
 def _find_place(listed: Sequence[Openable]) -> None:
     """Files may have come or gone meanwhile, and the same number would then be another patient's."""
     wanted = _kept().get("exam")
-    if wanted is None or (index() < len(listed) and _identity(listed[index()]) == wanted):
-        return
-    found = next((at for at, source in enumerate(listed) if _identity(source) == wanted), None)
+    likeliest_first = chain([min(index(), len(listed) - 1)], range(len(listed)))
+    found = next((at for at in likeliest_first if wanted in (None, _identity(listed[at]))), None)
     go_to(index() if found is None else found)
     _kept()["lost"] = found is None
 

@@ -122,7 +122,8 @@ def _sheet(exam: Exam, note: str) -> None:
     # The audits wait for the trace, which would otherwise share the processor with them.
     if painted and model:
         corrections = Corrections.from_dict(marks.corrections)
-        audit.panel(case_of(exam, model, corrections), second=second and case_of(exam, second, corrections))
+        beside = case_of(exam, second, corrections) if second else None
+        audit.panel(case_of(exam, model, corrections), second=beside)
 
 
 def _loaded(load: Callable[[], Model | None], consequence: str) -> Model | None:

@@ -55,7 +55,9 @@ def _tests(cases: dict[int, Case], viewer_key: str, subject: str) -> None:
         number = next(iter(cases))
         if len(cases) > 1:
             names = {number: case.model.name for number, case in cases.items()}
-            number = st.selectbox("Of the model", names, 0, names.get, f"audit_model:{subject}", width=220)
+            number = st.selectbox(
+                "Of the model", names, 0, names.__getitem__, f"audit_model:{subject}", width=220
+            )
         case = cases[number]
         scores = case.score()
         label = st.selectbox(

@@ -133,7 +133,7 @@ def timing(subject: Subject) -> None:
     case, tipping = subject.case, subject.case.tipping_point(subject.label)
     groups = {"Heart rate": list(RATE_MODES) if subject.advanced else ["adaptive"]}
     groups |= {AXES[name].title: [name] for name in AXES if name not in RATE_MODES}
-    panels, swept = [], []
+    panels = []
     for title, names in sorted(
         groups.items(), key=lambda group: not tipping or tipping.sweep not in group[1]
     ):
@@ -141,7 +141,6 @@ def timing(subject: Subject) -> None:
         own = tipping if tipping and tipping.sweep in names else None
         caption = " ".join([own.sentence if own else "", *map(_not_possible, sweeps.values())])
         panels.append((title, subject.charts.sweep(sweeps, case.score(), own), caption.strip()))
-        swept += sweeps.values()
     _draw(*panels, columns=2)
     if tipping and (value := tipping.value.ensemble) is not None:
         axis, beyond = AXES[tipping.sweep], value + (1 if tipping.direction == "above" else -1)
@@ -150,7 +149,7 @@ def timing(subject: Subject) -> None:
         subject.buttons(
             {f"{axis.phrase.format(at)}: {side} the threshold": axis.probe(at) for at, side in steps}
         )
-    subject.tables(*swept)
+    subject.tables(*(case.sweep(name) for names in groups.values() for name in names))
 
 
 def _not_possible(sweep: Sweep) -> str:
