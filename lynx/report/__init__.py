@@ -1,7 +1,8 @@
-"""Audit reports: a JSON twin that holds everything, the PDF drawn from it, and the check of both."""
+"""Audit reports: the PDF, the JSON inside it that holds every number, and the check of both."""
 
+from lynx.report.checks import Verification
 from lynx.report.files import Report, build, file_stem, session_zip, write_archive
-from lynx.report.verification import Verification, verify, verify_all
+from lynx.report.verification import verify, verify_all
 
 __all__ = [
     "Report",

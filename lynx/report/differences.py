@@ -1,17 +1,17 @@
-"""Where a report's results differ from recomputed ones by more than another processor would explain."""
+"""Where a report's numbers and verdicts differ from recomputed ones. Its sentences are not compared."""
 
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from lynx.report.twin import unpack
+from lynx.exam import unpack
 
-# (absolute, relative) by the innermost key of a value's path that is listed here.
+# (absolute, relative) by the innermost key of a value's path that is listed here: what another processor's
+# rounding would explain.
 TOLERANCES = {
     "": (0.01, 0.001),  # logits, measurements, shares
     "probability": (0.002, 0),
@@ -21,16 +21,22 @@ TOLERANCES = {
     "attribution_maps": (0, 0.15),
     "steps": (math.inf, 0),
 }
-NUMBER = re.compile(r"[-+−]?\d+(?:\.\d+)?")
+# Text under these keys names a label, a lead, a region or a kind. Any other text is prose.
+CODES = {
+    *("calls", "labels", "verdict", "code", "caution_codes", "kind", "causes", "reader"),
+    *("ensemble", "seeds", "deleted", "method", "definition", "availability", "sweep", "direction"),
+}
 
 
 def differences(stated: Any, computed: Any, path: tuple[str, ...] = ()) -> Iterator[str]:
     """One sentence for each value that differs."""
     where = ".".join(path)
-    absolute, relative = TOLERANCES[next((key for key in reversed(path) if key in TOLERANCES), "")]
-    if isinstance(computed, dict) and isinstance(stated, dict):
+    if _is_text(stated) and _is_text(computed):
+        if stated != computed and path[-1] in CODES:
+            yield f"{where} is {stated!r:.80} in the report and {computed!r:.80} when recomputed"
+    elif isinstance(computed, dict) and isinstance(stated, dict):
         if "zlib_base64" in computed:
-            if not _same_array(unpack(stated), unpack(computed), relative):
+            if not _same_array(unpack(stated), unpack(computed), _tolerance(path)[1]):
                 yield f"{where} is not the recomputed array"
         elif stated.keys() != computed.keys():
             yield f"{where} differs in its entries {', '.join(sorted(stated.keys() ^ computed.keys()))}"
@@ -40,8 +46,16 @@ def differences(stated: Any, computed: Any, path: tuple[str, ...] = ()) -> Itera
     elif isinstance(computed, list) and isinstance(stated, list) and len(stated) == len(computed):
         for k, pair in enumerate(zip(stated, computed, strict=True)):
             yield from differences(*pair, (*path, str(k)))
-    elif not _same_value(stated, computed, absolute, relative):
+    elif not _same_value(stated, computed, *_tolerance(path)):
         yield f"{where} is {stated!r:.80} in the report and {computed!r:.80} when recomputed"
+
+
+def _is_text(value: Any) -> bool:
+    return isinstance(value, str) or (isinstance(value, list) and all(isinstance(it, str) for it in value))
+
+
+def _tolerance(path: tuple[str, ...]) -> tuple[float, float]:
+    return TOLERANCES[next((key for key in reversed(path) if key in TOLERANCES), "")]
 
 
 def _same_array(stated: np.ndarray, computed: np.ndarray, relative: float) -> bool:
@@ -51,20 +65,6 @@ def _same_array(stated: np.ndarray, computed: np.ndarray, relative: float) -> bo
 
 
 def _same_value(stated: Any, computed: Any, absolute: float, relative: float) -> bool:
-    if type(stated) is float and type(computed) is float:
+    if {type(stated), type(computed)} <= {int, float}:
         return abs(stated - computed) <= absolute + relative * abs(computed)
-    if isinstance(stated, str) and isinstance(computed, str):
-        return _same_sentence(stated, computed, relative)
-    return math.isinf(absolute) or (type(stated) is type(computed) and stated == computed)
-
-
-def _same_sentence(stated: str, computed: str, relative: float) -> bool:
-    """The same words, and numbers that could have been rounded the other way."""
-    if NUMBER.split(stated) != NUMBER.split(computed):
-        return False
-    for pair in zip(NUMBER.findall(stated), NUMBER.findall(computed), strict=True):
-        first, second = (float(number.replace("−", "-")) for number in pair)
-        last_digit = 10.0 ** -len(pair[1].partition(".")[2])
-        if abs(first - second) > 1.001 * last_digit + relative * abs(second):
-            return False
-    return True
+    return type(stated) is type(computed) and stated == computed

@@ -1,100 +1,94 @@
-"""The PDF of a twin, page by page.
-
-The same twin always gives the same bytes, which is how `verify` tells that a PDF is the twin's own.
-"""
+"""The PDF, page by page, with a header and footer that say which exam and which issue each belongs to."""
 
 from __future__ import annotations
 
-import io
-from collections.abc import Sequence
-from threading import Lock
+from reportlab.lib.colors import white
+from reportlab.lib.units import mm
+from reportlab.pdfgen.canvas import Canvas
+from reportlab.platypus import Flowable, PageBreak, Spacer
 
-from reportlab import rl_config
-from reportlab.lib.pagesizes import A4, LETTER, landscape
-from reportlab.platypus import BaseDocTemplate, Flowable, Frame, KeepTogether, PageBreak, PageTemplate, Spacer
+from lynx.report import pages, reads, record, sheets, words
+from lynx.report.appendix import appendix
+from lynx.report.contents import Contents, Json
+from lynx.report.findings import findings_page
+from lynx.report.front import front_page
+from lynx.report.pages import FOOT_Y, LOWER_Y, RULE_Y, write
+from lynx.report.text import AMBER, BOLD, NAVY, REGULAR, SMALL, WIDTH, lines, para
 
-from lynx.audit.words import NOT_ASSESSED
-from lynx.exam import Exam
-from lynx.report import audits, front, reads, sheets
-from lynx.report.margins import BODY_HEIGHT, FOOTER, HEADER, CountingCanvas, draw_margins
-from lynx.report.text import HEADING, REGULAR, SMALL, TITLE, WIDTH, para, table
-from lynx.report.twin import Json, exam_of, reviews_of
-from lynx.review.record import Review
-from lynx.text import withheld
-
-PAPERS = {"A4": landscape(A4), "Letter": landscape(LETTER)}
+TITLE = "ECG model audit"
+STAMP_WIDTH = 54 * mm
+SEXES = {"F": "Female", "M": "Male"}
 HOW_TO_CHECK = (
-    "To check this report, keep its JSON twin beside it and run lynx verify on either file. "
-    "The hashes have no key: they show a change, but not who made the report."
+    "This PDF holds its own signal and numbers: run lynx verify on it to recompute them. "
+    "The SHA-256 hashes have no key, so they show a change but not who made the report."
 )
 
-rl_config.useA85 = False  # binary streams are a fifth smaller, and quicker to write
-_drawing = Lock()  # ReportLab's fonts are shared, and read from one file position while they are embedded
+
+def draw(contents: Contents, content: Json) -> bytes:
+    """`content` is the JSON of `contents`, and goes inside the PDF."""
+    above, ecg, left_over = front_page(contents)
+    failed_pins, pins = sheets.pinned_probes(contents)
+    after = [*failed_pins, *reads.history(contents.reviews), *_provenance(contents, content)]
+    story = [*above, ecg, PageBreak(), *findings_page(contents, left_over, after)]
+    story += [*pins, *sheets.for_calipers(contents, ecg)]
+    if contents.full:
+        story += sheets.other_views(contents, ecg)
+        story += [part for case in contents.audits for part in appendix(contents, case)]
+
+    def draw_margins(canvas: Canvas) -> None:
+        _header(canvas, contents, content["issued_at"])
+        _stamp(canvas, *words.stamp(contents.reviews))
+        _footer(canvas, content)
+
+    return pages.render(story, draw_margins, TITLE, contents.paper, record.dumps(content))
 
 
-class _Document(BaseDocTemplate):
-    def afterFlowable(self, flowable: Flowable) -> None:
-        """Each title becomes a bookmark. Titles hold no user's text."""
-        if getattr(flowable, "style", None) is TITLE:
-            key = self.seq.nextf("bookmark")
-            self.canv.bookmarkPage(key)
-            self.canv.addOutlineEntry(flowable.getPlainText(), key)
-
-
-def draw(content: Json) -> bytes:
-    exam, reviews = exam_of(content), reviews_of(content)
-    width, height = PAPERS[content["paper"]]
-    origin = (width - WIDTH) / 2, (height - BODY_HEIGHT - HEADER + FOOTER) / 2
-    page = PageTemplate(
-        frames=[Frame(*origin, WIDTH, BODY_HEIGHT, 0, 0, 0, 0)],
-        onPage=lambda canvas, _: draw_margins(canvas, content, reviews, origin),
-    )
-    file = io.BytesIO()
-    document = _Document(
-        file,
-        pagesize=(width, height),
-        pageTemplates=[page],
-        invariant=True,  # no clock and no random identifiers
-        initialFontName=REGULAR,
-        lang="en",
-        # The metadata is the same in every report: it travels into search indexes and file previews.
-        title="12-lead ECG report",
-        subject="Research use only",
-        author="",
-        creator="LYNX-ECG",
-        printScaling="None",  # asks viewers not to shrink the sheet when printing
-    )
-    with _drawing:
-        document.build(_story(content, exam, reviews), canvasmaker=CountingCanvas)
-    return file.getvalue()
-
-
-def _story(content: Json, exam: Exam, reviews: Sequence[Review]) -> list[Flowable]:
-    audit = content["audit"]
-    above, ecg = front.front_page(content, exam, reviews, BODY_HEIGHT)
-    story = [*above, ecg, PageBreak(), para("Findings", TITLE)]
-    story += map(para, [*front.warnings(content), *withheld(content["measurements"]["withheld"])])
-    story.append(audits.findings(audit) if audit else para("Without a score, no audit could be run."))
-    story += [para("Not assessed", HEADING), para(audit["not_assessed"] if audit else NOT_ASSESSED)]
-    story += [*reads.reads(content, reviews), _provenance(content)]
-    story += [*sheets.further_sheets(content, exam, ecg), *sheets.pinned_probes(content, exam)]
-    if audit:
-        story += [*audits.in_depth(content, exam), *audits.every_label(audit)]
-    return story
-
-
-def _provenance(content: Json) -> Flowable:
-    exam, model = content["exam"], content["model"]
-    software = f"LYNX-ECG {content['software']['lynx']}; report format {content['format_version']}"
-    rows = [
-        ["Signal", f"{exam['name'] or 'Unnamed exam'}; window {exam['window']}", exam["sha256"]],
-        ["Model", f"{model['name']}; {model['seeds']} seed{'s' * (model['seeds'] > 1)}", model["sha256"]],
-        [
-            "Delineator",
-            "Finds the wave boundaries behind measurements and regions",
-            model["delineator_sha256"],
-        ],
-        ["This report", software, content["content_sha256"]],
+def _header(canvas: Canvas, contents: Contents, issued_at: str) -> None:
+    exam = contents.exam
+    facts = [
+        "SYNTHETIC: not a patient" if exam.synthetic else "",
+        "" if exam.age_years is None else f"Age {exam.age_years // 1:.0f}",
+        SEXES.get(exam.sex or "", ""),
+        f"Window {exam.window}",
+        f"{exam.fs:g} Hz",
+        f"Issued {words.moment(issued_at)}",
     ]
-    hashes = table(["", "", "SHA-256"], rows, [22, 128, 110], padding=1.4)
-    return KeepTogether([para("Model and data", HEADING), hashes, Spacer(0, 2), para(HOW_TO_CHECK, SMALL)])
+    subject = "  ·  ".join(filter(None, [exam.code, exam.name]))
+    pages.heading(canvas, TITLE, subject, "  ·  ".join(filter(None, facts)))
+
+
+def _stamp(canvas: Canvas, stamp: str, why: str) -> None:
+    """On page 1 only: over an audit or a simulated trace it would seem to vouch for them."""
+    if canvas.getPageNumber() > 1:
+        write(canvas, f"Read: {stamp.lower()}", WIDTH, LOWER_Y, 8, right=True)
+        return
+    edge, fill, ink = (NAVY, NAVY, white) if stamp == words.SIGNED else (AMBER, white, AMBER)
+    canvas.setStrokeColor(edge)
+    canvas.setFillColor(fill)
+    canvas.roundRect(WIDTH - STAMP_WIDTH, RULE_Y + 1.3 * mm, STAMP_WIDTH, 8.8 * mm, 2, fill=1)
+    canvas.setFillColor(ink)
+    for text, font, size, y_mm in ((stamp, BOLD, 10, 5.8), (why, REGULAR, 7, 2.7)):
+        canvas.setFont(font, size)
+        canvas.drawCentredString(WIDTH - STAMP_WIDTH / 2, RULE_Y + y_mm * mm, text)
+
+
+def _footer(canvas: Canvas, content: Json) -> None:
+    hashes = {
+        "Signal": content["exam"]["sha256"],
+        "Model": content["model"]["sha256"],
+        "Report": content["content_sha256"],
+    }
+    write(canvas, "  ·  ".join(f"{name} {it[:12]}" for name, it in hashes.items() if it), 100 * mm, FOOT_Y, 7)
+    write(canvas, f"Print at 100% on {content['paper']}", 200 * mm, FOOT_Y, 7)
+
+
+def _provenance(contents: Contents, content: Json) -> list[Flowable]:
+    models = (
+        contents.name(case)
+        + f", {case.model.seeds} seeds" * (case.model.seeds > 1)
+        + f"; {case.model.sha256 or 'it has no file, and so no hash'}"
+        for case in contents.cases
+    )
+    hashes = f"Signal: {contents.exam.sha256}  ·  This report: {content['content_sha256']}"
+    software = f"LYNX-ECG {content['software']['lynx']}. {HOW_TO_CHECK}"
+    return [Spacer(0, 2 * mm), para(lines([*models, hashes, software]), SMALL)]

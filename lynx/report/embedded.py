@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 from dataclasses import dataclass
+from itertools import islice
 from threading import Lock
 
 from reportlab.pdfbase.pdfdoc import PDFArray, PDFDictionary, PDFName, PDFStream, PDFString, PDFZCompress
@@ -21,7 +22,7 @@ _reading = Lock()  # PDFium is not thread-safe
 @dataclass(frozen=True)
 class Opened:
     json: bytes | None
-    first_page: str
+    front: str  # the text of the first two pages
 
 
 def attach(canvas: Canvas, json: bytes) -> None:
@@ -57,7 +58,7 @@ def open_pdf(pdf: bytes) -> Opened:
             with pypdfium2.PdfDocument(pdf) as document:
                 attached = map(document.get_attachment, range(document.count_attachments()))
                 ours = next((file for file in attached if file.get_name() == ATTACHMENT), None)
-                text = document[0].get_textpage().get_text_range()
-                return Opened(ours and bytes(ours.get_data()), " ".join(text.split()))
+                text = " ".join(page.get_textpage().get_text_range() for page in islice(document, 2))
+                return Opened(ours and bytes(ours.get_data()), text)
         except pypdfium2.PdfiumError:
             return Opened(None, "")

@@ -1,4 +1,4 @@
-"""A report's two files, alone or in the ZIP of a session."""
+"""Making a report, and its files: the PDF and the JSON, alone or in the ZIP of a session."""
 
 from __future__ import annotations
 
@@ -7,27 +7,29 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
+from lynx.case import Case
 from lynx.errors import LynxError
 from lynx.probes.probe import Probe
-from lynx.report import twin
-from lynx.report.document import PAPERS, draw
-from lynx.report.twin import Json
+from lynx.report import record
+from lynx.report.contents import Contents, Json, checked_caliper, probe_of, readers_calipers
+from lynx.report.document import TITLE, draw
+from lynx.report.pages import PAPERS
 from lynx.review.record import Review, now
+from lynx.review.ruling import corrections_in_force
 from lynx.sheet import Settings
 from lynx.support.files import replacing
 from lynx.support.outputs import json_with, pdf_titled, require_own
-
-if TYPE_CHECKING:
-    from lynx.case import Case
+from lynx.waves.corrections import Corrections
+from lynx.waves.tracing import Tracing
 
 INDEX = "session.json"
 SESSION_FORMAT, SESSION_VERSION = "lynx-ecg-session", 1
-TITLES = ("ECG model audit", "12-lead ECG report")  # today's, and that of format 1
+TITLES = (TITLE, "12-lead ECG report")  # the second is that of format 1
 MAX_STEM_CHARS = 60  # of up to four bytes each, within a file system's 255
 
 
@@ -38,21 +40,19 @@ class Report:
 
     @property
     def json(self) -> bytes:
-        return twin.dumps(self.content)
+        return record.dumps(self.content)
+
+    @property
+    def stem(self) -> str:
+        """A name for its download."""
+        return file_stem(self.content["exam"]["study_code"])
 
     def files(self, stem: str) -> dict[str, bytes]:
         return {f"{stem}.pdf": self.pdf, f"{stem}.json": self.json}
 
     def save(self, path: str | Path) -> Path:
-        """Write OUT.pdf and its twin OUT.json, and return the twin's path."""
+        """Write OUT.pdf and OUT.json, and return the JSON's path."""
         return save_pair(path, self.pdf, self.json)
-
-    def zip(self, stem: str) -> bytes:
-        file = io.BytesIO()
-        with ZipFile(file, "w", ZIP_DEFLATED) as archive:
-            for name, data in self.files(file_stem(stem)).items():
-                archive.writestr(name, data)
-        return file.getvalue()
 
 
 def build(
@@ -63,17 +63,45 @@ def build(
     calipers: Iterable[Json] = (),
     paper: str = "A4",
     settings: Settings | None = None,
+    full: bool = False,
+    second: Case | None = None,
+    study_code: str | None = None,
+    file_name: bool = False,
 ) -> Report:
-    """Run every audit and draw the report. An exam that cannot be scored gets its trace and the reason.
+    """Audit the exam and draw its report. An exam that cannot be scored gets its trace and the reason.
 
-    `pins` and `calipers` add to those in the `reviews`. Page 1 is always the standard sheet; other
-    `settings` get a sheet of their own.
+    `pins` and `calipers` add to those in the `reviews`. A case without corrections takes those of the read in
+    force. Page 1 is always the standard sheet; a `full` report adds one with other `settings`. `second` is
+    the same exam with another model. The exam's file is named only if `file_name` is true.
     """
     if paper not in PAPERS:
         raise LynxError(f"paper must be one of {', '.join(PAPERS)}, got {paper!r}.")
-    content = twin.compose(case, reviews, pins, calipers, paper, settings or Settings())
-    drawn = draw(content)
-    return Report({**content, "pdf_sha256": hashlib.sha256(drawn).hexdigest()}, drawn)
+    for review in reviews:
+        if any(signed.signal_sha256 != case.exam.sha256 for signed in review.history):
+            raise LynxError(f"The read by {review.reader} was made on another signal than this exam's.")
+    if second and second.exam.sha256 != case.exam.sha256:
+        raise LynxError("The two models of a report must be given the same exam.")
+    exam = replace(case.exam, name=case.exam.name * file_name, study_code=study_code or case.exam.study_code)
+    tracing = case.tracing
+    if not tracing.corrections and (signed_for := corrections_in_force([it for it in reviews if it.intact])):
+        tracing = Tracing(case.exam, Corrections.from_dict(signed_for))
+    placed = readers_calipers(reviews)
+    in_reads = [caliper | {"reader": None} for caliper in placed]
+    placed += [caliper for caliper in map(checked_caliper, calipers) if caliper not in in_reads]
+    pins = [*(pin for it in reviews for pin in it.read.pins), *pins, *(it.get("probe", {}) for it in placed)]
+    contents = Contents(
+        [Case(tracing, it.model) for it in (case, second) if it],
+        exam,
+        [review.as_signed() for review in reviews],  # an amendment that is still being typed stays private
+        [probe for probe in dict.fromkeys(map(probe_of, pins)) if not probe.is_empty],
+        placed,
+        full,
+        paper,
+        settings or Settings(),
+    )
+    content = record.compose(contents)
+    pdf = draw(contents, content)
+    return Report({**content, "pdf_sha256": hashlib.sha256(pdf).hexdigest()}, pdf)
 
 
 def file_stem(name: str) -> str:
@@ -114,11 +142,11 @@ def write_archive(file: Path | IO[bytes], name: str, members: Iterable[tuple[str
             archive.writestr(member, data, ZIP_STORED if member.endswith(".pdf") else ZIP_DEFLATED)
             hashes[member] = hashlib.sha256(data).hexdigest()
         index = {"format": SESSION_FORMAT, "format_version": SESSION_VERSION, "issued_at": now()}
-        archive.writestr(INDEX, twin.dumps({**index, "name": name, "sha256": hashes}))
+        archive.writestr(INDEX, record.dumps({**index, "name": name, "sha256": hashes}))
 
 
 def require_pair(
-    path: str | Path, kind: str = "a report", titles: Sequence[str] = TITLES, format: str = twin.FORMAT
+    path: str | Path, kind: str = "a report", titles: Sequence[str] = TITLES, format: str = record.FORMAT
 ) -> tuple[Path, Path]:
     """The paths of a PDF and of the JSON beside it, unless writing them would replace something else."""
     path = Path(path)

@@ -1,186 +1,217 @@
-"""Page 1: cautions, measurements, calls and verdicts above the standard ECG. It never overflows."""
+"""Page 1: alerts, measurements, calls and signatures above the standard ECG. It never overflows."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 
 from reportlab.lib.units import mm
 from reportlab.platypus import Flowable, Spacer
 
 from lynx.audit.criteria import BLOCKS
-from lynx.audit.words import IN_SENTENCE, LABEL_NAMES, percent
-from lynx.exam import Exam
-from lynx.labels import LABELS
-from lynx.report import words
+from lynx.audit.record import Audit
+from lynx.audit.words import not_assessed, overview
+from lynx.labels import Label
+from lynx.report import reads, words
+from lynx.report.contents import Contents
 from lynx.report.ecg import HEADROOM_MM, Ecg
-from lynx.report.reads import has_opinion, verdict
-from lynx.report.sheets import recorded
+from lynx.report.pages import BODY_HEIGHT
+from lynx.report.sheets import CLOSE_MM, CLOSEST_MM, ROOMY_MM, recorded
 from lynx.report.text import (
     AMBER,
     CELL,
     MUTED,
+    ORANGE,
+    RED,
+    RED_WASH,
+    WASH,
     WIDTH,
     bold,
     columns,
     height_of,
     markup,
     notice,
+    one_line,
     para,
     table,
     tinted,
 )
-from lynx.report.twin import Json
-from lynx.review.record import ADJUDICATOR, UNSURE, Read, Review, differing
 from lynx.sheet import Settings
 from lynx.text import MEASUREMENTS, listing, withheld
 
-ROOMY_MM, CLOSE_MM, CLOSEST_MM = 130, 115, 95  # rows 30, 25 and 20 mm apart; the scale is the same in all
-NOTE_CHARS = 400
+MEASUREMENTS_MM, CALLS_MM = 58, 202
+MOST_ROWS = 7
 CONTINUED = "Continued on page 2."
 
 
-def front_page(
-    content: Json, exam: Exam, reviews: Sequence[Review], room: float
-) -> tuple[list[Flowable], Ecg]:
-    """What stands above the ECG, and the ECG. Its rows move closer before any text is left to page 2."""
-    above = [notice(text) for text in warnings(content)]
-    tables = [columns([_measurements(content), _calls(content, reviews)], [58, 202]), Spacer(0, 1.2 * mm)]
-    vital = [para(text, CELL) for text in (*_flags(content), *_signatures(content, reviews))]
-    below = vital + [para(text, CELL) for text in _remarks(content, reviews)]
+def front_page(contents: Contents) -> tuple[list[Flowable], Ecg, list[Flowable]]:
+    """What stands above the ECG, the ECG, and what is left to page 2. Its rows move closer before any is."""
+    listed = _listed_labels(contents)
+    above = _warnings(contents)
+    blocks = [_measurements(contents), _calls(contents, listed)]
+    tables = [columns(blocks, [MEASUREMENTS_MM, CALLS_MM]), Spacer(0, 1.2 * mm)]
+    vital = [para(text, CELL) for text in _vital(contents, listed)]
+    below = vital + [para(text, CELL) for text in (*_facts(contents), *reads.remarks(contents))]
     more = para(bold(CONTINUED), CELL)
+    left: list[Flowable] = []
+    heights = {part: height_of([part], WIDTH) for part in (*above, *tables, *below, more)}
 
     def free_mm(texts: list[Flowable]) -> float:
-        return (room - height_of([*above, *tables, *texts], WIDTH)) / mm - HEADROOM_MM - 0.1
+        return (
+            (BODY_HEIGHT - sum(heights[part] for part in (*above, *tables, *texts))) / mm - HEADROOM_MM - 0.1
+        )
 
     # Remarks may take the sheet down to close rows, and only what is vital to the closest.
     height_mm = min(ROOMY_MM, max(free_mm(below), min(CLOSE_MM, free_mm([*vital, more])), CLOSEST_MM))
-    ecg = recorded(content, exam, Settings(), height_mm)
-    if free_mm(below) < ecg.sheet.height_mm:
-        while free_mm([*below, more]) < ecg.sheet.height_mm:
-            (below or above).pop()
+    ecg = recorded(contents, Settings(), height_mm)
+    if free_mm(below) < ecg.height_mm:
+        while free_mm([*below, more]) < ecg.height_mm and (below or above):
+            left.insert(0, (below or above).pop())
         below.append(more)
-    spare_mm = min(free_mm(below) - ecg.sheet.height_mm, 4)
-    return [*above, *tables, *below, Spacer(0, spare_mm * mm)], ecg
+    spare_mm = max(free_mm(below) - ecg.height_mm, 0)
+    ecg = replace(ecg, headroom_mm=HEADROOM_MM + min(spare_mm, max(ecg.sheet.overhang_mm(ecg.mv)[0], 2)))
+    return [*above, *tables, *below], ecg, left
 
 
-def warnings(content: Json) -> list[str]:
-    """What must be read before any number."""
-    cautions = content["quality"]["cautions"]
-    lines: list[str] = [markup(bold("Caution. "), text) for text in cautions]
-    lines += [
-        markup(bold("About the file. "), text) for text in content["exam"]["notes"] if text not in cautions
+def _warnings(contents: Contents) -> list[Flowable]:
+    """What must be read before any number, gravest first."""
+    bands = [
+        notice(markup(bold("URGENT ALERT. "), alert.text), RED_WASH)
+        if alert.urgent
+        else notice(markup(bold("ALERT. "), alert.text))
+        for alert in contents.tracing.alerts
     ]
-    if refusal := content["refusal"]:
-        lines.insert(0, markup(bold("NOT SCORED. "), refusal, bold(" This is not a negative result.")))
-    return lines
+    if urgent := [review.reader for review in contents.reviews if review.intact and review.read.urgent]:
+        bands.append(notice(bold(f"Marked URGENT by {listing(urgent)}."), RED_WASH))
+    if statements := contents.exam.cart_statements:
+        bands.append(notice(markup(bold("The cart's statement. "), "  /  ".join(statements)), WASH))
+    refusals = {case.refusal: contents.prefix(case) for case in contents.cases if case.refusal}
+    for refusal, prefix in refusals.items():
+        head = "NOT SCORED. " if contents.tracing.refusal else f"{prefix}NOT SCORED. "
+        bands.append(notice(markup(bold(head), refusal, bold(" This is not a negative result."))))
+    cautions = [
+        (contents.prefix(case), it) for case in contents.cases for it in case.model.cautions_for(case.tracing)
+    ]
+    for prefix, caution in [*cautions, *(("", it) for it in contents.tracing.cautions)]:
+        head = "About the file. " if caution.code == "file_note" else "Caution. "
+        bands.append(notice(markup(bold(head), prefix, caution)))
+    return bands
 
 
-def _measurements(content: Json) -> Flowable:
-    ours, cart = content["measurements"], content["exam"]["cart"]
+def _measurements(contents: Contents) -> Flowable:
+    ours, cart = contents.tracing.measurements, contents.exam.cart
+    corrected = words.changed(ours, contents.uncorrected.measurements)
     cells = []
     for field, (name, unit, cart_field) in MEASUREMENTS.items():
-        value = words.whole(ours[field])
+        if not cart_field:
+            continue
+        value = words.whole(getattr(ours, field))
         if field == "qtc_bazett_ms":  # one row for both formulas, so that the table is as tall as the calls'
-            name, value = "QTc Baz / Frid", f"{value} / {words.whole(ours['qtc_fridericia_ms'])}"
-        if cart_field:
-            theirs = [words.whole(cart[cart_field])] if cart else []
-            cells.append([name, bold(value), *theirs, tinted(unit, MUTED)])
+            name, value = "QTc Baz / Frid", f"{value} / {words.whole(ours.qtc_fridericia_ms)}"
+        shown = tinted(bold(f"{value}*"), ORANGE) if field in corrected else bold(value)
+        theirs = [words.whole(getattr(cart, cart_field))] if cart else []
+        cells.append([name, shown, *theirs, tinted(unit, MUTED)])
     header = ["Measurement", "LYNX", *(["Cart"] if cart else []), ""]
-    widths_mm = [22, 15, 9, 8.5] if cart else [27, 19, 8.5]
+    widths_mm = [21.5, 16.5, 8.5, 8.5] if cart else [27, 19, 8.5]
     return table(header, cells, widths_mm, numeric=range(1, len(header) - 1), padding=1.4)
 
 
-def _calls(content: Json, reviews: Sequence[Review]) -> Flowable:
-    who, reads = _verdicts(reviews)
-    rows = []
-    for label in LABELS:
-        first, *others = dict.fromkeys(verdict(read, label) for read in reads) or [tinted("Not read", MUTED)]
-        rows.append([*_call(content, label), tinted(bold("Disputed"), AMBER) if others else first])
-    header = ["Finding", "Model", "Score", "Measured", "Criterion in adults", "Met", who]
-    called = [k for k, label in enumerate(LABELS) if label in (content["calls"] or ())]
-    return table(header, rows, [53, 16.5, 10.5, 49.5, 39, 16, 17.5], shaded=called, padding=1.4)
+def _listed_labels(contents: Contents) -> list[Label]:
+    """All of them if they fit in the table, or else those that a model or a reader says most about."""
+    labels = {key: label for case in contents.cases for key, label in case.labels.items()}
+    scores = [audit.scores for audit in contents.audits.values()]
+    marked = {key for read in reads.counted(contents.reviews)[1] for key in (*read.present, *read.unsure)}
+
+    def interest(key: str) -> tuple[bool, float]:
+        margin = max((it.margin(key) for it in scores if key in it.labels), default=-1)
+        return margin >= 0 or key in marked, margin
+
+    chosen = sorted(labels, key=interest, reverse=True)[: MOST_ROWS - (len(labels) > MOST_ROWS)]
+    return [label for key, label in labels.items() if key in chosen]
 
 
-def _verdicts(reviews: Sequence[Review]) -> tuple[str, list[Read]]:
-    """The reads that count, with their column's heading. Drafts stand in until one is signed."""
-    if signatures := words.deciding(reviews):
-        who = "Adjudicator" if signatures[0].role == ADJUDICATOR else "Reader" + "s" * (len(signatures) > 1)
-        return who, [signature.read for signature in signatures]
-    drafts = [review.draft for review in reviews if review.intact and has_opinion(review)]
-    return "Draft read" if drafts else "Reader", drafts
+def _calls(contents: Contents, labels: list[Label]) -> Flowable:
+    cases, audits = contents.cases, contents.audits
+    parts = [("Finding", 48.5, [label.name for label in labels])]
+    for case in cases:
+        head = one_line(contents.name(case), 62 * mm, 7)
+        cells = [_call(audits.get(case), it.key) if it.key in case.labels else words.NONE for it in labels]
+        parts.append((head, 34, cells))
+    if audits and any(label.definition for label in labels):
+        measured, rule, met = zip(*(_criterion(list(audits.values()), it.key) for it in labels), strict=True)
+        parts.append(("Measured", 47, list(measured)))
+        parts += [("Criterion in adults", 38, list(rule))] if len(cases) == 1 else []
+        parts.append(("Met" if len(cases) == 1 else "Criterion met", 17, list(met)))
+    who, counted = reads.counted(contents.reviews)
+    if counted:
+        parts.append((who, 17, [reads.verdict(counted, label.key) for label in labels]))
+    header, widths_mm, cells_by_column = zip(*parts, strict=True)
+    called = [k for k, it in enumerate(labels) if any(it.key in a.scores.calls for a in audits.values())]
+    stretch = min(CALLS_MM / sum(widths_mm), 1.6)
+    rows = list(zip(*cells_by_column, strict=True))
+    return table(header, rows, [stretch * width for width in widths_mm], shaded=called, padding=1.4)
 
 
-def _call(content: Json, label: str) -> list[str]:
-    if content["refusal"]:
-        return [LABEL_NAMES[label], tinted("Not scored", MUTED), *[words.NONE] * 4]
-    called = label in content["calls"]
-    stress = bold if called else str
-    criterion = content["audit"]["labels"][label]["criterion"]
-    # Both blocks share the QRS width, and a plain "Yes" would read as a diagnosis of each.
-    met = {True: "Width only" if label in BLOCKS else "Yes", False: "No", None: "Unknown"}[criterion["met"]]
-    return [
-        stress(LABEL_NAMES[label]),
-        bold("CALLED") if called else tinted("Not called", MUTED),
-        stress(percent(content["probabilities"][label])),
-        criterion["measured"],
-        criterion["rule"],
-        met,
-    ]
+def _call(audit: Audit | None, key: str, brief: bool = False) -> str:
+    """`verify` reads this cell back, straight after the label's name."""
+    if audit is None:
+        return tinted("Not scored", MUTED)
+    text, threshold = words.score(audit.scores, key), audit.scores.labels[key].threshold
+    cells: dict[str, list[str]] = {
+        "holds": [bold(text), " holds up"],
+        "doubtful": [bold(text), tinted(bold(f" {words.DOUBTFUL}"), AMBER)],
+        "withheld": [tinted(bold(text), RED)],
+        "not_called": [text] if brief else [tinted(f"{words.NOT_CALLED} ", MUTED), text],
+    }
+    bar = "" if threshold == 0.5 else f" (called from {100 * threshold:.3g}%)"
+    return markup(*cells[audit.findings[key].verdict], tinted(bar, MUTED) if bar else "")
 
 
-def _flags(content: Json) -> list[str]:
-    flags = content["audit"]["flags"] if content["audit"] else ()
-    return [markup(tinted(bold("Flag. "), AMBER), flag["sentence"]) for flag in flags]
+def _criterion(audits: list[Audit], key: str) -> tuple[str, str, str]:
+    for audit in audits:
+        if found := audit.criteria.get(key):
+            # Both blocks share the QRS width, and a plain "Yes" would read as a diagnosis of each.
+            met = {True: "Width only" if key in BLOCKS else "Yes", False: "No", None: "Unknown"}[found.met]
+            return found.measured, found.rule, "See alert" if key in audit.scores.ruled_out else met
+    return words.NONE, words.NONE, words.NONE
 
 
-def _signatures(content: Json, reviews: Sequence[Review]) -> list[str]:
-    answers = {} if content["refusal"] else {label: label in content["calls"] for label in LABELS}
-    lines: list[str] = []
-    for review in filter(has_opinion, reviews):
-        if not review.intact:
-            lines.append(bold(f"The read by {review.reader} was altered after it was signed."))
-            continue
-        if latest := review.latest:
-            done = bold("Amended" if review.amendments else "Signed")
-            parts = [done, f" by {words.signer(latest)}, {words.moment(latest.at)}: "]
-        else:
-            parts = [bold("Unsigned draft"), f" by {review.reader}: "]
-        parts.append(f"{_opinion(review.read)}. ")
-        if labels := differing(review.read.answers, answers):
-            parts.append(bold(f"Differs from the model on {_named(labels)}. "))
-        lines.append(markup(*parts, review.model_change(content["model"]["sha256"]) or ""))
-    return lines
-
-
-def _opinion(read: Read) -> str:
-    if read.unreadable:
-        return "unreadable"
-    present = f"{_named(read.present)} present" if read.present else "no label marked present"
-    unsure = [label for label in LABELS if read.verdicts[label] == UNSURE]
-    return f"{present}; unsure of {_named(unsure)}" if unsure else present
-
-
-def _named(labels: Sequence[str]) -> str:
-    return listing(IN_SENTENCE[label] for label in labels)
-
-
-def _remarks(content: Json, reviews: Sequence[Review]) -> list[str]:
+def _vital(contents: Contents, listed: list[Label]) -> list[str]:
     """In falling order of importance: when the page is full, the last go first."""
-    facts = withheld(content["measurements"]["withheld"])
-    if audit := content["audit"]:
-        criteria = {label: part["criterion"] for label, part in audit["labels"].items()}
-        wide = any(criteria[label]["met"] for label in BLOCKS)
-        notes = dict.fromkeys(c["note"] for c in criteria.values() if c["note"] and c["met"] is not None)
-        facts = [audit["summary"], *["QRS morphology is for the reader."] * wide, *notes, *facts]
-    lines = [" ".join(facts)] if facts else []
-    if calipers := content["calipers"]:
-        readings = (
-            f"C{k} in {caliper['lead']}: {words.caliper_summary(caliper, content['exam']['calibrated'])}"
-            for k, caliper in enumerate(calipers, 1)
+    lines = [
+        markup(contents.prefix(case), line)
+        for case, audit in contents.audits.items()
+        for line in _about_the_calls(audit, {label.key for label in listed})
+    ]
+    limits = {not_assessed(case.labels): contents.prefix(case) for case in contents.cases}
+    named = (prefix * (len(limits) > 1) + sentence for sentence, prefix in limits.items())
+    limit = markup(bold("Not assessed. "), " ".join(named))
+    return [limit, *lines, *reads.signatures(contents), *reads.corrections(contents)]
+
+
+def _about_the_calls(audit: Audit, listed: set[str]) -> Iterator[str]:
+    scores, labels = audit.scores, audit.scores.labels
+    if not scores.over_threshold:
+        yield overview(labels, (), ())
+    for reason in dict.fromkeys(scores.withheld.values()):
+        keys = (key for key, why in scores.withheld.items() if why == reason)
+        named = listing(f"{labels[key].in_sentence} ({scores.percent(key)})" for key in keys)
+        yield markup(tinted(bold(f"Withheld: {named}. "), RED), reason)
+    if titles := dict.fromkeys(flag.title for flag in audit.flags):
+        yield tinted(bold(f"Flags: {'; '.join(titles)}."), AMBER)
+    if others := sorted((key for key in labels if key not in listed), key=scores.margin, reverse=True):
+        cells = (markup(f"{labels[key].name}: ", _call(audit, key, brief=True), ". ") for key in others)
+        yield markup(bold("Other labels. "), *cells)
+
+
+def _facts(contents: Contents) -> list[str]:
+    tracing, facts = contents.tracing, []
+    if rate := tracing.rhythm.atrial_rate_bpm:
+        axis = tracing.rhythm.p_axis_deg
+        facts.append(
+            f"Atrial rate {rate:.0f}/min" + ("." if axis is None else f", P axis {words.whole(axis)}°.")
         )
-        lines.append(markup(bold("Calipers. "), "; ".join(readings), "."))
-    for review in reviews:
-        if note := " ".join(review.read.note.split()):
-            shown = note if len(note) <= NOTE_CHARS else f"{note[:NOTE_CHARS]}… (in full under Reads)"
-            lines.append(markup(bold(f"Note by {review.reader}. "), shown))
-    return lines
+    criteria = [it for audit in contents.audits.values() for it in audit.criteria.values() if it]
+    facts += dict.fromkeys(it.note for it in criteria if it.note and it.met is not None)
+    facts += withheld(tracing.measurements.withheld)
+    return [" ".join(facts)] if facts else []

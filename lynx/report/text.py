@@ -27,6 +27,7 @@ GLYPHS = set.intersection(*(set(pdfmetrics.getFont(name).face.charToGlyph) for n
 # Colour never carries a meaning alone: each use has a word or a sign beside it, for grey printers.
 INK, MUTED, RULE, WASH = map(HexColor, ("#16202a", "#55616d", "#c5ccd3", "#eef2f6"))
 NAVY, BLUE, ORANGE, AMBER, AMBER_WASH = map(HexColor, ("#17365d", "#0072b2", "#d55e00", "#8a4b00", "#fff3dc"))
+RED, RED_WASH = HexColor("#a4161a"), HexColor("#fde4e2")
 WIDTH = WIDTH_MM * mm
 
 
@@ -50,6 +51,8 @@ class Markup(str):
 
 def printable(text: str) -> str:
     """A character that the font lacks, or that would print invisibly or backwards, becomes [U+XXXX]."""
+    if text.isascii() and text.isprintable():
+        return text
     return "".join(
         char if _prints(char) else " " if char.isspace() else f"[U+{ord(char):04X}]"
         for char in unicodedata.normalize("NFC", text)
@@ -77,7 +80,7 @@ def tinted(text: str, colour: Color) -> Markup:
 
 
 def aside(text: str) -> Markup:
-    return Markup(f'<font size="6.5">{tinted(text, MUTED)}</font>')
+    return Markup(f'<font name="{REGULAR}" size="7">{tinted(text, MUTED)}</font>')
 
 
 def lines(texts: Iterable[str]) -> Markup:
@@ -140,8 +143,11 @@ def table(
     )
 
 
-def laid_out(result: lynx.table.Table, width_mm: float = WIDTH_MM) -> list[Flowable]:
-    """A result's own table, in several parts if its columns do not fit side by side."""
+def laid_out(result: lynx.table.Table, width_mm: float = WIDTH_MM, together: bool = True) -> list[Flowable]:
+    """A result's own table, in several parts if its columns do not fit side by side.
+
+    Each part stays on one page if `together`. Such parts cannot be measured, or put inside another table.
+    """
 
     def needed_mm(texts: Iterable[str]) -> float:
         widest = max((pdfmetrics.stringWidth(text, BOLD, CELL.fontSize) for text in texts), default=0)
@@ -149,7 +155,7 @@ def laid_out(result: lynx.table.Table, width_mm: float = WIDTH_MM) -> list[Flowa
 
     names_mm = min(needed_mm([result.columns[0], *(row[0] for row in result.rows)]), 0.35 * width_mm)
     heads = (word for column in result.columns[1:] for word in column.split())
-    cell_mm = min(max(needed_mm([*heads, *(cell for row in result.rows for cell in row[1:])]), 14), 32)
+    cell_mm = min(max(needed_mm([*heads, *(cell for row in result.rows for cell in row[1:])]), 12), 32)
     story: list[Flowable] = []
     for part in result.split(int((width_mm - names_mm) // cell_mm)):
         count = len(part.columns) - 1
@@ -160,7 +166,8 @@ def laid_out(result: lynx.table.Table, width_mm: float = WIDTH_MM) -> list[Flowa
         widths_mm = [names_mm, *[min((width_mm - names_mm) / max(count, 1), 2 * cell_mm)] * count]
         body = table(part.columns, rows, widths_mm, numeric=range(1, count + 1), padding=1)
         notes = [para(part.note, SMALL)] if part.note else []
-        story.append(KeepTogether([para(part.title, HEADING), body, *notes]))
+        block = [para(part.title, HEADING), body, *notes]
+        story += [KeepTogether(block)] if together else block
     return story
 
 
@@ -170,8 +177,18 @@ def columns(blocks: Sequence[Any], widths_mm: Sequence[float]) -> Table:
     return Table([list(blocks)], [w * mm for w in widths_mm], style=[*CELLS, *commands], hAlign="LEFT")
 
 
-def notice(text: str) -> Paragraph:
+def grid(blocks: Sequence[Any], width_mm: float) -> list[Flowable]:
+    """Blocks of one width, in as many rows as they need."""
+    across = int(WIDTH_MM / width_mm + 0.01)
+    rows = (blocks[first : first + across] for first in range(0, len(blocks), across))
+    return [columns(row, [width_mm] * len(row)) for row in rows]
+
+
+def notice(text: str, wash: Color = AMBER_WASH) -> Paragraph:
     """A tinted band across the page, for what must be read before the numbers."""
     inset = 1.2 * mm
-    look = style(8, backColor=AMBER_WASH, borderPadding=(0.7 * mm, inset, 0.9 * mm), leftIndent=inset)
+    size, colour = (9, RED) if wash is RED_WASH else (8, INK)
+    look = style(
+        size, colour=colour, backColor=wash, borderPadding=(0.7 * mm, inset, 0.9 * mm), leftIndent=inset
+    )
     return para(text, look.clone("", rightIndent=inset, spaceBefore=0.7 * mm, spaceAfter=1.9 * mm))

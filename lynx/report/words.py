@@ -1,55 +1,53 @@
-"""How the twin's numbers and states are put into words."""
+"""How numbers, calls and signatures are put into words."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from lynx.report.twin import Json
+from lynx.model.interface import Scores
+from lynx.review import ruling
 from lynx.review.record import ADJUDICATOR, Review, Signed
-from lynx.sheet import SHORTEST_CYCLE_S
+from lynx.text import MEASUREMENTS
+from lynx.waves.measurements import Measurements
 
 NONE = "–"
-RESEARCH_ONLY = "Research use only. Not a medical device; not for diagnosis or treatment."
+# `verify` looks for these on the page, so they belong to the format and stay as they are.
+CALLED, WITHHELD, NOT_CALLED, DOUBTFUL = "CALLED", "WITHHELD", "Not called", "doubtful"
+SIGNED, UNSIGNED, UNSETTLED, ALTERED = "SIGNED", "UNSIGNED", "NOT SETTLED", "ALTERED"
 
 
 def minus(number: str) -> str:
     return number.replace("-", "−")
 
 
-def signed(value: float | None, digits: int = 1) -> str:
-    if value is None:
-        return NONE
-    return minus(f"{value:+.{digits}f}") if round(value, digits) else f"{0:.{digits}f}"
+def signed(value: float) -> str:
+    return minus(f"{value:+.1f}") if round(value, 1) else "0.0"
 
 
 def whole(value: float | None) -> str:
     return NONE if value is None else minus(str(round(value)))
 
 
-def share(value: float | None) -> str:
-    return NONE if value is None else f"{whole(100 * value)}%"
-
-
-def sentence_case(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
 def moment(iso: str) -> str:
     return datetime.fromisoformat(iso).astimezone(UTC).strftime("%Y-%m-%d %H:%M UTC")
 
 
-def caliper_reading(caliper: Json, calibrated: bool) -> tuple[str, str, str]:
-    """The interval, the rate if it were one RR interval, and the height."""
-    interval_s = abs(caliper["end_s"] - caliper["start_s"])
-    rate = f"{whole(60 / interval_s)}/min" if interval_s >= SHORTEST_CYCLE_S else NONE
-    height = f"{abs(caliper['end_mv'] - caliper['start_mv']):.2f} mV" if calibrated else NONE
-    return f"{whole(1000 * interval_s)} ms", rate, height
+def score(scores: Scores, label: str) -> str:
+    """Such as "CALLED 97%", or the percentage alone under the threshold."""
+    state = CALLED if label in scores.calls else WITHHELD if label in scores.withheld else ""
+    return f"{state} {scores.percent(label)}".strip()
 
 
-def caliper_summary(caliper: Json, calibrated: bool) -> str:
-    interval, _, height = caliper_reading(caliper, calibrated)
-    return f"{interval}, {height}" if calibrated else interval
+def changed(measured: Measurements, other: Measurements) -> dict[str, str]:
+    """By field, each of `measured` that is not printed the same in `other`, such as "QRS 118 ms"."""
+    phrases = {}
+    for field, (name, unit, cart_field) in MEASUREMENTS.items():
+        value = getattr(measured, field)
+        if cart_field and whole(value) != whole(getattr(other, field)):
+            shown = "not measurable" if value is None else whole(value) + unit.replace("ms", " ms")
+            phrases[field] = f"{name} {shown}"
+    return phrases
 
 
 def signer(signature: Signed) -> str:
@@ -57,22 +55,16 @@ def signer(signature: Signed) -> str:
     return f"{signature.reader} ({role}{'name from login' if signature.verified else 'name self-declared'})"
 
 
-def deciding(reviews: Sequence[Review]) -> list[Signed]:
-    """The signatures in force: the adjudicator's if there is one, or else all the readers'."""
-    signatures = [review.latest for review in reviews if review.latest and review.intact]
-    return [signature for signature in signatures if signature.role == ADJUDICATOR] or signatures
-
-
-def status(reviews: Sequence[Review]) -> tuple[bool, str]:
-    """Whether the exam has a confirmed read, and why. It says nothing about the model being right."""
+def stamp(reviews: Sequence[Review]) -> tuple[str, str]:
+    """The stamp and the line under it. It says nothing about the model being right."""
     if not all(review.intact for review in reviews):
-        return False, "A signed read was altered"
-    if not (signatures := deciding(reviews)):
-        return False, "No reader has signed"
+        return ALTERED, "A read was changed after signing"
+    if not (signatures := ruling.in_force(reviews)):
+        return UNSIGNED, "No reader has signed"
+    if not ruling.settled(reviews):
+        return UNSETTLED, "It needs another ruling" if ruling.last_ruling(reviews) else "The readers differ"
     first = signatures[0]
-    if any(signature.read.diagnosis != first.read.diagnosis for signature in signatures):
-        return False, "The readers differ"
-    done = "Adjudicated" if first.role == ADJUDICATOR else "Read signed"
-    done = "Signed as unreadable" if first.read.unreadable else done
+    done = "Adjudicated" if first.role == ADJUDICATOR else "For the model's labels"
+    done = "As unreadable" if first.read.unreadable else done
     verified = all(signature.verified for signature in signatures)
-    return True, done if verified else f"{done}; name self-declared"
+    return SIGNED, done if verified else f"{done}; name self-declared"

@@ -57,7 +57,7 @@ def test_a_report_never_replaces_its_input(run, tmp_path, name, output):
     (tmp_path / "link.pdf").hardlink_to(path)
     content = path.read_bytes()
     outcome = run("report", name, "-o", output)
-    assert outcome.status == 1 and ("is an input" in outcome.err or "ends in .pdf" in outcome.err)
+    assert outcome.status == 1 and ("is not a report" in outcome.err or "ends in .pdf" in outcome.err)
     assert path.read_bytes() == content
 
 

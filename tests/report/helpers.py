@@ -4,16 +4,19 @@ import io
 from dataclasses import replace
 from functools import cache
 
+import numpy as np
 import pdfplumber
 import pypdfium2
 import torch
 
 import lynx
+from lynx import report
 from lynx.graph.settings import PREPROCESSING
 from lynx.model.config import NetworkConfig
-from lynx.model.ensemble import Model
+from lynx.model.ensemble import GraphModel
 from lynx.model.network import Network
-from lynx.review.record import ABSENT, PRESENT, Assessment, Read, Reader, Review
+from lynx.review.names import Reader
+from lynx.review.record import ABSENT, PRESENT, Assessment, Read, Review
 from lynx.simulator import simulate
 
 PT_PER_MM = 72 / 25.4
@@ -36,7 +39,15 @@ def tiny_model(seeds=2):
     networks = tuple(Network(config).eval().requires_grad_(False) for _ in range(seeds))
     for network in networks:
         network.head[-1].bias[:] = torch.tensor([2.0 if label == "RBBB" else -2.0 for label in lynx.LABELS])
-    return Model(networks, PREPROCESSING["compact"], (0.0, 0.5), name="tiny", sha256=str(seeds) * 64)
+    return GraphModel(networks, PREPROCESSING["compact"], (0.0, 0.5), name="tiny", sha256=str(seeds) * 64)
+
+
+def constant_model(calls, labels=lynx.LABELS, **keys):
+    """It gives 88% to the labels in `calls`, and 2% to the others."""
+    logits = np.array([2.0 if label in calls else -4.0 for label in labels])
+    return lynx.WaveformModel(
+        lambda batch: np.tile(logits, (len(batch), 1)), labels=labels, fs=100, samples=500, **keys
+    )
 
 
 def unscorable(**fields):
@@ -54,7 +65,12 @@ def signed(case, name, draft, role="reader", verified=False, model_sha256=None):
 
 
 def page_texts(pdf):
-    return [" ".join(page.get_textpage().get_text_range().split()) for page in pypdfium2.PdfDocument(pdf)]
+    with pypdfium2.PdfDocument(pdf) as document:
+        return [" ".join(page.get_textpage().get_text_range().split()) for page in document]
+
+
+def texts_of(case, **options):
+    return page_texts(report.build(case, **options).pdf)
 
 
 def first_page(pdf):

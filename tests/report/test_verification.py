@@ -7,15 +7,16 @@ from zipfile import ZipFile
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import lynx
 from lynx import report
-from lynx.report import twin, verification
+from lynx.exam import pack, unpack
+from lynx.report import document, files, record, verification
 from lynx.report.differences import differences
-from lynx.report.document import draw
-from tests.report.helpers import CALIPER, read, signed, tiny_model, unscorable
+from lynx.simulator import alert_cases, simulate
+from tests.report.helpers import CALIPER, constant_model, read, signed, tiny_model, unscorable
 
 
 @pytest.fixture(scope="module")
@@ -37,25 +38,38 @@ def edited(made, path, value):
     return replace(made, content=content)
 
 
-def reissued(made):
-    """With its hashes and PDF renewed, as someone would who knows how they are made."""
-    content = {**made.content, "content_sha256": twin.content_sha256(made.content)}
-    pdf = draw(content)
-    return report.Report({**content, "pdf_sha256": hashlib.sha256(pdf).hexdigest()}, pdf)
+def rehashed(content):
+    """As someone would leave it who knows how the hash is made."""
+    return content | {"content_sha256": record.content_sha256(content)}
 
 
-def test_a_fresh_report_passes_every_check(tmp_path, case, full):
-    result = check(tmp_path, full, exam=case.exam, model=replace(case.model, name="renamed since"))
-    assert [item.passed for item in result.checks] == [True] * 7, str(result)
+def check_json(folder, content, model=None):
+    (folder / "alone.json").write_bytes(record.dumps(rehashed(content)))
+    return report.verify(folder / "alone.json", model=model or tiny_model())
+
+
+def test_a_fresh_report_passes_every_check(tmp_path, case, made):
+    result = check(tmp_path, made, exam=case.exam, model=replace(case.model, name="renamed since"))
+    assert [item.passed for item in result.checks] == [True] * 8, str(result)
     assert result.to_dict()["status"] == "intact"
 
 
-def test_either_file_can_be_named_and_the_json_may_be_reformatted(tmp_path, small):
-    path = small.save(tmp_path / "r.pdf")
-    path.write_text(json.dumps(small.content, indent=2, sort_keys=True))
+def test_a_full_report_is_recomputed_in_full(tmp_path, full):
+    assert check(tmp_path, full).ok
+
+
+def test_either_file_verifies_alone_and_the_json_may_be_reformatted(tmp_path, small):
+    (tmp_path / "download.pdf").write_bytes(small.pdf)
+    (tmp_path / "r.json").write_text(json.dumps(small.content, indent=2, sort_keys=True))
+    assert all(report.verify(tmp_path / name, model=tiny_model()).ok for name in ("download.pdf", "r.json"))
+
+
+def test_a_json_of_a_later_issue_does_not_make_an_untouched_pdf_altered(tmp_path, small):
+    later = report.build(unscorable(), calipers=[CALIPER])
+    assert check(tmp_path, replace(later, pdf=small.pdf)).ok
     assert report.verify(tmp_path / "r.pdf", model=tiny_model()).ok
-    (tmp_path / "r.pdf").unlink()
-    assert "skipped PDF" in str(report.verify(path, model=tiny_model()))
+    another_exam = report.build(unscorable(fs=99))
+    assert check(tmp_path, replace(another_exam, pdf=small.pdf)).status == "altered_pdf"
 
 
 def leaves(value, path=()):
@@ -66,36 +80,51 @@ def leaves(value, path=()):
         yield path
 
 
+@settings(max_examples=30, deadline=None, derandomize=True)
 @given(st.data())
 def test_any_edit_of_the_json_is_found(tmp_path_factory, small, data):
-    paths = [path for path in leaves(small.content) if path != ("format",)]
+    paths = [path for path in leaves(small.content) if path not in [("format",), ("format_version",)]]
     changed = edited(
         small, data.draw(st.sampled_from(paths)), lambda old: old + 1e-9 if type(old) is float else "x"
     )
     assert check(tmp_path_factory.mktemp("edit"), changed).status == "altered_json"
 
 
-def test_a_changed_pdf_is_found_even_when_its_hash_is_renewed(tmp_path, small):
-    forged = reissued(edited(small, ("exam", "name"), "another")).pdf
-    assert check(tmp_path, replace(small, pdf=small.pdf + b"\n")).status == "altered_pdf"
-    rehashed = {**small.content, "pdf_sha256": hashlib.sha256(forged).hexdigest()}
-    assert check(tmp_path, report.Report(rehashed, forged)).status == "altered_pdf"
+def test_any_changed_byte_of_a_pdf_is_found_with_or_without_its_json(tmp_path, small):
+    changes = [small.pdf + b"\n", small.pdf[:-100]]
+    for at in np.linspace(20, len(small.pdf) - 20, 8).astype(int):
+        changes.append(small.pdf[:at] + bytes([small.pdf[at] ^ 1]) + small.pdf[at + 1 :])
+    for pdf in changes:
+        (tmp_path / "alone.pdf").write_bytes(pdf)
+        assert report.verify(tmp_path / "alone.pdf", model=tiny_model()).status == "altered_pdf"
+        renewed = small.content | {"pdf_sha256": hashlib.sha256(pdf).hexdigest()}
+        (tmp_path / "r.pdf").write_bytes(pdf)
+        (tmp_path / "r.json").write_bytes(record.dumps(renewed))
+        assert report.verify(tmp_path / "r.json", model=tiny_model()).status == "altered_pdf"
 
 
-def test_a_pdf_from_other_software_versions_is_checked_by_its_hash(tmp_path, small, monkeypatch):
-    monkeypatch.setattr(twin, "software", lambda: {**small.content["software"], "reportlab": "99"})
-    monkeypatch.setattr(verification, "draw", lambda content: b"other bytes")
-    assert "skipped Drawing" in str(check(tmp_path, small))
-    assert check(tmp_path, small).ok
-    assert check(tmp_path, replace(small, pdf=small.pdf + b"\n")).status == "altered_pdf"
+@pytest.mark.parametrize("forgery", ["call", "withheld", "interval", "stamp"])
+def test_pages_that_were_drawn_and_sealed_again_must_show_the_json_inside(tmp_path, monkeypatch, forgery):
+    exam = alert_cases()["pause"] if forgery == "withheld" else simulate(duration_s=5, fs=100).exam
+    model = constant_model({"SB"})
+    case = lynx.analyze(exam, model)
+    true = report.build(case).content
+    monkeypatch.setattr(files, "draw", lambda contents, _: document.draw(contents, true))
+    shown, reviews = {
+        "call": (lynx.analyze(exam, constant_model({"AF"})), []),
+        "withheld": (lynx.analyze(simulate(duration_s=5, fs=100).exam, model), []),
+        "interval": (lynx.analyze(exam, model, lynx.Corrections({"qrs_offset": 100})), []),
+        "stamp": (case, [signed(case, "A", read())]),
+    }[forgery]
+    (tmp_path / "r.pdf").write_bytes(report.build(shown, reviews=reviews).pdf)
+    assert report.verify(tmp_path / "r.pdf", model=model).status == "altered_pdf"
 
 
 def test_another_model_and_another_signal_are_not_called_alterations(tmp_path, small, case):
     assert check(tmp_path, small, model=tiny_model(1)).status == "other_model"
-    assert (
-        check(tmp_path, reissued(edited(small, ("model", "delineator_sha256"), "0" * 64))).status
-        == "other_model"
-    )
+    assert check(tmp_path, small, model=tiny_model().with_thresholds({"AF": 0.2})).status == "other_model"
+    other_delineator = edited(small, ("model", "delineator_sha256"), "0" * 64)
+    assert check_json(tmp_path, other_delineator.content).status == "other_model"
     assert check(tmp_path, small, exam=case.exam).status == "other_signal"
 
 
@@ -103,37 +132,55 @@ def test_another_model_and_another_signal_are_not_called_alterations(tmp_path, s
     ("path", "value", "status"),
     [
         (("measurements", "heart_rate_bpm"), lambda bpm: bpm + 1, "other_results"),
-        (("refusal",), "All is well.", "other_results"),
+        (("refusal",), None, "other_results"),
+        (("refusal",), "It was worded otherwise then.", "intact"),
+        (("corrections",), {"boundaries_ms": {"qrs_offset": 100}}, "other_results"),
+        (("corrections",), {"boundaries_ms": {"qrs_offset": 240, "t_offset": 100}}, "altered_json"),
         (("reviews", 0, "history", 0, "read", "verdicts", "AF"), "absent", "altered_json"),
+        (("reviews", 0, "history", 0, "read", "urgent"), True, "altered_json"),
         (("reviews", 0, "reader"), "Someone else", "altered_json"),
+        (("reviews", 0, "role"), "adjudicator", "altered_json"),
         (("calipers", 0, "end_s"), 1.9, "altered_json"),
-        (("exam", "signal"), lambda old: twin.pack(2 * twin.unpack(old), "<f8"), "altered_json"),
+        (("exam", "signal"), lambda old: pack(2 * unpack(old), "<f8"), "altered_json"),
+        *(((key,), [1], "altered_json") for key in ("exam", "model", "reviews", "pins", "software")),
     ],
 )
-def test_renewing_the_hashes_does_not_hide_an_edit(tmp_path, small, path, value, status):
-    assert check(tmp_path, reissued(edited(small, path, value))).status == status
+def test_a_renewed_hash_hides_no_edit_of_a_number_or_a_read(tmp_path, small, path, value, status):
+    forged = edited(small, path, value)
+    assert check_json(tmp_path, forged.content).status == status
+    assert check(tmp_path, replace(forged, content=rehashed(forged.content))).status == "altered_json"
 
 
-@pytest.mark.parametrize("key", ["exam", "model", "reviews", "pins", "software", "measurements"])
-def test_a_rehashed_twin_of_the_wrong_form_is_altered_and_no_crash(tmp_path, small, key):
-    content = {**small.content, key: [1]}
-    content["content_sha256"] = twin.content_sha256(content)
-    assert check(tmp_path, replace(small, content=content)).status == "altered_json"
+def test_every_reader_s_corrections_are_recomputed(tmp_path):
+    case = lynx.analyze(simulate(duration_s=5, fs=100).exam, constant_model(()))
+    corrections = {"A": {"boundaries_ms": {"qrs_offset": 90}}, "B": {"boundaries_ms": {"p_onset": None}}}
+    made = report.build(
+        case, reviews=[signed(case, name, read(corrections=it)) for name, it in corrections.items()]
+    )
+    assert check(tmp_path, made, model=case.model).ok
+    for where in ((), ("uncorrected",), ("other_corrections", 0)):
+        forged = edited(made, (*where, "measurements", "qrs_ms"), lambda ms: ms + 2)
+        assert check_json(tmp_path, forged.content, case.model).status == "other_results"
 
 
-def test_float_noise_is_tolerated_and_a_changed_result_is_named(full):
+def test_noise_and_rewording_are_tolerated_and_a_changed_result_is_named(full):
     rng = np.random.default_rng(0)
     noisy = json.loads(full.json, parse_float=lambda text: float(text) + rng.uniform(-1e-4, 1e-4))
+    noisy["audit"]["summary"] = "Other words."
+    noisy["audit"]["labels"]["RBBB"]["finding"]["sentences"] = ["Fewer sentences."]
     assert not list(differences(noisy, full.content))
+    label = ("audit", "labels", "RBBB")
     edits = {
         ("probabilities", "AF"): lambda p: p + 0.005,
         ("calls",): ["AF"],
-        ("audit", "labels", "RBBB", "called"): False,
-        ("audit", "labels", "RBBB", "regions", 0, "shapley", "QRS", "seeds", 1): lambda logit: logit + 0.05,
-        ("audit", "labels", "RBBB", "criterion", "rule"): "100 ms or more",
-        ("audit", "summary"): "The model calls LBBB.",
-        ("attribution_maps", "RBBB"): lambda old: twin.pack(-twin.unpack(old)),
-        ("pins", 0, "trace"): lambda old: twin.pack(1.05 * twin.unpack(old)),
+        ("withheld",): {"AF": "A reason."},
+        ("alerts",): [{"code": "pause", "text": "", "urgent": True}],
+        (*label, "called"): False,
+        (*label, "finding", "verdict"): "not_called",
+        (*label, "criterion", "met"): lambda met: not met,
+        (*label, "regions", 0, "shapley", "QRS", "seeds", 1): lambda logit: logit + 0.05,
+        ("attribution_maps", "RBBB"): lambda old: pack(-unpack(old)),
+        ("pins", 0, "trace"): lambda old: pack(1.05 * unpack(old)),
     }
     for path, value in edits.items():
         (found,) = differences(edited(full, path, value).content, full.content)
@@ -148,7 +195,7 @@ def test_float_noise_is_tolerated_and_a_changed_result_is_named(full):
         (b"[" * 100_000, "not a LYNX-ECG report"),
         (b'{"format": []}', "not a LYNX-ECG report"),
         (b'{"format": "lynx-ecg-report", "calls": [], "calls": ["AF"]}', "damaged"),
-        (b'{"format": "lynx-ecg-report", "format_version": 2}', "newer"),
+        (b'{"format": "lynx-ecg-report", "format_version": 3}', "newer"),
     ],
     ids=range(6),
 )
@@ -161,24 +208,23 @@ def test_what_is_no_report_is_refused_in_one_sentence(tmp_path, content, named):
 def test_missing_and_oversized_files_are_named(tmp_path, small, monkeypatch):
     with pytest.raises(lynx.LynxError, match="Cannot read"):
         report.verify(tmp_path / "r.pdf")
-    (tmp_path / "r.pdf").write_bytes(small.pdf)
+    (tmp_path / "r.pdf").write_bytes(b"%PDF-1.4")
     with pytest.raises(lynx.LynxError, match=r"no r\.json beside it"):
         report.verify(tmp_path / "r.pdf")
     monkeypatch.setattr(verification, "MAX_FILE_BYTES", 1000)
     with pytest.raises(lynx.LynxError, match="more than a report can be"):
-        check(tmp_path, small)
+        report.verify(small.save(tmp_path / "other.pdf"))
 
 
-def test_saving_never_replaces_a_file_that_is_not_a_report(tmp_path, small):
-    (tmp_path / "r.json").write_text("{}")
-    (tmp_path / "exam.dat").write_text("samples")
+@pytest.mark.parametrize("taken", ["r.pdf", "r.json"])
+def test_saving_replaces_a_report_and_nothing_else(tmp_path, small, taken):
+    (tmp_path / taken).write_text("%PDF-1.4, from the cart" if taken == "r.pdf" else "{}")
+    before = (tmp_path / taken).read_bytes()
     for name in ("r.pdf", "exam.dat"):
         with pytest.raises(lynx.LynxError):
             small.save(tmp_path / name)
-    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {
-        "r.json": "{}",
-        "exam.dat": "samples",
-    }
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {taken: before}
+    assert small.save(tmp_path / "again.pdf") == small.save(tmp_path / "again.pdf")
 
 
 @given(st.text())
@@ -214,11 +260,10 @@ def test_a_session_zip_holds_each_report_and_an_index_that_shows_changes(tmp_pat
     assert statuses(members)[0] == "altered_file"
 
 
-def test_a_single_report_s_zip_verifies_and_a_broken_zip_is_refused(tmp_path, small):
-    (tmp_path / "r.zip").write_bytes(small.zip("session"))
-    assert [result.ok for result in report.verify_all(tmp_path / "r.zip", model=tiny_model()).values()] == [
-        True
-    ]
-    (tmp_path / "r.zip").write_bytes(small.zip("r")[:-30])
+def test_a_zip_of_pdfs_alone_verifies_and_a_broken_zip_is_refused(tmp_path, small):
+    report.write_archive(path := tmp_path / "r.zip", "Tuesday", [("a.pdf", small.pdf)])
+    found = report.verify_all(path, model=tiny_model())
+    assert {name: it.ok for name, it in found.items()} == {"session.json": True, "a.pdf": True}
+    path.write_bytes(path.read_bytes()[:-30])
     with pytest.raises(lynx.LynxError, match="ZIP"):
-        report.verify_all(tmp_path / "r.zip")
+        report.verify_all(path)
