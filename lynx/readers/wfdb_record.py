@@ -62,8 +62,8 @@ def open_recording(path: Path) -> Iterator[Recording]:
     states_rate = len(record_line) > 2  # WFDB's default of 250 Hz would be a guess
 
     is_plain = len(record_line) <= 4 and re.fullmatch(r"[-\w]+", record_line[0]) and _PLAIN.fullmatch(text)
-    is_plain = is_plain and not re.search(rb"(?m)^[^#\s]*[/\\]", text)
-    if is_plain and path.suffix == ".hea" and "::" not in str(path.absolute()):
+    names_folder = re.search(rb"(?m)^[^#\s]*[/\\]", text)
+    if is_plain and not names_folder and path.suffix == ".hea" and "::" not in str(path.absolute()):
         yield _recording(path.absolute(), states_rate)
         return
     # wfdb rejects the record lines of some public data sets, for a name ("E00271.mat") or the date,

@@ -35,6 +35,15 @@ def select(page, label, option):
     page.get_by_role("option", name=option).first.click()
 
 
+def give_details(page, unit="Microvolts"):
+    rate = page.get_by_role("spinbutton", name="Sampling rate")
+    rate.fill("250")
+    rate.press("Enter")
+    expect(page.locator(".js-plotly-plot .xtitle")).to_have_text(["Seconds"])
+    select(page, "Unit of the numbers", unit)
+    select(page, "Lead order", "I II III aVR aVL aVF")
+
+
 def assert_shows(page, exam):
     settled(page, exam.name)
     assert scores(page) == pytest.approx(lynx.analyze(exam).score().probabilities, abs=1e-4)
@@ -89,12 +98,7 @@ def test_a_bare_table_is_asked_about_and_the_answer_can_be_changed(viewer, tmp_p
     expect(page.get_by_role("button", name="Open exam", exact=True)).to_be_disabled()
     expect(page.locator(".score")).to_have_count(0)
 
-    rate = page.get_by_role("spinbutton", name="Sampling rate")
-    rate.fill("250")
-    rate.press("Enter")
-    expect(page.locator(".js-plotly-plot .xtitle")).to_have_text(["Seconds"])
-    select(page, "Unit of the numbers", "Millivolts")
-    select(page, "Lead order", "I II III aVR aVL aVF")
+    give_details(page, "Millivolts")
     expect(page.get_by_text("the unit is probably wrong")).to_be_visible()
     select(page, "Unit of the numbers", "Microvolts")
     expect(page.get_by_text("the unit is probably wrong")).to_have_count(0)
@@ -124,24 +128,15 @@ def test_a_mixed_folder_on_a_tablet(new_page, tmp_path):
     page.get_by_role("dialog").get_by_role("button", name="Open", exact=True).tap()
     expect(page.get_by_role("heading", name="a/ECG0001.csv")).to_be_visible()
 
-    rate = page.get_by_role("spinbutton", name="Sampling rate")
-    rate.fill("250")
-    rate.press("Enter")
-    expect(page.locator(".js-plotly-plot .xtitle")).to_have_text(["Seconds"])
-    select(page, "Unit of the numbers", "Microvolts")
-    select(page, "Lead order", "I II III aVR aVL aVF")
+    give_details(page)
     expect(page.get_by_text("the heart rate is")).to_be_visible()
     assert_fits(page, "open-details")
 
     page.locator(".st-key-next_exam button:visible").tap()
     expect(page.get_by_role("heading", name="b/ECG0001.csv")).to_be_visible()
-    expect(rate).to_have_value("")
+    expect(page.get_by_role("spinbutton", name="Sampling rate")).to_have_value("")
     expect(page.get_by_role("button", name="Open exam", exact=True)).to_be_disabled()
-    rate.fill("250")
-    rate.press("Enter")
-    expect(page.locator(".js-plotly-plot .xtitle")).to_have_text(["Seconds"])
-    select(page, "Unit of the numbers", "Microvolts")
-    select(page, "Lead order", "I II III aVR aVL aVF")
+    give_details(page)
     page.get_by_role("button", name="Open exam", exact=True).tap()
     settled(page, "b/ECG0001.csv")
     assert_fits(page, "open-skipped")

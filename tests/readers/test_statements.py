@@ -67,6 +67,14 @@ def test_nothing_personal_comes_through(line):
         assert (finding in said) == (finding in line.casefold())
 
 
+def test_a_name_that_holds_a_clinical_stem_stays_out():
+    assert cart_statements(["Sinus rhythm, Rosinus"], ["ROSINUS"]) == (f"Sinus rhythm, {GAP}",)
+
+
+def test_a_finding_after_the_reports_status_is_kept():
+    assert cart_statements(["*** Unconfirmed report: Acute MI"]) == ("Acute MI",)
+
+
 def test_a_gap_shows_where_words_were_taken():
     assert cart_statements(["Nessun infarto", "Qwerty"]) == (f"{GAP} infarto", GAP)
 

@@ -15,6 +15,7 @@ from unicodedata import combining, normalize
 GAP = "[…]"
 _MOST_LINES, _LONGEST_LINE = 60, 1000
 _CUT = "\0"  # stands for a gap while a line is worked on
+_LINE_BREAK = re.compile(r"\0|\bunconfirmed\b(?: report| diagnosis)?:?", re.IGNORECASE)  # findings may follow
 _WORD = re.compile(r"[^\W\d_]+")
 _MONTH = (
     r"(?:jan(?:uary?|uari|vier|eiro)?|ene(?:ro)?|gen(?:naio)?|f[eé][bv](?:[bre]\w+)?|m[aä]r(?:ch|z|s|zo|ço)?|mrz"
@@ -42,7 +43,7 @@ _SIGN_OFF = re.compile(
     r"""
     (?:\b(?:also|electronically|digitally|elektronisch|nicht|non|no|não|niet)\ )?
     (?:\b(?:
-        (?:un|re-?)?confirmed | (?:e-?|co-?)?signed | signature | over-?read\w* | reviewed
+        (?:re-?)?confirmed | (?:e-?|co-?)?signed | signature | over-?read\w* | reviewed
         | (?:un)?best(?:ä|ae?)tigt\w*
         | (?:read|edited|interpreted|referred|ordered|requested|verified|validated|approved|reported|acquired
             |authori[sz]ed|finali[sz]ed|checked|seen|performed|recorded)\ by
@@ -68,7 +69,7 @@ _WHOLE_GAP = re.compile(
 
 def cart_statements(lines: Iterable[str], personal: Iterable[str] = ()) -> tuple[str, ...]:
     """`personal` holds the file's names and IDs, which stay out even in lower case or in a script without."""
-    text = normalize("NFC", "\n".join(islice(lines, 10 * _MOST_LINES))).replace(_CUT, "\n")
+    text = _LINE_BREAK.sub("\n", normalize("NFC", "\n".join(islice(lines, 10 * _MOST_LINES))))
     filled = islice(filter(str.strip, text.splitlines()), _MOST_LINES)
     tidied = [
         " ".join("".join(filter(str.isprintable, word)) for word in line[:_LONGEST_LINE].split())
@@ -90,8 +91,9 @@ def _without_sign_offs(line: str) -> list[str]:
 def _cleaned(line: str, names: set[str]) -> str:
     def word_or_cut(match: re.Match[str]) -> str:
         word = match[0]
-        may_be_name = _folded(word) in names or (len(word) > 1 and word != word.lower())
-        return _CUT if may_be_name and not _is_known(word) else word
+        if _folded(word) in names:  # a name may hold a stem, so only a whole entry clears it
+            return word if any(_folded(word) in entries for entries in _vocabulary().values()) else _CUT
+        return word if word == word.lower() or _is_known(word) else _CUT
 
     def cut_beside_gap(match: re.Match[str]) -> str:
         """A name that is also a word, such as Long, shows itself by its neighbour."""
