@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from tqdm import tqdm
 
 from lynx.cli.arguments import positive
@@ -24,7 +23,7 @@ from lynx.graph.nodes import find_nodes, prepare_strip
 from lynx.graph.settings import PREPROCESSING, Preprocessing
 from lynx.support.files import discard_drafts, replacing, require_writable
 from lynx.support.outputs import require_own, starting_with
-from lynx.support.workers import in_order, useful_workers
+from lynx.support.workers import in_order, use_one_thread, useful_workers
 from lynx.waves.delineation import delineate
 from lynx.waves.measurements import measure
 from lynx.waves.quality import refusal
@@ -110,7 +109,7 @@ def _is_finished(path: Path, dataset: Sequence[Entry]) -> bool:
 
 
 def build_part(settings: Settings, metadata: dict[str, Any], job: tuple[Path, dict[int, Entry]]) -> int:
-    torch.set_num_threads(1)  # one exam is too small to share out, and OpenMP does not survive a fork
+    use_one_thread()
     path, entries = job
     records, rejected, unread, surprises = [], {}, [], 0
     for position, entry in entries.items():

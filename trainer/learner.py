@@ -47,7 +47,7 @@ def evidence_loss(evidence: Tensor, votes: Tensor, batch: Batch, labels: Tensor)
     The margin makes it generous, so that it seldom holds back a right call. Votes from outside a label's
     window are penalised: otherwise the T wave, which hears from every earlier node, casts them all.
     """
-    start_s, end_s = votes.new_tensor(VOTING_WINDOWS_S, dtype=torch.float32).T
+    start_s, end_s = torch.tensor(VOTING_WINDOWS_S).to(votes.device, non_blocking=True).T
     inside = (batch.x[:, 1:] >= start_s) & (batch.x[:, 1:] <= end_s)
     stray = functional.softplus(strongest(votes.masked_fill(inside, -40), batch.node_start)).mean()
     own = label_loss(evidence - EVIDENCE_MARGIN, labels[:, :CONDUCTION_LABELS])
@@ -105,6 +105,10 @@ class GraphFeeder(Feeder):
             exams = [crop(nodes, rng) for nodes in exams]
         return collate([connect(nodes, self.config.topology) for nodes in exams], self.config.node_time)
 
+    def examples(self, rows: np.ndarray, rng: np.random.Generator | None) -> Examples:
+        batch, targets = super().examples(rows, rng)
+        return batch, targets | {"present": batch.present.nonzero()}  # here, since on a GPU it would wait
+
 
 class GraphLearner(Learner):
     network: Network
@@ -124,9 +128,8 @@ class GraphLearner(Learner):
         pooled = network.pool(leads, inputs.present)
         labels, width = targets["labels"], network.config.width
         loss = label_loss(network.decide(pooled), labels)
-        if recipe.single_lead_weight or recipe.auxiliary_weight:  # on a GPU, `nonzero` waits for the device
-            exam, lead = inputs.present.nonzero(as_tuple=True)
-            alone = leads[exam, lead]
+        exam, lead = targets["present"].T
+        alone = leads[exam, lead]
         if recipe.single_lead_weight:
             loss = loss + recipe.single_lead_weight * label_loss(network.decide(alone), labels[exam])
         if beats.votes is not None:

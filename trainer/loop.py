@@ -34,6 +34,7 @@ from trainer.sampling import Split, epoch_rows
 STATE_FILE, STATE_VERSION = "state.pt", 1
 LOG_EVERY_STEPS = 20
 VALIDATION_BATCH = {"cpu": 4, "cuda": 128}  # on a CPU, small batches stay in the cache
+Step = tuple[np.ndarray, list[int] | None]  # a batch's rows, and the seed of its random choices if it trains
 
 
 @dataclass
@@ -49,16 +50,12 @@ class Progress:
 
 @dataclass
 class Steps(Dataset):
-    """Each item is a whole batch: its rows, and the seed of its random choices or None."""
+    """A step is its own index, so that the same loader processes serve every epoch."""
 
     feeder: Feeder
-    batches: list[tuple[np.ndarray, list[int] | None]]
 
-    def __len__(self) -> int:
-        return len(self.batches)
-
-    def __getitem__(self, index: int) -> Examples | LynxError:
-        rows, seed = self.batches[index]
+    def __getitem__(self, step: Step) -> Examples | LynxError:
+        rows, seed = step
         try:
             return self.feeder.examples(rows, None if seed is None else np.random.default_rng(seed))
         except LynxError as error:  # raised in a loader process, it would come back as a traceback
@@ -76,6 +73,15 @@ class Training:
         self.best_weights: dict[str, Any] = {}
         self._saved_at = time.monotonic()
         self._curves: SummaryWriter | None = None
+        self._next_steps: list[Step] = []
+        self._loader = DataLoader(
+            Steps(feeder),
+            batch_size=None,
+            sampler=self._next_steps,
+            num_workers=processes.loaders,
+            pin_memory=processes.device.type == "cuda",
+            persistent_workers=processes.loaders > 0,
+        )
 
     def run(self, save_every_s: float) -> None:
         """Train to the end and leave the selected epoch's weights in the learner's network."""
@@ -85,9 +91,7 @@ class Training:
             discard_drafts(self.folder, {STATE_FILE})
             with writing(self.folder):  # purging hides what a killed run drew after its last save
                 self._curves = SummaryWriter(str(self.folder), purge_step=self.progress.exams_seen + 1)
-        if (
-            self.processes.loaders
-        ):  # they are forked anew for each epoch, and inherit the loops that this compiles
+        if self.processes.loaders:  # when they are forked, they inherit the loops that this compiles
             self.feeder.examples(self.split.train[:1], None)
         with self._curves or nullcontext():
             while not self._finished():
@@ -194,12 +198,10 @@ class Training:
                     self._curves.add_scalar(f"{group}/{name}", value, self.progress.exams_seen)
                 self._curves.flush()
 
-    def _load(self, batches: list[tuple[np.ndarray, list[int] | None]]) -> Iterator[Examples]:
+    def _load(self, steps: list[Step]) -> Iterator[Examples]:
         device = self.processes.device
-        steps = Steps(self.feeder, batches)
-        for step in DataLoader(
-            steps, None, num_workers=self.processes.loaders, pin_memory=device.type == "cuda"
-        ):
+        self._next_steps[:] = steps
+        for step in self._loader:
             if isinstance(step, LynxError):
                 raise step
             inputs, targets = step

@@ -50,7 +50,7 @@ def _node(batch: Batch) -> Tensor:
     x = batch.x
     lead = torch.nn.functional.one_hot(batch.slot % len(LEADS), len(LEADS)).to(x.dtype)
     lead = lead.repeat_interleave(batch.node_start.diff(), 0, output_size=len(x))
-    phase = x[:, 1:] * (2 * math.pi * x.new_tensor(TIME_HZ))
+    phase = x[:, 1:] * (2 * math.pi * torch.tensor(TIME_HZ).to(x, non_blocking=True))
     return torch.cat([_squash(3 * x), phase.sin(), phase.cos(), lead], 1)
 
 

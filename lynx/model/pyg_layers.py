@@ -33,5 +33,9 @@ class ChainGAT(GATv2Conv):
         super().__init__(width, width // heads, heads, add_self_loops=False, edge_dim=width)
 
     def forward(self, h: Tensor, has_neighbour: Tensor, direction: Tensor) -> Tensor:
-        side, beat = has_neighbour.nonzero(as_tuple=True)
-        return super().forward(h, torch.stack([beat + 2 * side - 1, beat]), direction[side])
+        # An edge from no neighbour leads to a spare row: to leave it out would mean waiting for the GPU.
+        beats, spare = torch.arange(len(h), device=h.device), len(h)
+        ends = torch.stack([beats - 1, beats + 1, beats, beats]).view(2, 2, -1)
+        edges = torch.where(has_neighbour, ends, spare).flatten(1)
+        sides = direction[:, None].expand(-1, len(h), -1).flatten(0, 1)
+        return super().forward(nn.functional.pad(h, (0, 0, 0, 1)), edges, sides)[:-1]

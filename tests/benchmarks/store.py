@@ -1,4 +1,4 @@
-"""A large graph store, and training speed beside stock PyG on this machine's device.
+"""A large graph store, and training on this machine's device: checked against the CPU, then timed.
 
 python -m tests.benchmarks.store scale STORE [--exams 200000]     # copies of STORE's parts make the large one
 python -m tests.benchmarks.store train STORE                      # STORE built with --preset paper
@@ -69,27 +69,51 @@ class StockExam(Data):
         return {"unit": len(self.lead), "lead": 12}.get(key) or super().__inc__(key, value, *args, **kwargs)
 
 
+def check(store, group):
+    """The loss and gradients of both networks on the device, in float32, against the CPU's own layers."""
+    for name in ("compact", "paper"):
+        recipe = PRESETS[name]
+        inputs, targets = GraphFeeder(store, recipe, recipe.network).examples(np.arange(len(store))[:8], None)
+        found = []
+        for backend, device in (("cpu", "cpu"), ("pyg", group.device)):
+            torch.manual_seed(0)
+            network = Network(recipe.network).on(backend)
+            torch.manual_seed(0)
+            learner = GraphLearner(network, recipe).eval().to(device)
+            loss = learner(inputs.to(device), {key: value.to(device) for key, value in targets.items()})
+            gradients = torch.autograd.grad(loss, list(learner.parameters()))
+            found.append(
+                (loss.item(), torch.nn.utils.parameters_to_vector(g.contiguous() for g in gradients).cpu())
+            )
+        (loss, gradient), (other_loss, other) = found
+        apart = abs(other_loss / loss - 1), float((other - gradient).norm() / gradient.norm())
+        print(f"{name} against the CPU: loss off by {apart[0]:.1e}, gradient by {apart[1]:.1e}")
+        if not max(apart) < 0.01:
+            raise SystemExit(f"{group.device} does not compute what the CPU does.")
+
+
 def train(source, exams, batch_size):
     """Exams/s over a second epoch of the paper's network, loading included."""
     store = Store([source])
     recipe = with_settings(PRESETS["paper"], ["epochs=2", f"batch_size={batch_size}"])
     rows = np.resize(np.arange(len(store)), exams)
     feeder = GraphFeeder(store, recipe, recipe.network)
-    with processes.join(None, None, None, "") as team, tempfile.TemporaryDirectory() as folder:
-        learner = GraphLearner(Network(recipe.network, team.backend), recipe)
-        training = Training(learner, feeder, sampling.Split(rows, rows[:4]), team, 0, Path(folder))
+    with processes.join(None, None, None, "") as group, tempfile.TemporaryDirectory() as folder:
+        check(store, group)
+        learner = GraphLearner(Network(recipe.network, group.backend), recipe)
+        training = Training(learner, feeder, sampling.Split(rows, rows[:4]), group, 0, Path(folder))
         training.run(np.inf)
         first, second = (epoch["training_s"] for epoch in training.progress.history)
-        print(f"ours on {team.device}: {exams / (second - first):,.0f} exams/s")
+        print(f"ours on {group.device}: {exams / (second - first):,.0f} exams/s")
 
-        model = load_stock().Lynx().to(team.device)
+        model = load_stock().Lynx().to(group.device)
         model.lead.register_forward_pre_hook(lambda _, lead: lead[0] % 12)  # its leads are slots in a batch
         optimizer = torch.optim.AdamW(model.parameters())
         for _ in range(2):
             start = time.perf_counter()
-            for batch in DataLoader(StockExams(feeder, rows), batch_size, num_workers=team.loaders):
-                batch = batch.to(team.device)
-                with team.autocast():
+            for batch in DataLoader(StockExams(feeder, rows), batch_size, num_workers=group.loaders):
+                batch = batch.to(group.device)
+                with group.autocast():
                     leads = model.embed_leads(
                         batch.x, batch.edge_index, batch.edge_attr, batch.unit, batch.lead
                     )
@@ -100,7 +124,7 @@ def train(source, exams, batch_size):
                 loss.backward()
                 optimizer.step()
             loss.item()
-        print(f"stock PyG on {team.device}: {exams / (time.perf_counter() - start):,.0f} exams/s")
+        print(f"stock PyG on {group.device}: {exams / (time.perf_counter() - start):,.0f} exams/s")
 
 
 if __name__ == "__main__":

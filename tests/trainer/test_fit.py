@@ -13,13 +13,15 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import lynx
 from lynx.model.loading import load_model
+from lynx.model.network import Network
 from lynx.simulator import simulate
 from tests.trainer.made_up import SMALL, build
 from trainer import sampling
 from trainer.calibration import platt_scaling
 from trainer.cli import main
+from trainer.learner import GraphFeeder, GraphLearner
 from trainer.recipes import PRESETS, Recipe, with_settings
-from trainer.store import EXAM, NO_FOLD
+from trainer.store import EXAM, NO_FOLD, Store
 
 NOT_FOR_FITTING = (
     *("charset_normalizer", "defusedxml", "edfio", "httpx", "indexed_gzip", "joblib", "matplotlib"),
@@ -82,6 +84,21 @@ def test_two_processes_without_the_other_libraries_train_as_one_does(built, tmp_
     untrained = fit(built, tmp_path / "none", *SMALL, "epochs=1", "learning_rate=0")
     apart, moved = ((weights(model) - weights(one)).abs().quantile(0.9) for model in (two, untrained))
     assert apart < 0.05 * moved
+
+
+@pytest.mark.parametrize("preset", ["compact", "paper"])
+def test_a_step_reads_no_value_back_from_its_device(built, preset):
+    """A GPU would have to finish its queue first. The "meta" device has no values, so any read fails."""
+    recipe = PRESETS[preset]
+    batch, targets = GraphFeeder(Store([built]), recipe, recipe.network).examples(np.arange(2), None)
+    learner = GraphLearner(Network(recipe.network, "pyg"), recipe).to("meta")
+    learner(batch.to("meta"), {name: values.to("meta") for name, values in targets.items()}).backward()
+    assert all(weight.grad is not None for weight in learner.parameters())
+
+
+def test_loader_processes_give_the_same_weights(built, tmp_path):
+    alone, fed = (fit(built, tmp_path / count, *SMALL, "epochs=2", "--loaders", count) for count in "01")
+    assert torch.equal(weights(alone), weights(fed))
 
 
 def test_a_damaged_part_is_named_from_a_loader_process(built, tmp_path, capsys):
