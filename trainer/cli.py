@@ -18,6 +18,8 @@ COMMANDS = {
     "compare": ("trainer.compare", "compare readers' or models' CSVs against a truth"),
     "audit": ("trainer.cohort_audit", "run the audits over a labelled data set"),
     "normal-beat": ("trainer.normal_beat", "average the beat that the normal-wave probe draws"),
+    "planted": ("trainer.planted.command", "test the audit on networks with a planted cause"),
+    "screen": ("trainer.screen.command", "train or measure the detectors behind the alerts"),
     "delineator": ("trainer.delineator.command", "train or evaluate the wave delineator on LUDB"),
 }
 

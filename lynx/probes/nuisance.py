@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 from scipy import fft
+from scipy.ndimage import uniform_filter1d
 
 from lynx.exam import WINDOW_S
 from lynx.probes.normal import normal_beat
@@ -17,7 +18,8 @@ from lynx.waves.tracing import Tracing
 
 HUM_MV, WANDER_MV, WANDER_HZ, NOISE_MV = 0.05, 0.2, 0.3, 0.02
 MAINS_HZ = (50, 60)
-NOTCH_HZ, HIGH_PASS_HZ, LOW_PASS_HZ = 1.5, 0.5, 40
+HUM_WINDOW_S = 0.4
+HIGH_PASS_HZ, LOW_PASS_HZ = 0.5, 40
 SHIFT_S, PADDING_S = 0.25, 1.0
 LEAST_PADDING_S = 0.1
 USUAL_GAINS = (0.8, 1.25)
@@ -42,6 +44,20 @@ def _changed(tracing: Tracing, signal: np.ndarray, fs: float | None = None, earl
     return Tracing(changed, replace(corrections, added_s=added, removed_s=removed))
 
 
+def _moving(tracing: Tracing) -> tuple[int, int]:
+    """The first and the last sample that are not part of a still end."""
+    moves = np.flatnonzero(np.diff(bridge_gaps(tracing.exam.signal)).any(axis=0))
+    return moves[0] + 1, moves[-1]
+
+
+def _changed_inside(tracing: Tracing, signal: np.ndarray) -> Tracing:
+    """Padding picks up no hum or noise. If it did, a call that rests on it would be put down to those."""
+    (first, last), exam = _moving(tracing), tracing.exam
+    if (signal.shape[1] - last + first) / exam.fs > LEAST_PADDING_S:
+        signal = np.hstack([exam.signal[:, :first], signal[:, first : last + 1], exam.signal[:, last + 1 :]])
+    return _changed(tracing, signal)
+
+
 def _gain(factor: float, tracing: Tracing) -> Tracing:
     return _changed(tracing, factor * tracing.exam.signal)
 
@@ -58,34 +74,52 @@ def _sine(mv: float, hz: float, tracing: Tracing) -> Tracing | None:
     if hz > exam.fs / 2:
         return None
     wave = mv * np.cos(2 * np.pi * hz * np.arange(exam.signal.shape[1]) / exam.fs)
-    return _changed(tracing, exam.signal + wave)
+    return _changed_inside(tracing, exam.signal + wave)
 
 
 def _noise(tracing: Tracing) -> Tracing:
     signal = tracing.exam.signal
-    return _changed(tracing, signal + np.random.default_rng(0).normal(0, NOISE_MV, signal.shape))
+    return _changed_inside(tracing, signal + np.random.default_rng(0).normal(0, NOISE_MV, signal.shape))
 
 
-def _filtered(tracing: Tracing, gain: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+def _filtered(signal: np.ndarray, fs: float, gain: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
     """By the cosine transform, which mirrors the ends and so adds no step there."""
-    exam = tracing.exam
-    hz = np.arange(exam.signal.shape[1]) / (2 * exam.duration_s)
-    return fft.idct(fft.dct(bridge_gaps(exam.signal)) * gain(hz))
+    hz = np.arange(signal.shape[1]) * fs / (2 * signal.shape[1])
+    return fft.idct(fft.dct(signal) * gain(hz))
+
+
+def _hum(tracing: Tracing) -> np.ndarray:
+    """Each mains line's local amplitude and phase. A notch filter would leave the hum at both ends."""
+
+    def find() -> np.ndarray:
+        fs, signal = tracing.exam.fs, bridge_gaps(tracing.exam.signal)
+        rest, size = signal - signal.mean(1, keepdims=True), round(HUM_WINDOW_S * fs)
+        hum = np.zeros_like(signal)
+        for hz in (mains * harmonic for harmonic in (1, 2, 3) for mains in MAINS_HZ):
+            if hz <= fs / 2 or (hz in MAINS_HZ and fs - hz >= LOW_PASS_HZ):  # 60 Hz shows as 40 at 100 Hz
+                turning = np.exp(2j * np.pi * hz * np.arange(signal.shape[1]) / fs)
+                local = uniform_filter1d(uniform_filter1d((rest - hum) * turning.conj(), size), size)
+                hum += (1 if hz == fs / 2 else 2) * (local * turning).real
+        return hum
+
+    return tracing.cache.large("hum", find)
 
 
 def _without_hum(tracing: Tracing) -> Tracing:
-    fs = tracing.exam.fs
-    lines = [mains * k for mains in MAINS_HZ for k in (1, 2, 3) if k == 1 or mains * k < fs / 2]
-    aliased = np.abs((np.array(lines) + fs / 2) % fs - fs / 2)
-    return _changed(tracing, _filtered(tracing, lambda hz: np.abs(hz[:, None] - aliased).min(1) > NOTCH_HZ))
+    return _changed_inside(tracing, tracing.exam.signal - _hum(tracing))
 
 
 def _without_wander(tracing: Tracing) -> Tracing:
-    return _changed(tracing, _filtered(tracing, lambda hz: hz**8 / (hz**8 + HIGH_PASS_HZ**8)))
+    signal, fs = bridge_gaps(tracing.exam.signal), tracing.exam.fs
+    return _changed_inside(tracing, _filtered(signal, fs, lambda hz: hz**8 / (hz**8 + HIGH_PASS_HZ**8)))
 
 
 def _without_noise(tracing: Tracing) -> Tracing:
-    return _changed(tracing, _filtered(tracing, lambda hz: 1 / (1 + (hz / LOW_PASS_HZ) ** 16)))
+    """The hum stays, so that a call which rests on it is not put down to noise."""
+    signal, fs, hum = bridge_gaps(tracing.exam.signal), tracing.exam.fs, _hum(tracing)
+    return _changed_inside(
+        tracing, hum + _filtered(signal - hum, fs, lambda hz: 1 / (1 + (hz / LOW_PASS_HZ) ** 16))
+    )
 
 
 def _repeated(tracing: Tracing, at_s: np.ndarray) -> np.ndarray:
@@ -102,7 +136,7 @@ def _shifted(tracing: Tracing) -> Tracing:
 def _other_rate(tracing: Tracing) -> Tracing:
     exam = tracing.exam
     fs = 250 if exam.fs > 250 else 500
-    signal = _filtered(tracing, lambda hz: hz < fs / 2)
+    signal = _filtered(bridge_gaps(exam.signal), exam.fs, lambda hz: hz < fs / 2)
     return _changed(tracing, resample(signal, exam.fs, np.arange(round(exam.duration_s * fs)) / fs), fs)
 
 
@@ -114,11 +148,10 @@ def _padded(tracing: Tracing) -> Tracing:
 
 def _without_padding(tracing: Tracing) -> Tracing | None:
     """Still ends are padding, and so is whatever a model adds to a short recording. Beats take its place."""
-    exam = tracing.exam
-    first, last = np.flatnonzero(np.diff(bridge_gaps(exam.signal)).any(axis=0))[[0, -1]]
+    exam, (first, last) = tracing.exam, _moving(tracing)
     if (last - first) / exam.fs > WINDOW_S - LEAST_PADDING_S:
         return None
-    at_s = (first + 1 + np.arange(round(WINDOW_S * exam.fs))) / exam.fs
+    at_s = (first + np.arange(round(WINDOW_S * exam.fs))) / exam.fs
     start_s, stop_s = tracing.undelineated.bounds[[1, -2]] / FS
     at_s = np.where(at_s < stop_s, at_s, start_s + (at_s - stop_s) % (stop_s - start_s))
     return _changed(tracing, resample(bridge_gaps(exam.signal), exam.fs, at_s), earlier_s=at_s[0])

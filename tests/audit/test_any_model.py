@@ -12,6 +12,7 @@ from lynx import LEADS, InfeasibleProbe, LynxError, Probe, analyze
 from lynx.audit.shapley import coalitions, sample_coalitions, sampled_shapley, shapley
 from lynx.probes.edited import Edited
 from lynx.probes.normal import PARTS
+from lynx.probes.nuisance import CHANGES
 from lynx.probes.probe import REGIONS
 from lynx.simulator import simulate
 from lynx.waves.filter import FS, band_pass
@@ -116,8 +117,17 @@ def power_at(hz):
 )
 def test_a_call_that_rests_on_a_nuisance_is_flagged_with_its_cause(cause, exam, rule):
     case = analyze(exam, SignalModel(rule))
-    assert cause in {name for flag in case.flags() if flag.kind == "nuisance" for name in flag.causes}
+    assert [flag.causes[0] for flag in case.flags() if flag.kind == "nuisance"] == [cause]
     assert case.finding("X").verdict == "doubtful"
+
+
+@pytest.mark.parametrize(("fs", "hz"), [(500, 49.8), (500, 120), (257, 60.1), (100, 50)])
+def test_hum_is_removed_up_to_both_ends_and_is_not_taken_for_noise(fs, hz):
+    exam = simulate(fs=fs).exam
+    hum = 0.3 * np.cos(2 * np.pi * hz * np.arange(exam.signal.shape[1]) / fs + 1)
+    tracing = Tracing(replace(exam, signal=exam.signal + hum))
+    assert np.abs(CHANGES["no_hum"].apply(tracing).exam.signal - exam.signal).max() < 0.06
+    assert (CHANGES["no_noise"].apply(tracing).exam.signal - exam.signal).std() > 0.9 * hum.std()
 
 
 def test_the_shipped_model_holds_on_a_textbook_block():
