@@ -74,6 +74,7 @@ FORMS = {
     "pandas index": {"rows": [["", *HEADER], *([str(k), *row] for k, row in enumerate(SAMPLES))]},
     "R row names": {"rows": [HEADER, *([f'"{k}"', *row] for k, row in enumerate(SAMPLES, 1))]},
     "milliseconds": {"rows": with_times("time_ms", lambda s: f"{1000 * s:.0f}")},
+    "times with their unit": {"rows": with_times("Time", lambda s: f"{1000 * s:.0f} ms")},
     "milliseconds unsaid": {"rows": with_times("Time", lambda s: f"{1000 * s + 7:.0f}")},
     "rounded seconds": {"rows": with_times("Zeit [s]", lambda s: f"{s:.2f}")},
     "time stamps": {

@@ -56,6 +56,7 @@ def value(cell: str, grouping: str = "") -> float | None:
         return None
     text = cell.strip(_QUOTES).removeprefix("=").strip('"').replace("−", "-")
     text = _MINUS_ELSEWHERE.sub(r"-\1\2", text if text.isascii() else normalize("NFKC", text))
+    text = re.sub(r"(?<=\d) ?m?s$", "", text)  # times with their unit; `clock` finds which it is
     if text.casefold() in _NO_VALUE:
         return math.nan
     text = (text.replace(grouping, "") if grouping else text).replace(",", ".")
