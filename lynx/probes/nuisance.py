@@ -50,12 +50,15 @@ def _moving(tracing: Tracing) -> tuple[int, int]:
     return moves[0] + 1, moves[-1]
 
 
-def _changed_inside(tracing: Tracing, signal: np.ndarray) -> Tracing:
-    """Padding picks up no hum or noise. If it did, a call that rests on it would be put down to those."""
+def _changed_inside(
+    tracing: Tracing, signal: np.ndarray, fs: float | None = None, earlier_s: float = 0
+) -> Tracing:
+    """Padding stays as it is, or a call that rests on it would be put down to hum, noise or a shift."""
     (first, last), exam = _moving(tracing), tracing.exam
-    if (signal.shape[1] - last + first) / exam.fs > LEAST_PADDING_S:
-        signal = np.hstack([exam.signal[:, :first], signal[:, first : last + 1], exam.signal[:, last + 1 :]])
-    return _changed(tracing, signal)
+    if exam.duration_s - (last - first) / exam.fs > LEAST_PADDING_S:
+        at = np.arange(signal.shape[1]) * (exam.fs / (fs or exam.fs))
+        signal = np.select([at < first, at > last], [exam.signal[:, :1], exam.signal[:, -1:]], signal)
+    return _changed(tracing, signal, fs, earlier_s)
 
 
 def _gain(factor: float, tracing: Tracing) -> Tracing:
@@ -130,14 +133,15 @@ def _repeated(tracing: Tracing, at_s: np.ndarray) -> np.ndarray:
 def _shifted(tracing: Tracing) -> Tracing:
     exam = tracing.exam
     samples = np.arange(exam.signal.shape[1]) + round(SHIFT_S * exam.fs)
-    return _changed(tracing, _repeated(tracing, samples / exam.fs), earlier_s=SHIFT_S)
+    return _changed_inside(tracing, _repeated(tracing, samples / exam.fs), earlier_s=SHIFT_S)
 
 
 def _other_rate(tracing: Tracing) -> Tracing:
     exam = tracing.exam
     fs = 250 if exam.fs > 250 else 500
     signal = _filtered(bridge_gaps(exam.signal), exam.fs, lambda hz: hz < fs / 2)
-    return _changed(tracing, resample(signal, exam.fs, np.arange(round(exam.duration_s * fs)) / fs), fs)
+    at_s = np.arange(round(exam.duration_s * fs)) / fs
+    return _changed_inside(tracing, resample(signal, exam.fs, at_s), fs)
 
 
 def _padded(tracing: Tracing) -> Tracing:
