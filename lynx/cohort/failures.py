@@ -12,7 +12,7 @@ from scipy.special import gammaln
 from scipy.stats import hypergeom
 
 from lynx.cohort.evaluation import Evaluation
-from lynx.cohort.slices import MODEL, NONE, RARE, Column
+from lynx.cohort.slices import MODEL, NONE, RARE, SITE, Column
 from lynx.labels import Label
 from lynx.support.jobs import pause
 
@@ -23,6 +23,12 @@ LEAST_ODDS_RATIO = 2  # in a large cohort, a difference that nobody would act on
 STILL_OUT_OF_LINE = 0.001  # the p value that a group needs without the exams of those found before it
 MOST_CANDIDATES = 200  # of one label and kind, the strongest first
 KINDS = {"missed": 1, "false_call": 0}  # and the reference of the exams in which each can happen
+_SEVERAL = {
+    "Reference label": "the reference has",
+    "Statement": "the source states",
+    "Alert": "the screen suspects",
+    "Caution": "there is the caution",
+}
 
 
 class Slice(NamedTuple):
@@ -30,10 +36,10 @@ class Slice(NamedTuple):
     value: str
 
     def __str__(self) -> str:
-        if self.column.name in ("Reference label", "Statement", "Alert", "Caution") and self.column.origin:
-            name = self.column.name.lower()
-            return f"there is no {name}" if self.value == NONE else f"there is the {name} “{self.value}”"
-        return f"{self.column.name} is {self.value}"
+        if self.column.origin == SITE or self.column.name not in _SEVERAL:
+            return f"{self.column.name} is {self.value}"
+        name = self.column.name.lower()
+        return f"there is no {name}" if self.value == NONE else f"{_SEVERAL[self.column.name]} “{self.value}”"
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,11 +56,11 @@ class FailureGroup:
     @property
     def sentence(self) -> str:
         errors, where = len(self.error_rows), " and ".join(map(str, self.slices))
-        verb, having = ("missed", "with") if self.kind == "missed" else ("wrongly called", "without")
+        verb, kind = ("missed", "positive") if self.kind == "missed" else ("wrongly called", "negative")
         return (
-            f"Where {where}, {self.label.in_sentence} is {verb} in {errors:,} of {self.exams:,} exams "
-            f"{having} it ({_share(errors / self.exams)}), against {self.other_errors:,} of "
-            f"{self.other_exams:,} ({_share(self.other_errors / self.other_exams)}) elsewhere."
+            f"Where {where}, {self.label.in_sentence} is {verb} in {errors:,} of {self.exams:,} {kind} exams "
+            f"({_share(errors / self.exams)}), against {self.other_errors:,} of {self.other_exams:,} "
+            f"({_share(self.other_errors / self.other_exams)}) elsewhere."
         )
 
     def to_dict(self) -> dict[str, Any]:

@@ -79,6 +79,21 @@ class Reasons:
         ]
         return Table("Right for the right reason", columns, rows, note.strip() + gone)
 
+    @property
+    def sentence(self) -> str:
+        expected = [
+            (call, region) for call in self.calls if (region := self.labels[call.label].expected_region)
+        ]
+        overturned = sum(bool(call.overturned_by) for call in self.calls)
+        text = (
+            f"A change that should not matter overturned {overturned} of {len(self.calls)} audited right "
+            "calls."
+        )
+        as_expected = sum(call.leading_region == region for call, region in expected)
+        return text + f" The expected wave led in {as_expected} of the {len(expected)} that have one." * bool(
+            expected
+        )
+
     def to_dict(self) -> dict[str, Any]:
         calls = [call._asdict() for call in self.calls]
         return {
@@ -111,7 +126,7 @@ def _region(label: Label, calls: list[Reason]) -> str:
     leaders = Counter(call.leading_region or "none" for call in calls)
     counts = ", ".join(f"{region} in {count}" for region, count in leaders.most_common())
     if not (expected := label.expected_region):
-        return f"{counts[0].upper()}{counts[1:]}"
+        return f"{counts[0].upper()}{counts[1:]} (no region is expected)"
     return f"{expected}, as expected, in {_share(leaders[expected], len(calls))}" + f". All: {counts}" * (
         leaders[expected] < len(calls)
     )

@@ -114,8 +114,9 @@ def reference_caveats(evaluation: Evaluation) -> list[str]:
     if np.array_equal(evaluation.reference, evaluation.truth["strict"], equal_nan=True):
         return []
     return [
-        "Harmonised bradycardia and tachycardia rest on the rate that LYNX measures, "
-        "so they are no independent check of it."
+        "The data set's labels were harmonised with the model's definitions, partly by LYNX's own "
+        "measurements. Sinus bradycardia and tachycardia then rest on the measured rate, and are no "
+        "independent check of it."
     ]
 
 

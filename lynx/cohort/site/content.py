@@ -22,7 +22,7 @@ from lynx.errors import LynxError
 from lynx.exam import Exam
 
 FORMAT, FORMAT_VERSION = "lynx-ecg-site-report", 1
-WORST_ERRORS = 4
+WORST_ERRORS = 3
 MOST_TRIED = 40  # of the worst errors, for some whose signal can still be read
 LEAST_IN_GROUP = 10
 MOST_SITE_COLUMNS, MOST_GROUPS = 3, 8  # in the table of subgroups; the failure search covers all
@@ -40,7 +40,12 @@ def compose(evaluation: Evaluation, marks: PassMarks, reasons: Reasons | None) -
         "format_version": FORMAT_VERSION,
         "issued_at": datetime.now(UTC).isoformat(timespec="seconds"),
         "software": version("lynx-ecg"),
-        "model": {"name": about.model_name, "sha256": about.model_sha256, "from_table": about.from_table},
+        "model": {
+            "name": about.model_name,
+            "sha256": about.model_sha256,
+            "from_table": about.from_table,
+            "thresholds_from": about.thresholds_from,
+        },
         "data": _data(evaluation, columns),
         "pass_marks": asdict(marks)
         | {"before_scoring": bool(marks.set_at and marks.set_at <= about.created)},
@@ -54,7 +59,7 @@ def compose(evaluation: Evaluation, marks: PassMarks, reasons: Reasons | None) -
         "subgroups": _subgroups(evaluation, columns),
         "groups_tested": search.tested,
         "failure_groups": [group.to_dict() for group in search.groups],
-        "reasons": reasons and reasons.to_dict(),
+        "reasons": reasons and reasons.to_dict() | {"sentence": reasons.sentence},
         "worst_errors": errors,
     }
     return summary.plain(content), signals

@@ -48,7 +48,7 @@ NAME = "Site validation report"
 KIND: dict[str, Any] = {"kind": "a site report", "titles": [NAME], "format": FORMAT}
 LABELS_ACROSS = 6
 MOST_GROUPS = 12
-SHEET_MM = 72
+SHEET_MM = 78
 _COLOURS = {marks.PASS: BLUE, marks.FAIL: ORANGE, marks.NOT_ENOUGH: AMBER, marks.NOT_JUDGED: MUTED}
 
 
@@ -99,7 +99,7 @@ def _conclusions(content: Json) -> list[Flowable]:
             tinted(bold(marks.OUTCOMES[outcome]), _COLOURS[outcome]),
             sentence,
             wording.in_plain_words(label),
-            ", ".join(marks.in_words(*mark) for mark in set_marks.items()) or "None",
+            wording.against_marks(label, set_marks),
         ]
 
     rows = [row(*item) for item in content["labels"].items()]
@@ -109,7 +109,7 @@ def _conclusions(content: Json) -> list[Flowable]:
     failing = failing or [
         "No group of exams was found in which errors are out of line. A small group can go unfound."
     ]
-    sides = {"Where it fails": failing, "What these figures do not show": list(wording.limits(content))}
+    sides = {"Where it fails": failing, "What else to weigh": list(wording.limits(content))}
     blocks = [
         [
             para(title, HEADING),
@@ -126,12 +126,12 @@ def _conclusions(content: Json) -> list[Flowable]:
     signature.setStyle([("BOTTOMPADDING", (0, 0), (-1, -1), 7 * mm)])
     return [
         para("Conclusions", TITLE),
-        para(wording.headline(content), style(10.5, spaceAfter=1.5 * mm)),
+        para("\n".join(wording.headline(content)), style(10, spaceAfter=2 * mm)),
         *map(notice, content["cautions"]),
         table(
-            ["Label", "Verdict", "Why", "What the model did (95% interval)", "Pass marks"],
+            ["Label", "Verdict", "Why", "What the model did", "Figures (95% interval) and pass marks"],
             rows,
-            [34, 29, 78, 73, 46],
+            [34, 29, 80, 42, 75],
         ),
         Spacer(0, 1 * mm),
         para(wording.marks_history(content), style(8)),
@@ -167,17 +167,11 @@ def _accuracy(content: Json) -> list[Flowable]:
     story += _wide(wording.rivals(content), [33, 28, 29, 29, 41, 42, 29, 29])
     if calibration := wording.calibration(content):
         plots = [_calibration_plot(label) for label in content["labels"].values()]
+        rows = [plots[start : start + LABELS_ACROSS] for start in range(0, len(plots), LABELS_ACROSS)]
+        drawn = [columns(across, [WIDTH_MM / LABELS_ACROSS] * len(across)) for across in rows]
+        legend = para("Up: the share of exams that are positive. Good scores lie on the diagonal.", SMALL)
         story += _wide(calibration, [44, 42, 42, 28, 38, 38, 28])
-        for start in range(0, len(plots), LABELS_ACROSS):
-            across = plots[start : start + LABELS_ACROSS]
-            story += [Spacer(0, 2 * mm), columns(across, [WIDTH_MM / LABELS_ACROSS] * len(across))]
-        story.append(
-            para(
-                "Up: the share of exams that are positive, with its interval. Good scores lie on the "
-                "diagonal.",
-                SMALL,
-            )
-        )
+        story.append(KeepTogether([para("Calibration", HEADING), *drawn, legend]))
     return story
 
 
@@ -237,7 +231,11 @@ def _worst_errors(content: Json, signals: Sequence[Exam]) -> list[Flowable]:
             else "The model made no error."
         )
         return [para("The worst errors", HEADING), para(why)]
-    story = [PageBreak(), para("The worst errors: those of which the model was surest", TITLE)]
+    story = [
+        CondPageBreak((SHEET_MM + 25) * mm),
+        Spacer(0, 4 * mm),
+        para("The worst errors: those of which the model was surest", TITLE),
+    ]
     for error, exam in zip(content["worst_errors"], signals, strict=True):
         mv, fs = displayed(exam, Settings().display_filter)
         sheets = (
@@ -266,5 +264,10 @@ def _methods(content: Json) -> list[Flowable]:
         "The reporting guideline is Collins et al., BMJ 2024;385:e078378. Check a publication against its "
         "full list.",
     )
-    story = [PageBreak(), para("Methods, and what the site must add", TITLE), para(wording.METHODS)]
+    story = [
+        CondPageBreak(100 * mm),
+        Spacer(0, 4 * mm),
+        para("Methods, and what the site must add", TITLE),
+        para(wording.methods(content)),
+    ]
     return story + _wide(checklist, [42, 80, 138], 3) + _wide(wording.hashes(content), [50, 210], 2)

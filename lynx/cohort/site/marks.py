@@ -78,12 +78,6 @@ class Verdict(NamedTuple):
     exams_needed: int | None = None
 
 
-def in_words(name: str, mark: float) -> str:
-    return (
-        f"at most {mark:g} false alarms per 1,000" if name == ALARMS else f"{MEASURES[name]} {100 * mark:g}%"
-    )
-
-
 def judge(evaluation: Evaluation, label: str, marks: Mapping[str, float]) -> Verdict:
     """A mark is met when its whole 95% interval is on the right side, and missed when on the wrong one."""
     truth, _, calls = evaluation.of(label)
@@ -126,7 +120,7 @@ def judge(evaluation: Evaluation, label: str, marks: Mapping[str, float]) -> Ver
     needed = _rounded_up(known.sum() * max(*growth, 1.05))
     short = [name for name in least if found[name].value < least[name]]
     if fewest < LEAST_PATIENTS:
-        why = f"Patients {kind} it: {fewest}, and a verdict takes {LEAST_PATIENTS}."
+        why = f"A verdict takes {LEAST_PATIENTS} patients {kind} it, and these have {fewest}."
         needed = needed if needed < HOPELESS_EXAMS else _rounded_up(known.sum() * growth[0])
     else:
         why = f"The interval of {_names(undecided)} still includes the mark."

@@ -12,16 +12,14 @@ from lynx.cohort.site import marks
 from lynx.cohort.site.content import Json
 from lynx.stats import Estimate
 from lynx.table import Table
-from lynx.text import listing
 
 FIRST_PAGE_GROUPS = 3
-METHODS = (
-    "Each exam's first 10 s were scored once, and the model and its thresholds were not changed. A call is "
-    "a score at or over the threshold. Intervals are 95%. Those of rates are Wilson's, widened for a "
-    "patient's repeated exams; those of F1 and AUROC come from 1,000 resamples of the patients. A pass "
-    f"needs the whole interval of every mark on the right side, and {marks.LEAST_PATIENTS} patients with "
-    "the label and as many without. The number of exams needed assumes that the rates seen so far hold. "
-    "Nothing was imputed."
+_METHODS = (
+    "A call is a score at or over the threshold. Intervals are 95%. Those of rates are Wilson's, widened "
+    "for a patient's repeated exams; those of F1 and AUROC come from 1,000 resamples of the patients. A "
+    f"pass needs the whole interval of every mark on the right side, and {marks.LEAST_PATIENTS} patients "
+    "with the label and as many without. The number of exams needed assumes that the rates seen so far "
+    "hold. Nothing was imputed."
 )
 # What TRIPOD+AI (Collins et al., BMJ 2024) asks of an external validation: here, and from the site.
 CHECKLIST = (
@@ -96,30 +94,21 @@ def alarms(found: Json) -> str:
     return summary.per_thousand(Estimate(*(x / 1000 for x in estimate(found["false_alarms_per_1000"]))))
 
 
-def headline(content: Json) -> str:
+def headline(content: Json) -> list[str]:
     data, labels = content["data"], content["labels"].values()
     named = {
-        outcome: [x["name"] for x in labels if x["verdict"]["outcome"] == outcome]
-        for outcome in marks.OUTCOMES
+        lead: [label["name"] for label in labels if label["verdict"]["outcome"] == outcome]
+        for outcome, lead in marks.OUTCOMES.items()
     }
-    leads = {
-        marks.PASS: "Passes",
-        marks.FAIL: "Fails",
-        marks.NOT_ENOUGH: "Not enough exams to judge",
-        marks.NOT_JUDGED: "Not judged",
-    }
-    parts = (f"{leads[outcome]}: {listing(names)}." for outcome, names in named.items() if names)
-    return f"Tested on {data['scored']:,} exams of {data['patients']:,} patients. {' '.join(parts)}"
+    tested = f"The model was tested on {data['scored']:,} exams of {data['patients']:,} patients."
+    return [tested, *(f"{lead}: {', '.join(names)}." for lead, names in named.items() if names)]
 
 
 def conclusions(content: Json) -> list[str]:
     """Page 1, for a terminal."""
-    verdicts = (
-        f"  {label['name']}: {marks.OUTCOMES[label['verdict']['outcome']]}. {label['verdict']['sentence']}"
-        for label in content["labels"].values()
-    )
+    verdicts = (f"  {x['name']}: {x['verdict']['sentence']}" for x in content["labels"].values())
     groups = (group["sentence"] for group in content["failure_groups"][:FIRST_PAGE_GROUPS])
-    return [*content["cautions"], headline(content), *verdicts, *groups]
+    return [*content["cautions"], *headline(content), *verdicts, *groups]
 
 
 def marks_history(content: Json) -> str:
@@ -138,33 +127,54 @@ def moment(iso: str) -> str:
 
 def in_plain_words(label: Json) -> str:
     positives, calls = label["tp"] + label["fn"], label["tp"] + label["fp"]
-    found = (
-        f"Found {label['tp']:,} of {positives:,}: {share(label['sensitivity'])}."
-        if positives
-        else "No exam has it."
-    )
-    refused = f" {label['refused_positive']:,} more could not be scored." * bool(label["refused_positive"])
-    right = (
-        f"Right in {label['tp']:,} of {calls:,} calls: {share(label['ppv'])}." if calls else "Never called."
-    )
+    found = f"Found {label['tp']:,} of {positives:,}." if positives else "No exam has it."
+    refused = f" {label['refused_positive']:,} more went unscored." * bool(label["refused_positive"])
+    right = f"Right in {label['tp']:,} of {calls:,} calls." if calls else "Never called."
     return f"{found}{refused}\n{right}"
 
 
+def against_marks(label: Json, set_marks: dict[str, float]) -> str:
+    """Each figure that has a mark; without any, sensitivity and specificity."""
+
+    def line(name: str) -> str:
+        if name == marks.ALARMS:
+            return f"False alarms per 1,000: {alarms(label)}; at most {set_marks[name]:g}"
+        mark = f"; mark {100 * set_marks[name]:g}%" if name in set_marks else ""
+        return f"{summary.RATE_NAMES[name]} {share(label[name])}{mark}"
+
+    return "\n".join(map(line, set_marks or ("sensitivity", "specificity")))
+
+
 def limits(content: Json) -> Iterator[str]:
-    data = content["data"]
+    data, labels = content["data"], content["labels"].values()
     if refused := sum(data["refused"].values()):
         yield (
             f"{refused:,} of {refused + data['scored']:,} exams could not be scored, and are in none of the "
             "figures."
         )
-    if backed := sum(label.get("errors_backed_by_criterion", 0) for label in content["labels"].values()):
-        errors = sum(label["fp"] + label["fn"] for label in content["labels"].values())
+    if content["reasons"] and content["reasons"]["calls"]:
+        yield content["reasons"]["sentence"]
+    if backed := sum(label.get("errors_backed_by_criterion", 0) for label in labels):
+        errors = sum(label["fp"] + label["fn"] for label in labels)
         yield (
-            f"In {backed:,} of the {errors:,} errors the measured criterion sides with the model, so the "
-            "reference label may be wrong."
+            f"In {backed:,} of the {errors:,} errors the measured criterion sides with the model. A blind "
+            "review can tell whether the reference is right."
         )
     yield "PPV, NPV and false alarms hold only where each label is as common as it is in these exams."
     yield "Only these labels were tested. An exam without a call may still be abnormal."
+
+
+def methods(content: Json) -> str:
+    model = content["model"]
+    scored = (
+        "The scores are another tool's."
+        if model["from_table"]
+        else "Each exam's first 10 s were scored once."
+    )
+    fitted = f" The thresholds were fitted on other patients: {model['thresholds_from']}." * bool(
+        model["thresholds_from"]
+    )
+    return f"{scored}{fitted} {_METHODS}"
 
 
 def flow(content: Json) -> Table:
@@ -309,17 +319,17 @@ def subgroups(content: Json) -> Table:
         positives = found["tp"] + found["fn"]
         _, low, high = estimate(found["sensitivity"])
         sensitivity = (
-            f"{found['tp']:,} of {positives:,} ({100 * low:.0f}–{100 * high:.0f}%)" if positives else "–"
+            f"{found['tp']:,}/{positives:,} ({100 * low:.0f}–{100 * high:.0f}%)" if positives else "–"
         )
-        return f"{sensitivity}; {found['fp']:,} false"
+        return f"{sensitivity} · {found['fp']:,}"
 
     rows = [
         [f"{group['column']}: {group['value']} ({group['exams']:,})", *map(cell, group["labels"].values())]
         for group in content["subgroups"]
     ]
     note = (
-        "Each cell: the positive exams found, the 95% interval of that sensitivity, and the false calls. A "
-        "dash: no positive exam."
+        "Each cell: positive exams found, out of all, with the 95% interval of that sensitivity; then, "
+        "after the dot, the false calls. A dash: no positive exam."
     )
     return Table("Subgroups", ["Group (exams)", *(x["name"] for x in content["labels"].values())], rows, note)
 
