@@ -128,7 +128,11 @@ def screen_table(evaluation: Evaluation) -> Table:
 
     def row(key: str, name: str, withheld: list[str]) -> list[str]:
         pairs = ((alone[key][metric], screened[key][metric]) for metric in stats.CALL_METRICS)
-        return [name, *withheld, *(f"{describe(a)} → {describe(b)}" for a, b in pairs)]
+        return [
+            name,
+            *withheld,
+            *("–" if np.isnan(a.value) else f"{describe(a)} → {describe(b)}" for a, b in pairs),
+        ]
 
     rows = [
         row(
