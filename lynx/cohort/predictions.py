@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -84,11 +85,13 @@ class Answers:
 def read(path: Path, id_columns: Sequence[str] = (), labels: Sequence[str] = ()) -> LabelTable:
     """A CSV, or an evaluation's folder, which brings its labels and thresholds."""
     thresholds: dict[str, float] = {}
+    options: dict[str, Any] = {"dtype": str}
     if path.is_dir():
         thresholds, path = results.load_about(path).labels.thresholds, path / results.PREDICTIONS
+        options = {"dtype": {"id": str}, "usecols": range(1 + len(thresholds))}
     ids = list(dict.fromkeys([*id_columns, *ID_COLUMNS]))
     keys = [*labels, *thresholds] or LABELS
-    cells = read_table(path, optional=[*ids, *PATIENT_COLUMNS], labels=keys, dtype=str).dropna(how="all")
+    cells = read_table(path, optional=[*ids, *PATIENT_COLUMNS], labels=keys, **options).dropna(how="all")
     return LabelTable(path.name, cells, [name for name in ids if name in cells], thresholds)
 
 

@@ -10,6 +10,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
 
 from lynx.cohort.evaluation import CHECKS, COSTS, DETAILS, LABEL_SETS, MEASURED, TAGS, About, Evaluation
 from lynx.errors import LynxError
@@ -112,34 +114,53 @@ def load(folder: Path) -> Evaluation:
 
 
 def _load(folder: Path, about: About, version: int) -> Evaluation:
-    count = len(about.labels)
-    names = (MEASUREMENTS, PREDICTIONS, *TRUTHS.values())
-    text = dict.fromkeys(("id", "patient", "sex", "signal_sha256"), str)
-    exams, predictions, *truths = (pd.read_csv(folder / name, dtype=text) for name in names)
+    count, text = len(about.labels), ("id", "patient", "sex", "signal_sha256")
+    exams = _read(folder / MEASUREMENTS, dict.fromkeys(text, pa.string())).to_pandas()
+
+    def require_in_order(ids: pd.Series) -> None:
+        if not ids.equals(exams["id"]):
+            raise LynxError(f"The tables in {folder.name} do not list the same exams in the same order.")
+
+    def by_label(name: str, groups: int) -> tuple[np.ndarray, pd.Series]:
+        """(exams, groups, labels), and the column of text that follows the first group."""
+        # By position, since a label may be called like another column.
+        numbers = [str(place) for place in range(groups * count)]
+        types = dict.fromkeys(numbers, pa.float64()) | dict.fromkeys(("id", "text"), pa.string())
+        table = _read(folder / name, types, ["id", *numbers[:count], "text", *numbers[count:]])
+        require_in_order(table["id"].to_pandas())
+        values = np.column_stack([table[name].to_numpy() for name in numbers])
+        return values.reshape(len(exams), groups, count), table["text"].to_pandas()
+
+    scores, refusals = by_label(PREDICTIONS, 1 + about.seeds)
     slices = exams[["id"]]
     if version > 1:
         with (folder / SLICES).open("rb") as file:
-            slices = pd.read_parquet(file)
-    if not all(table["id"].equals(exams["id"]) for table in (predictions, slices, *truths)):
-        raise LynxError(f"The tables in {folder.name} do not list the same exams in the same order.")
-    # Labels are taken by position, since one may be called like another column.
-    exams = exams.assign(refusal=predictions.iloc[:, count + 1], **slices.reindex(columns=TAGS))
+            slices = pd.read_parquet(file, use_threads=False)
+        require_in_order(slices["id"])
     columns = slices[[name for name in slices if name.startswith(_COLUMN)]]
     return Evaluation(
         about,
-        exam_table(exams),
+        exam_table(exams.assign(refusal=refusals, **slices.reindex(columns=TAGS))),
         columns.rename(columns=lambda name: name.removeprefix(_COLUMN)),
-        {
-            name: table.iloc[:, 1 : count + 1].to_numpy(float)
-            for name, table in zip(TRUTHS, truths, strict=True)
-        },
-        predictions.iloc[:, 1 : count + 1].to_numpy(float),
-        predictions.iloc[:, count + 2 :].to_numpy(float).reshape(len(exams), about.seeds, count),
+        {name: by_label(file, 1)[0][:, 0] for name, file in TRUTHS.items()},
+        scores[:, 0],
+        scores[:, 1:],
         {
             name: slices.reindex(columns=[f"{name}:{key}" for key in about.labels]).to_numpy(np.float32)
             for name in CHECKS
         },
     )
+
+
+def _read(path: Path, types: dict[str, pa.DataType], names: list[str] | None = None) -> pa.Table:
+    """Block by block, which takes a third of the memory that pandas would."""
+    with path.open("rb") as file:
+        return csv.read_csv(
+            file,
+            csv.ReadOptions(use_threads=False, column_names=names, skip_rows=int(bool(names))),
+            csv.ParseOptions(newlines_in_values=True),
+            csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
+        )
 
 
 def exam_table(table: pd.DataFrame) -> pd.DataFrame:

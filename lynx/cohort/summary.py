@@ -16,8 +16,8 @@ CURVE_POINTS = 400
 FEW_POSITIVES = 10  # under this, a bootstrap interval is too narrow
 LEAST_TO_DIFFER = 6  # exams: fewer cannot all fall to one side with a two-sided p under 0.05
 METRIC_NAMES = {
-    "precision": "Precision",
-    "recall": "Recall",
+    "precision": "PPV",
+    "recall": "Sensitivity",
     "specificity": "Specificity",
     "f1": "F1",
     "auroc": "AUROC",
@@ -37,8 +37,8 @@ class Curve(NamedTuple):
 
 
 CURVES = {
-    "roc": ("ROC", "1 − specificity", "Recall"),
-    "precision_recall": ("Precision and recall", "Recall", "Precision"),
+    "roc": ("ROC", "1 − specificity", "Sensitivity"),
+    "precision_recall": ("Precision and recall", "Sensitivity (recall)", "PPV (precision)"),
     "calibration": ("Calibration", "Mean score", "Share that is positive"),
 }
 

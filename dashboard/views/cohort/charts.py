@@ -12,9 +12,13 @@ from lynx.cohort import summary
 from lynx.cohort.evaluation import Evaluation
 from lynx.labels import Labels
 
-CONFIG = {"displaylogo": False, "modeBarButtonsToRemove": ["autoScale2d", "zoomIn2d", "zoomOut2d"]}
+CONFIG = {"displayModeBar": False}
 # Streamlit ignores clicks on points while the box tool is on, so the tools stay in sight instead.
-SCATTER_CONFIG = CONFIG | {"displayModeBar": True}
+SCATTER_CONFIG = {
+    "displayModeBar": True,
+    "displaylogo": False,
+    "modeBarButtonsToRemove": ["autoScale2d", "zoomIn2d", "zoomOut2d"],
+}
 MEASURES = {
     "heart_rate_bpm": "Rate (beats/min)",
     "pr_ms": "PR (ms)",
@@ -111,11 +115,10 @@ def scatter(evaluation: Evaluation, label: str, measure: str) -> tuple[go.Figure
             **_GUIDE,
         )
     figure.update_layout(
-        height=380,
-        margin_t=64,
+        height=420,
         xaxis={"title": f"Measured {MEASURES[measure].replace('Rate', 'rate')}", "showgrid": True},
         yaxis={"title": "Score", "zeroline": False, **_score_ticks()},
-        legend={"orientation": "h", "y": 1, "yanchor": "bottom"},
+        legend={"orientation": "h", "y": -0.2, "yanchor": "top"},
     )
     return figure, thinned
 

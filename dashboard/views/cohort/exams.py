@@ -25,20 +25,26 @@ def explore(sides: list[Side]) -> None:
         sides, within = choices.only(sides)
     view = hash((*(side.evaluation for side in sides), label))
     for side in sides:
-        _counts(side, label, view)
-    if len(sides) > 1:
-        a, b = (side.evaluation.of(label)[2] for side in sides)
-        _count(sides[0], view, "A and B disagree", np.abs(a - b) == 1)
+        _counts(side, sides[0], label, view)
+    chosen = _picked(sides, label, view, within)
+    with st.container():
+        if chosen:
+            selection.offer(chosen, chosen.side.lettered(chosen.title))
+        else:
+            st.caption("Click a count or a point to get to its exams. The chart's box and lasso select many.")
     for column, side in zip(st.columns(len(sides)), sides, strict=True):
         with column:
             _chart(side, sides, label, measure, view)
+    if chosen:
+        selection.show_list(chosen, sides)
+
+
+def _picked(sides: list[Side], label: str, view: int, within: str) -> Selection | None:
     letter, what, rows, picked_in = st.session_state.get(_PICKED, ("", "", (), None))
     if picked_in != view or not len(rows):
-        st.caption("Click a count or a point to get to its exams. The chart's box and lasso select many.")
-        return
+        return None
     side = next(side for side in sides if side.letter == letter)
-    title = f"{what} for {side.evaluation.labels[label].in_sentence}{within}"
-    selection.show(Selection.of(side, title, rows, label), sides)
+    return Selection.of(side, f"{what} for {side.evaluation.labels[label].in_sentence}{within}", rows, label)
 
 
 def _pick(letter: str, what: str, rows: np.ndarray, view: int) -> None:
@@ -48,7 +54,7 @@ def _pick(letter: str, what: str, rows: np.ndarray, view: int) -> None:
     state[_PICKED] = letter, what, rows, view
 
 
-def _counts(side: Side, label: str, view: int) -> None:
+def _counts(side: Side, first: Side, label: str, view: int) -> None:
     cells = summary.cells(side.evaluation, label)
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
         if side.letter:
@@ -56,6 +62,9 @@ def _counts(side: Side, label: str, view: int) -> None:
         for cell in ("tp", "fn", "fp", "tn", "unknown"):
             _count(side, view, OUTCOMES[cell][0], cells[cell])
         _count(side, view, "Refused", cells["refused_positive"] | cells["refused_other"])
+        if side is not first:
+            differ = np.abs(first.evaluation.of(label)[2] - side.evaluation.of(label)[2]) == 1
+            _count(side, view, "A and B disagree", differ)
 
 
 def _count(side: Side, view: int, what: str, mask: np.ndarray) -> None:

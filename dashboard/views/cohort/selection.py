@@ -81,25 +81,32 @@ class Listed:
         return "\n".join(lines + [f"The source's report: {stated}"] * bool(stated))
 
 
-def show(selection: Selection, beside: list[Side] | None = None, blind_controls: bool = False) -> None:
-    """`beside` are the sides whose scores are listed. `blind_controls` adds undisputed exams to a session."""
+def show(selection: Selection, blind_controls: bool = False) -> None:
+    offer(selection, "", blind_controls)
+    show_list(selection, [selection.side])
+
+
+def offer(selection: Selection, heading: str, blind_controls: bool = False) -> None:
+    """What can be done with these exams. `blind_controls` adds undisputed ones to a session."""
     count, side = len(selection.rows), selection.side
     rows, labels = selection.rows[:MOST_LISTED], selection.labels[:MOST_LISTED]
-    with st.container(border=True, key="cohort_actions"):
-        st.markdown(f"**{count:,} exam{'s' * (count != 1)}.** {side.lettered(selection.title)}")
-        with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
-            opened = st.button("Open in the viewer", type="primary")
-            sent = st.button("Make a blind review session")
-            if count > MOST_LISTED:
-                st.caption(f"The first {MOST_LISTED:,} are listed and opened.")
-        try:
-            if opened:
-                _open(side, selection.title, rows, labels)
-            if sent:
-                _send(side.evaluation, disputes.for_review(side.evaluation, rows) if blind_controls else rows)
-        except LynxError as error:
-            st.error(literal(error))
-        st.dataframe(listing(beside or [side], rows, labels), hide_index=True, placeholder="–")
+    first = f" The first {MOST_LISTED:,} are taken." * (count > MOST_LISTED)
+    with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
+        opened = st.button("Open in the viewer", type="primary")
+        sent = st.button("Make a blind review session")
+        st.markdown(f"**{count:,} exam{'s' * (count != 1)}.** {heading}{first}")
+    try:
+        if opened:
+            _open(side, selection.title, rows, labels)
+        if sent:
+            _send(side.evaluation, disputes.for_review(side.evaluation, rows) if blind_controls else rows)
+    except LynxError as error:
+        st.error(literal(error))
+
+
+def show_list(selection: Selection, sides: list[Side]) -> None:
+    table = listing(sides, selection.rows[:MOST_LISTED], selection.labels[:MOST_LISTED])
+    st.dataframe(table, hide_index=True, placeholder="–")
 
 
 def _open(side: Side, why: str, rows: np.ndarray, labels: list[str]) -> None:
