@@ -111,6 +111,8 @@ def load(folder: Path) -> Evaluation:
         raise LynxError(f"The evaluation in {folder.name} lacks {Path(error.filename).name}.") from error
     except (OSError, ValueError, KeyError, IndexError) as error:
         raise LynxError(f"A table in {folder.name} is damaged; score the data set again.") from error
+    finally:
+        pa.default_memory_pool().release_unused()  # or it keeps about as much again as the evaluation takes
 
 
 def _load(folder: Path, about: About, version: int) -> Evaluation:

@@ -18,7 +18,7 @@ CALL_METRICS = ("precision", "recall", "specificity", "f1")
 METRICS = (*CALL_METRICS, "auroc", "auprc", "ece")
 MACRO = "macro"
 RESAMPLES = 1000
-_BLOCK_WEIGHTS = 8_000_000  # resamples x patients held at once
+_BLOCK_WEIGHTS = 4_000_000  # resamples x patients held at once
 
 Summary = dict[str, dict[str, Estimate]]  # by label or MACRO, then by metric
 Scored = tuple[np.ndarray, np.ndarray, ArrayLike]  # truth and scores (exams, labels), and the thresholds
