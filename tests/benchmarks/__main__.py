@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 
 import lynx
+from lynx.cohort.markdown import markdown_table
 from tests.benchmarks import api, browser, commands
 from tests.benchmarks.stock import load_stock
-from trainer.markdown import markdown_table
 
 PER_KIND = 5
 

@@ -15,8 +15,8 @@ from lynx.graph.batch import collate
 from lynx.graph.edges import connect
 from lynx.graph.nodes import find_nodes, prepare_strip
 from lynx.graph.settings import PREPROCESSING, Preprocessing
-from lynx.model.checkpoint import load_model
 from lynx.model.config import NETWORKS
+from lynx.model.loading import load_model
 from lynx.model.network import Network
 from trainer.learner import label_loss
 

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import lynx
-from lynx.audit.words import percent
 from lynx.cli import score
 from lynx.support import workers
 from tests.readers import making
@@ -29,7 +28,7 @@ def test_one_exam_shows_cautions_then_scores_then_both_sets_of_measurements(run,
     out = run("score", path).out
     assert out.index("0-10 s") < out.index("Einthoven") < out.index("%")
     lines = {line.split("  ")[0]: line.split() for line in out.splitlines()}
-    assert percent(case.score().probabilities["AF"]) in lines["Atrial fibrillation"]
+    assert case.score().percent("AF") in lines["Atrial fibrillation"]
     assert lines["PR"] == ["PR", f"{case.measurements.pr_ms:.0f}", "ms", "160", "ms"]
 
 
