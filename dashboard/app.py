@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 from starlette.middleware import Middleware
 
-from dashboard import tab
+from dashboard import downloads, tab
 from dashboard.privacy import SameOriginOnly
 from dashboard.startup import lifespan
 from dashboard.text import literal
@@ -25,7 +25,7 @@ def explain(error: Exception) -> bool:
 app = st.App(
     Path(__file__).with_name("shell.py"),
     lifespan=lifespan,
-    routes=[*routes(), tab.route()],
+    routes=[*routes(), tab.route(), downloads.route()],
     middleware=[Middleware(SameOriginOnly)],
     on_script_error=explain,
 )

@@ -92,13 +92,20 @@ def _merge(source: Path, path: Path) -> int:
         for table in database.TABLES:
             for row in _readable(old, table):
                 with suppress(sqlite3.IntegrityError):  # it is here already, or its parent was lost to damage
-                    db.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", tuple(row))
+                    _insert(db, table, row)
                 if table == "exams":  # an exam gets its reference only when its signal is copied
                     update = "UPDATE exams SET reference = ? WHERE id = ? AND reference = '{}'"
                     db.execute(update, (row["reference"], row["id"]))
                 diverged += table == "reviews" and not _catch_up(db, row)
         db.execute("UPDATE exams SET problem = NULL WHERE id IN (SELECT exam FROM signals)")
+        rows.fill_codes(db)
     return diverged
+
+
+def _insert(db: sqlite3.Connection, table: str, row: sqlite3.Row) -> None:
+    """A row of an older format lacks the last columns, which get their defaults."""
+    columns = [column["name"] for column in db.execute(f"PRAGMA table_info({table})")][: len(row)]
+    db.execute(f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(row))})", tuple(row))
 
 
 def _readable(db: sqlite3.Connection, table: str) -> Iterator[sqlite3.Row]:
@@ -116,10 +123,9 @@ def _catch_up(db: sqlite3.Connection, row: sqlite3.Row) -> bool:
     if ours.history[:shared] != theirs.history[:shared]:
         return False
     if len(theirs.history) > shared:
-        unsigned_work = not ours.history or ours.draft != ours.history[-1].read
-        rows.put_review(
-            db, row["exam"], row["reader"], replace(theirs, draft=ours.draft) if unsigned_work else theirs
-        )
+        if not ours.history or ours.draft != ours.history[-1].read or ours.reason:
+            theirs = replace(theirs, draft=ours.draft, reason=ours.reason)
+        rows.put_review(db, row["exam"], row["reader"], theirs)
     return True
 
 

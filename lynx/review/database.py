@@ -9,13 +9,15 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from lynx.errors import LynxError
+from lynx.review import rows
 from lynx.support.folders import data_folder
+from lynx.support.versions import require_readable
 
-FORMAT = 1
+FORMAT = 2
 APPLICATION_ID = int.from_bytes(b"LYNX")
 BUSY_TIMEOUT_S = 30
 
-# Parents come before their children, the order in which a restore copies them.
+# As format 1 made them. Parents come before their children, the order in which a restore copies them.
 TABLES = {
     "sessions": """id TEXT PRIMARY KEY, name TEXT NOT NULL, blind INTEGER NOT NULL, created_at TEXT NOT NULL,
         maker TEXT NOT NULL, maker_verified INTEGER NOT NULL""",
@@ -33,6 +35,8 @@ TABLES = {
     "saves": """exam TEXT NOT NULL REFERENCES exams ON DELETE CASCADE, token TEXT NOT NULL,
         PRIMARY KEY (exam, token)""",
 }
+# Each has a default, so that the rows of an older backup still fit.
+ADDED_IN_2 = {"sessions": "model TEXT NOT NULL DEFAULT '{}'", "exams": "code TEXT NOT NULL DEFAULT ''"}
 # The default rollback journal suits this better than a write-ahead log: it holds nothing between
 # transactions, so deleted signals linger in no second file, and a read-only disk can still be read.
 PRAGMAS = ("foreign_keys = ON", "secure_delete = ON", "synchronous = EXTRA", "temp_store = MEMORY")
@@ -61,11 +65,11 @@ def default_path() -> Path:
 
 
 def create(path: Path) -> None:
-    """Make the store if it is not there, for its owner alone. SQLite gives its journal the same mode."""
+    """Make the store if it is not there, for its owner alone, and bring an older one up to date."""
     with explained(path):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not path.exists():
-            path.touch(mode=0o600)
+            path.touch(mode=0o600)  # SQLite gives its journal the same mode
         if os.name == "posix" and path.stat().st_mode & 0o077:
             path.chmod(0o600)
     with connection(path) as db:
@@ -75,22 +79,35 @@ def create(path: Path) -> None:
             for name, columns in TABLES.items():
                 db.execute(f"CREATE TABLE IF NOT EXISTS {name} ({columns})")
             db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-            db.execute(f"PRAGMA user_version = {FORMAT}")
+            db.execute(f"PRAGMA user_version = {max(_version(db), 1)}")
             db.execute("COMMIT")
-        check_format(db, path)
+        if check_format(db, path) < FORMAT:
+            _migrate(db)
+
+
+def _migrate(db: sqlite3.Connection) -> None:
+    """All or nothing. Reviews are not touched, so their hashes stand."""
+    db.execute("BEGIN IMMEDIATE")
+    if _version(db) == 1:  # another process may have done it while this one waited
+        for table, column in ADDED_IN_2.items():
+            db.execute(f"ALTER TABLE {table} ADD COLUMN {column}")
+        rows.fill_codes(db)
+        db.execute("PRAGMA user_version = 2")
+    db.execute("COMMIT")
 
 
 def _is_empty(db: sqlite3.Connection) -> bool:
     return db.execute("SELECT 1 FROM sqlite_master").fetchone() is None
 
 
-def check_format(db: sqlite3.Connection, path: Path) -> None:
+def _version(db: sqlite3.Connection) -> int:
+    return db.execute("PRAGMA user_version").fetchone()[0]
+
+
+def check_format(db: sqlite3.Connection, path: Path) -> int:
     if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
         raise StoreError(f"{path} is not a LYNX-ECG review store.")
-    if (found := db.execute("PRAGMA user_version").fetchone()[0]) > FORMAT:
-        raise StoreError(
-            f"{path} has format {found}, and this LYNX-ECG reads up to {FORMAT}; update LYNX-ECG."
-        )
+    return require_readable(path, _version(db), FORMAT)
 
 
 def _code(error: sqlite3.DatabaseError) -> int:

@@ -1,137 +1,162 @@
-"""A session as files: tables that are safe to open in a spreadsheet, and labels to fine-tune on."""
+"""A session as files: tables that are safe to open in a spreadsheet, and labels to fine-tune on.
+
+An exam goes by its study code, because a file's name often holds the patient's.
+"""
 
 from __future__ import annotations
 
 import csv
 import io
 import zipfile
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, fields
-from typing import Any
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import asdict, astuple, fields
+from itertools import chain
+from typing import IO, Any
 
 import numpy as np
 
-from lynx.datasets.manifest import TABLE
 from lynx.exam import Exam
-from lynx.labels import LABELS
-from lynx.review.case_file import CaseFile
-from lynx.review.desk import Desk
 from lynx.review.names import Refused
-from lynx.review.record import Signed
+from lynx.review.record import Assessment, Review, Signed
+from lynx.review.session_exam import SessionExam
 from lynx.review.summary import Agreement, Summary, summarise
+from lynx.review.view import SessionView
+from lynx.waves.corrections import Corrections
 
 FORMULA_STARTS = ("=", "+", "-", "@")
-READ_COLUMNS = (
-    *("exam", "file", "reader", "name_from", "role", "kind", "in_force", "at", *LABELS, "unreadable", "note"),
-    *(f"{prefix}_{label}" for prefix in ("model", "reason", "reference") for label in LABELS),
-    *("model_calls", "audit_flags", "errors", "amended_because", "model_sha256", "signal_sha256", "sha256"),
-)
-MANIFEST_COLUMNS = ("file", "id", "patient", "age", "sex", "fs", "unit", "leads", *LABELS, "labelled_by")
+Cells = list[tuple[str, Any]]  # by column. Not a dict, since a label may be called like any other column
 
 
-def reads_csv(files: Sequence[CaseFile]) -> bytes:
-    """A row for every first read, signature and amendment."""
-    rows = (
-        _read_row(file, signed) | {"in_force": int(signed is review.latest)}
-        for file in files
-        for review in file.reviews
+def reads_csv(exams: Sequence[SessionExam], labels: Collection[str], file_names: bool = False) -> bytes:
+    """A row for every first read, signature and amendment. The `file` column is filled only on request."""
+    return _csv(
+        _read_row(exam, review, signed, labels, exam.file_name if file_names else "")
+        for exam in exams
+        for review in exam.reviews
         for signed in review.history
     )
-    return _csv(READ_COLUMNS, rows)
 
 
 def agreement_csv(summary: Summary) -> bytes:
     columns = [*(part.name for part in fields(Agreement)), "exams"]
-    return _csv(columns, (asdict(row) | {"exams": row.exams} for row in summary.agreement))
+    return table(columns, ([*astuple(row), row.exams] for row in summary.agreement))
 
 
 def readers_csv(summary: Summary) -> bytes:
     """A row for each reader, and one for the model's errors."""
     rows: dict[str, dict[str, Any]] = {tally.reader: asdict(tally) for tally in summary.readers}
-    for party, counts in summary.errors.items():
-        rows.setdefault(party, {"reader": party}).update(
+    for who, counts in summary.errors.items():
+        rows.setdefault(who, {"reader": who}).update(
             {f"errors_{name}": counts[name] for name in sorted(counts)}
         )
-    return _csv(
-        list({"reader": None} | {column: None for row in rows.values() for column in row}), rows.values()
-    )
+    columns = list(dict.fromkeys(["reader", *(column for row in rows.values() for column in row)]))
+    return table(columns, (map(row.get, columns) for row in rows.values()))
 
 
-def tables(files: Sequence[CaseFile]) -> dict[str, bytes]:
+def tables(
+    exams: Sequence[SessionExam], labels: Collection[str], file_names: bool = False
+) -> dict[str, bytes]:
     """Every table, by file name."""
-    summary = summarise(files)
+    summary = summarise(exams, labels)
     return {
-        "reads.csv": reads_csv(files),
+        "reads.csv": reads_csv(exams, labels, file_names),
         "agreement.csv": agreement_csv(summary),
         "readers.csv": readers_csv(summary),
     }
 
 
-def manifest_zip(desk: Desk) -> bytes:
-    """The labels with the signals that they belong to, so that the set needs none of the original files."""
-    labelled = [file for file in desk.worklist() if file.labels]
+def write_labels(view: SessionView, file: IO[bytes]) -> None:
+    """A ZIP of the conclusions and their signals, which needs none of the original files."""
+    labelled = [exam for exam in view.worklist() if exam.conclusion]
     if not labelled:
         raise Refused("No exam has a signed label yet.")
-    rows = []
-    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for file in labelled:
-            exam = desk.exam(file)
-            rows.append(row := _manifest_row(desk, file, exam))
-            with archive.open(row["file"], "w") as member:
-                np.save(member, exam.signal)
-        archive.writestr(TABLE, _csv(MANIFEST_COLUMNS, rows))
-    return content.getvalue()
+    codes, rows = Counter(exam.code for exam in labelled), []
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for exam in labelled:
+            recording, member = view.recording(exam.number), f"signals/{exam.stem}.npy"
+            unique_code = exam.code if codes[exam.code] == 1 else f"{exam.code}-{exam.number}"
+            rows.append(
+                [("file", member), ("id", unique_code), *_labelled(exam, recording, view.session.labels)]
+            )
+            with archive.open(member, "w") as signal:
+                np.save(signal, recording.signal)
+        archive.writestr("manifest.csv", _csv(rows))
 
 
-def _manifest_row(desk: Desk, file: CaseFile, exam: Exam) -> dict[str, Any]:
-    return {
-        "file": f"signals/{file.stem}.npy",
-        "id": f"{desk.session.id}-{file.number}",
+def _labelled(exam: SessionExam, recording: Exam, labels: Collection[str]) -> Cells:
+    return [
         # Without a known patient, copies of one recording still stay in one split.
-        "patient": f"p{file.patient_group or exam.sha256[:16]}",
-        "age": exam.age_years,
-        "sex": exam.sex,
-        "fs": exam.fs,
-        "unit": "mV",
-        "leads": "standard",
-        **{label: int(yes) for label, yes in file.labels.items()},
-        "labelled_by": "adjudicator" if file.adjudication else f"{len(file.readings)} of the readers",
-    }
+        ("patient", f"p{exam.patient_group or recording.sha256[:16]}"),
+        ("age", recording.age_years),
+        ("sex", recording.sex),
+        ("fs", recording.fs),
+        ("unit", "mV"),
+        ("leads", "standard"),
+        *_each("", labels, exam.conclusion),
+        ("labelled_by", "adjudicator" if exam.adjudication else f"{len(exam.readings)} of the readers"),
+        ("other_findings", "; ".join(exam.other_findings)),
+        ("marked_urgent", exam.urgent),
+    ]
 
 
-def _read_row(file: CaseFile, signed: Signed) -> dict[str, Any]:
-    read, seen = signed.read, signed.seen
-    errors = (f"{party}, {label}: {name}" for label, by in read.errors.items() for party, name in by.items())
-    row: dict[str, Any] = {
-        "exam": file.number,
-        "file": file.name,
-        "reader": signed.reader,
-        "name_from": "login" if signed.verified else "self-declared",
-        "role": signed.role,
-        "kind": signed.kind,
-        "at": signed.at,
-        **read.diagnosis,
-        "unreadable": int(read.unreadable),
-        "note": read.note,
-        **{f"reason_{label}": reason for label, reason in read.reasons.items()},
-        **{f"reference_{label}": int(yes) for label, yes in (file.reference or {}).items()},
-        "errors": "; ".join(errors),
-        "amended_because": signed.reason,
-        "signal_sha256": signed.signal_sha256,
-        "sha256": signed.sha256,
-    }
-    if seen:
-        calls = "not scored" if seen.probabilities is None else " ".join(seen.calls)
-        row |= {f"model_{label}": value for label, value in (seen.probabilities or {}).items()}
-        row |= {"model_calls": calls, "audit_flags": " ".join(seen.flags), "model_sha256": seen.model_sha256}
-    return row
+def _read_row(exam: SessionExam, review: Review, signed: Signed, labels: Collection[str], file: str) -> Cells:
+    read, seen = signed.read, signed.seen or Assessment("", "", None)
+    errors = (f"{who}, {label}: {name}" for label, by in read.errors.items() for who, name in by.items())
+    return [
+        ("exam", exam.number),
+        ("code", exam.code),
+        ("file", file),
+        ("urgent", read.urgent),
+        ("alerts", " ".join(alert["code"] for alert in seen.alerts)),
+        ("reader", signed.reader),
+        ("name_from", "login" if signed.verified else "self-declared"),
+        ("role", signed.role),
+        ("kind", signed.kind),
+        ("in_force", signed is review.latest),
+        ("at", signed.at),
+        *_each("", labels, read.diagnosis),
+        ("unreadable", read.unreadable),
+        ("other_findings", "; ".join(read.other)),
+        ("note", read.note),
+        ("corrections", "; ".join(Corrections.from_dict(read.corrections).describe())),
+        *_each("model_", labels, seen.probabilities or {}),
+        *_each("reason_", labels, read.reasons),
+        *_each("reference_", labels, exam.reference),
+        ("model_calls", "not scored" if seen.probabilities is None else " ".join(seen.calls)),
+        ("model_withheld", " ".join(f"{label}: {reason}" for label, reason in seen.withheld.items())),
+        ("audit_flags", " ".join(seen.flags)),
+        ("errors", "; ".join(errors)),
+        ("amended_because", signed.reason),
+        ("after_seeing_others", signed.sha256 in exam.informed),
+        ("model_sha256", seen.model_sha256),
+        ("signal_sha256", signed.signal_sha256),
+        ("sha256", signed.sha256),
+    ]
 
 
-def _csv(columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> bytes:
-    writer = csv.DictWriter(text := io.StringIO(), columns)
-    writer.writeheader()
-    writer.writerows({column: inert(cell) for column, cell in row.items()} for row in rows)
-    return text.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles accents and Cyrillic
+def _each(prefix: str, labels: Collection[str], values: dict[str, Any]) -> Cells:
+    return [(prefix + label, values.get(label)) for label in labels]
+
+
+def _csv(rows: Iterable[Cells]) -> bytes:
+    first = next(rest := iter(rows), None)
+    if first is None:
+        return table(["exam"], [])
+    return table([column for column, _ in first], ([cell for _, cell in row] for row in chain([first], rest)))
+
+
+def table(columns: Sequence[str], rows: Iterable[Iterable[Any]]) -> bytes:
+    """A CSV file. A column whose name is taken already gets its number too."""
+    header = [f"{name} ({k + 1})" if name in columns[:k] else name for k, name in enumerate(columns)]
+    text = io.StringIO()
+    csv.writer(text).writerows(map(_cell, row) for row in chain([header], rows))
+    # Without the byte-order mark, Excel garbles accents and Cyrillic.
+    return text.getvalue().encode("utf-8-sig", errors="replace")
+
+
+def _cell(value: Any) -> Any:
+    return int(value) if isinstance(value, bool) else inert(value)
 
 
 def inert(cell: Any) -> Any:

@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
-from lynx.review.record import Read
+from lynx.review.record import ABSENT, Read
 
 
-def merged(stored: Read, before: Read, after: Read) -> Read:
-    """`stored` with the changes that one tab made when it turned `before` into `after`."""
-    calipers = _keyed(
-        *({caliper["id"]: caliper for caliper in read.calipers} for read in (stored, before, after))
-    )
-    kept_pins = [pin for pin in stored.pins if pin in after.pins or pin not in before.pins]
-    return Read(
-        verdicts=_keyed(stored.verdicts, before.verdicts, after.verdicts),
+def opinion(stored: Read, before: Read, after: Read) -> Read:
+    """`stored` with the changes that one tab made to the form when it turned `before` into `after`."""
+    verdicts = _keyed(stored.verdicts, before.verdicts, after.verdicts)
+    unreadable = stored.unreadable if after.unreadable == before.unreadable else after.unreadable
+    # An unreadable trace has no findings, so whichever of the two was entered last clears the other.
+    if after.unreadable and not before.unreadable:
+        verdicts = dict.fromkeys(verdicts, ABSENT)
+    elif any(verdict not in (ABSENT, before.verdicts[key]) for key, verdict in after.verdicts.items()):
+        unreadable = False
+    return replace(
+        stored,
+        verdicts=verdicts,
         reasons=_keyed(stored.reasons, before.reasons, after.reasons),
-        unreadable=stored.unreadable if after.unreadable == before.unreadable else after.unreadable,
-        note=_note(stored.note, before.note, after.note),
-        calipers=tuple(calipers.values()),
-        pins=(*kept_pins, *(pin for pin in after.pins if pin not in before.pins and pin not in kept_pins)),
+        unreadable=unreadable,
+        urgent=stored.urgent if after.urgent == before.urgent else after.urgent,
+        other=tuple(_keyed(*(dict.fromkeys(read.other, True) for read in (stored, before, after)))),
+        note=text(stored.note, before.note, after.note),
         errors={
             label: _keyed(*(read.errors.get(label, {}) for read in (stored, before, after)))
             for label in {**stored.errors, **after.errors}
@@ -32,7 +37,7 @@ def _keyed(stored: dict[str, Any], before: dict[str, Any], after: dict[str, Any]
     return kept | {key: value for key, value in after.items() if before.get(key) != value}
 
 
-def _note(stored: str, before: str, after: str) -> str:
+def text(stored: str, before: str, after: str) -> str:
     if after in (before, stored):
         return stored
     if stored == before:
@@ -40,4 +45,4 @@ def _note(stored: str, before: str, after: str) -> str:
     # Another tab wrote meanwhile. This tab's edit applies to its own part, and the rest stays.
     if before and stored.count(before) == 1:
         return stored.replace(before, after)
-    return " / ".join(text for text in (stored, after) if text)  # the form shows one line
+    return " / ".join(part for part in (stored, after) if part)  # the form shows one line

@@ -68,7 +68,7 @@ class Assessment:
 
 @dataclass(frozen=True)
 class Read:
-    verdicts: dict[str, str] = field(default_factory=lambda: dict.fromkeys(LABELS, ABSENT))
+    verdicts: dict[str, str]
     reasons: dict[str, str] = field(default_factory=dict)  # is the model's reason right? Missing: not judged
     unreadable: bool = False
     note: str = ""
@@ -187,7 +187,7 @@ class Review:
 
     reader: str
     role: str = READER
-    draft: Read = field(default_factory=Read)
+    draft: Read = field(default_factory=lambda: Read.blank(LABELS))
     history: tuple[Signed, ...] = ()
     reason: str = ""  # for the amendment that the draft is to become
 

@@ -2,37 +2,36 @@
 
 from __future__ import annotations
 
-import io
 import json
 import sqlite3
-import zlib
 from collections.abc import Callable
-from dataclasses import asdict, fields
-
-import numpy as np
+from contextlib import suppress
 
 from lynx.errors import LynxError
-from lynx.exam import CartMeasurements, Exam
+from lynx.exam import Exam
 from lynx.review.record import Assessment, Review
 
 # SQLite does not notice damage inside a value, so it shows as one of these when the row is decoded.
-UNDECODABLE = (ValueError, LookupError, TypeError, AttributeError, zlib.error, LynxError)
+UNDECODABLE = (ValueError, LookupError, TypeError, AttributeError, LynxError)
 
 
 def put_exam(db: sqlite3.Connection, exam_id: str, exam: Exam) -> None:
     exam = exam.first_window()
-    header = {part.name: getattr(exam, part.name) for part in fields(exam) if part.name != "signal"}
-    header["cart"] = exam.cart and asdict(exam.cart)
-    np.save(samples := io.BytesIO(), exam.signal)  # every bit, so that scores and hashes equal the file's
-    row = (exam_id, json.dumps(header, default=np.generic.item), zlib.compress(samples.getvalue(), 1))
-    db.execute("INSERT OR IGNORE INTO signals VALUES (?, ?, ?)", row)
+    header, samples = exam.to_parts()
+    db.execute("INSERT OR IGNORE INTO signals VALUES (?, ?, ?)", (exam_id, json.dumps(header), samples))
+    db.execute("UPDATE exams SET code = ? WHERE id = ? AND code = ''", (exam.code, exam_id))
 
 
 def exam(row: sqlite3.Row) -> Exam:
-    header = json.loads(row["header"])
-    cart = header["cart"] and CartMeasurements(**header["cart"])
-    signal = np.load(io.BytesIO(zlib.decompress(row["samples"])))  # zlib checks its checksum
-    return Exam(signal, **{**header, "cart": cart, "notes": tuple(header["notes"])})
+    return Exam.from_parts(json.loads(row["header"]), row["samples"])
+
+
+def fill_codes(db: sqlite3.Connection) -> None:
+    """Give a study code to each stored signal that has none, as in format 1."""
+    for (exam_id,) in db.execute("SELECT id FROM exams JOIN signals ON exam = id WHERE code = ''").fetchall():
+        with suppress(*UNDECODABLE):  # damage is reported when that exam is opened
+            code = exam(db.execute("SELECT * FROM signals WHERE exam = ?", (exam_id,)).fetchone()).code
+            db.execute("UPDATE exams SET code = ? WHERE id = ?", (code, exam_id))
 
 
 def put_review(db: sqlite3.Connection, exam_id: str, reader_key: str, review: Review) -> None:

@@ -10,72 +10,106 @@ from pathlib import Path
 
 from lynx.case import Case, analyze
 from lynx.errors import LynxError, UnreadableFile
-from lynx.model.ensemble import Model
+from lynx.model.interface import Model
+from lynx.model.shipped import DEFAULT_MODEL, SHIPPED_MODELS
 from lynx.review.intake import copied
+from lynx.review.names import Refused
 from lynx.review.record import Assessment
-from lynx.review.store import Item, Store
+from lynx.review.session import Item, Session, SessionModel
+from lynx.review.store import SessionGone, Store
 from lynx.support.jobs import Job
+from lynx.text import listing
 
 _jobs: dict[tuple[Path, str, str], Job[None]] = {}
 _jobs_lock = threading.Lock()
 _turn = threading.Lock()  # one exam at a time over all sessions, which leaves the other cores to the readers
 
 
+def described(model: Model, path: Path | None) -> SessionModel:
+    """`path` is None for the shipped graph model."""
+    shipped = {file: name for name, file in SHIPPED_MODELS.items()}
+    place = (shipped.get(path) or str(path.absolute())) if path else DEFAULT_MODEL
+    return SessionModel(model.labels, model.name, model.sha256, place)
+
+
+def require_labels(session: Session, model: Model) -> None:
+    if set(model.labels) != set(session.labels):
+        raise Refused(
+            f"This session's reads are of {listing(session.labels)}, "
+            f"and {model.name} has other labels: {listing(model.labels)}."
+        )
+
+
+def adopt(store: Store, session: Session, model: Model, path: Path | None) -> Session:
+    """The session with this model, for every reader. Signed reads keep the results that their readers saw."""
+    if (chosen := described(model, path)) != session.model:
+        require_labels(session, model)
+        store.set_model(session.id, chosen)
+        return store.session(session.id)
+    return session
+
+
 def assessment_of(case: Case) -> Assessment:
-    model = case.model
+    identity = case.model.sha256, case.model.name
+    alerts = tuple({"code": a.code, "name": a.name, "text": a.text, "urgent": a.urgent} for a in case.alerts)
     if case.refusal:
-        return Assessment(model.sha256, model.name, None, refusal=case.refusal)
+        return Assessment(*identity, None, refusal=case.refusal, alerts=alerts)
     scores = case.score()
     # A blind reader has not seen the cautions, so like a flag they must stop a one-key signature.
-    flags = (*case.quality.cautions, *(flag.sentence for flag in case.quick_flags()))
-    return Assessment(model.sha256, model.name, scores.probabilities, tuple(scores.calls), flags)
+    flags = (*map(str, case.quality.cautions), *(flag.sentence for flag in case.quick_flags()))
+    return Assessment(
+        *identity, scores.probabilities, tuple(scores.calls), flags, withheld=scores.withheld, alerts=alerts
+    )
 
 
-def steps(store: Store, session_id: str, model: Model) -> Iterator[Callable[[], None]]:
+def steps(store: Store, session: Session, model: Model) -> Iterator[Callable[[], None]]:
     """The remaining work. Copying goes first, so that the session soon stops depending on its files."""
 
     def copy(item: Item) -> None:
         with suppress(UnreadableFile):  # it is listed with its reason
-            copied(store, session_id, item)
+            copied(store, session, item)
 
     def score(item: Item) -> None:
-        store.put_assessment(item.id, assessment_of(analyze(store.exam(item.id), model)))
+        found = assessment_of(analyze(store.recording(item.id), model))
+        store.put_assessment(item.id, session.model.key, found)
 
+    yield from (partial(copy, item) for item in store.items(session.id) if not (item.copied or item.problem))
+    done = store.assessments(session.id, session.model.key)
     yield from (
-        partial(copy, item) for item in store.items(session_id) if not item.copied and not item.problem
-    )
-    done = store.assessments(session_id, model.sha256)
-    yield from (
-        partial(score, item) for item in store.items(session_id) if item.copied and item.id not in done
+        partial(score, item) for item in store.items(session.id) if item.copied and item.id not in done
     )
 
 
 def keep_scoring(
     store: Store,
-    session_id: str,
+    session: Session,
     model: Model,
     *,
     retry: bool = False,
     pause: Callable[[], None] = lambda: None,
 ) -> Job[None]:
-    """The job for this session and model, started if it is not running. A failed one waits for `retry`.
+    """The job for a session and its model, started if it is not running. A failed one waits for `retry`.
 
     It calls `pause` before each exam, so that more urgent work can have the processor.
     """
 
     def work(job: Job[None]) -> None:
-        for step in steps(store, session_id, model):
+        for step in steps(store, session, model):
             pause()
             try:
+                if store.session(session.id).model.key != session.model.key:
+                    return  # another model has been chosen, which has a job of its own
                 with _turn:
                     step()
+            except SessionGone:
+                return  # not a failure, which would still stand when a backup brings the session back
             except LynxError:
                 raise
             except Exception:  # a fault on one exam must not keep the others from being scored
                 job.log_fault()
             job.step()
 
-    key = store.path, session_id, model.sha256
+    key = store.path, session.id, session.model.key
     with _jobs_lock:
         job = _jobs.get(key)
         if job is None or (not job.is_alive() and (retry or job.problem is None)):

@@ -1,12 +1,14 @@
-"""Sessions, their exams and their reviews. Who may see which of them is for `desk` to decide."""
+"""Sessions, their exams and their reviews. Who may see which of them is for `view` to decide."""
 
 from __future__ import annotations
 
+import hashlib
 import json
 import secrets
+import shutil
 import sqlite3
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, replace
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,56 +17,16 @@ from lynx.exam import Exam
 from lynx.review import database, rows
 from lynx.review.names import Reader, Refused, clean_name
 from lynx.review.record import Assessment, Review, now
+from lynx.review.session import Candidate, Item, Progress, Session, SessionModel
 
 # A range, because SQLite would scan the session to answer `?2 IS NULL OR number = ?2`.
 _ONE_OR_ALL = "session = ?1 AND number BETWEEN coalesce(?2, 1) AND coalesce(?2, 1e18)"
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Session:
-    id: str
-    name: str
-    blind: bool
-    created_at: str
-    maker: Reader
-
-
-@dataclass(frozen=True)
-class Candidate:
-    """An exam on its way into a session: read already, found unreadable, or to be read from `origin`."""
-
-    name: str
-    origin: dict[str, Any] = field(default_factory=dict)
-    reference: dict[str, bool] = field(default_factory=dict)
-    patient_group: str = ""
-    exam: Exam | None = None
-    problem: str | None = None
-
-
-@dataclass(frozen=True)
-class Item:
-    """An exam's place in a session."""
-
-    id: str
-    number: int
-    name: str
-    origin: dict[str, Any]
-    reference: dict[str, bool]  # the data set's labels; an unknown one is left out
-    patient_group: str  # a hash that the exams of one patient share
-    problem: str | None  # why its file could not be read
-    copied: bool
-
-
-@dataclass(frozen=True)
-class Progress:
-    exams: int
-    unreadable: int
-    scored: int  # refusals included, so that the count says nothing about a result
-
-    @property
-    def waiting(self) -> int:
-        return self.exams - self.unreadable - self.scored
+class SessionGone(Refused):
+    def __init__(self, message: str = "That session has been deleted, with its reads.") -> None:
+        super().__init__(message)
 
 
 class Store:
@@ -78,16 +40,23 @@ class Store:
         database.create(self.path)
 
     def create_session(
-        self, name: str, maker: Reader, candidates: Iterable[Candidate], blind: bool
+        self,
+        name: str,
+        maker: Reader,
+        candidates: Iterable[Candidate],
+        blind: bool,
+        model: SessionModel | None = None,
     ) -> Session:
-        session = Session(secrets.token_hex(8), clean_name(name, "A session's name"), blind, now(), maker)
+        name, model = clean_name(name, "A session's name"), model or SessionModel()
+        session = Session(secrets.token_hex(8), name, blind, now(), maker, model)
         with database.transaction(self.path) as db:
-            facts = session.id, session.name, blind, session.created_at, maker.name, maker.verified
-            db.execute("INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?)", facts)
+            facts = session.id, name, blind, session.created_at, maker.name, maker.verified, model.to_json()
+            db.execute("INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?)", facts)
             for number, new in enumerate(candidates, 1):
                 exam_id, documents = f"{session.id}-{number}", map(json.dumps, (new.origin, new.reference))
-                row = (exam_id, session.id, number, new.name, *documents, new.patient_group, new.problem)
-                db.execute("INSERT INTO exams VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+                row = (exam_id, session.id, number, _storable(new.name), *documents, new.patient_group)
+                row += (new.problem and _storable(new.problem), new.code)
+                db.execute("INSERT INTO exams VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
                 if new.exam is not None:
                     rows.put_exam(db, exam_id, new.exam)
         return session
@@ -99,9 +68,19 @@ class Store:
     def session(self, session_id: str) -> Session:
         return _only(self._select(_session, "SELECT * FROM sessions WHERE id = ?", session_id))
 
+    def set_model(self, session_id: str, model: SessionModel) -> None:
+        self._write("UPDATE sessions SET model = ? WHERE id = ?", model.to_json(), session_id)
+
     def delete_session(self, session_id: str) -> None:
-        """Remove the session with its signals and reads. SQLite overwrites what it frees."""
+        """Remove the session with its signals, reads and printed reports. SQLite overwrites what it frees."""
+        folder = self.reports_folder(self.session(session_id))
         self._write("DELETE FROM sessions WHERE id = ?", session_id)
+        shutil.rmtree(folder, ignore_errors=True)
+
+    def reports_folder(self, session: Session) -> Path:
+        """Where its printed reports wait for an export."""
+        # Hashed, because a restored backup may call a session anything.
+        return self.path.parent / "reports" / hashlib.sha256(session.id.encode()).hexdigest()[:16]
 
     def items(self, session_id: str, number: int | None = None) -> list[Item]:
         query = f"""SELECT exams.*, id IN (SELECT exam FROM signals) AS copied FROM exams
@@ -112,16 +91,16 @@ class Store:
         query = "SELECT number FROM exams WHERE session = ? AND problem IS NULL ORDER BY number"
         return self._select(itemgetter(0), query, session_id)
 
-    def progress(self, session_id: str, model_sha256: str | None = None) -> Progress:
+    def progress(self, session_id: str, model_key: str = "") -> Progress:
         """How far this model has come, or without one, any model."""
         query = """SELECT count(*), count(problem), total(EXISTS (
-            SELECT 1 FROM assessments WHERE exam = id AND (?2 IS NULL OR model = ?2)))
+            SELECT 1 FROM assessments WHERE exam = id AND ?2 IN (model, '')))
             FROM exams WHERE session = ?1"""
-        return self._select(lambda row: Progress(*map(int, row)), query, session_id, model_sha256)[0]
+        return self._select(lambda row: Progress(*map(int, row)), query, session_id, model_key)[0]
 
     def set_problem(self, exam_id: str, problem: str | None) -> None:
         query = "UPDATE exams SET problem = ? WHERE id = ? AND id NOT IN (SELECT exam FROM signals)"
-        self._write(query, problem, exam_id)
+        self._write(query, problem and _storable(problem), exam_id)
 
     def put_exam(self, exam_id: str, exam: Exam, reference: dict[str, bool]) -> None:
         """Keep the exam, unless one is kept already: what has been read must not change."""
@@ -133,23 +112,23 @@ class Store:
                 (json.dumps(reference), exam_id),
             )
 
-    def exam(self, exam_id: str) -> Exam:
-        return _only(self._select(rows.exam, "SELECT * FROM signals WHERE exam = ?", exam_id))
+    def recording(self, exam_id: str) -> Exam:
+        query = "SELECT header, samples, name, code FROM signals JOIN exams ON id = exam WHERE id = ?"
+        return _only(self._select(_recording, query, exam_id))
 
-    def put_assessment(self, exam_id: str, assessment: Assessment) -> None:
-        row = (exam_id, assessment.model_sha256, json.dumps(asdict(assessment)))
+    def put_assessment(self, exam_id: str, model_key: str, assessment: Assessment) -> None:
+        row = (exam_id, model_key, json.dumps(asdict(assessment)))
         with database.transaction(self.path) as db:
             _require_exam(db, exam_id)
             db.execute("INSERT OR REPLACE INTO assessments VALUES (?, ?, ?)", row)
 
     def assessments(
-        self, session_id: str, model_sha256: str, number: int | None = None
+        self, session_id: str, model_key: str, number: int | None = None
     ) -> dict[str, Assessment]:
-        """By exam id."""
-        query = (
-            f"SELECT exam, body FROM assessments JOIN exams ON id = exam WHERE {_ONE_OR_ALL} AND model = ?3"
-        )
-        values = session_id, number, model_sha256
+        """By exam id. Without a model, those stored last."""
+        query = f"""SELECT exam, body FROM assessments JOIN exams ON id = exam
+            WHERE {_ONE_OR_ALL} AND ?3 IN (model, '') ORDER BY assessments.rowid"""
+        values = session_id, number, model_key
         return dict(self._select(lambda row: (row["exam"], rows.assessment(row)), query, *values))
 
     def reviews(self, session_id: str, number: int | None = None) -> dict[str, dict[str, Review]]:
@@ -172,7 +151,7 @@ class Store:
         return self._select(itemgetter(0), query, session_id, reader.key)[0]
 
     def spelling(self, session_id: str, reader: Reader) -> str:
-        """The name as this reader first wrote it in the session, so that they stay one party in it."""
+        """The name as this reader first wrote it in the session, so that they stay one reader in it."""
         query = "SELECT body FROM reviews JOIN exams ON id = exam WHERE session = ? AND reader = ? LIMIT 1"
         earlier = self._select(rows.review, query, session_id, reader.key)
         return earlier[0].reader if earlier else reader.name
@@ -191,11 +170,12 @@ class Store:
 
     def add_overseer(self, session_id: str, reader: Reader) -> None:
         query = "INSERT OR IGNORE INTO overseers SELECT id, ?, ? FROM sessions WHERE id = ?"
-        self._write(query, reader.key, now(), session_id)
+        self._write(query, reader.key, now("microseconds"), session_id)
 
-    def is_overseer(self, session_id: str, reader: Reader) -> bool:
-        query = "SELECT 1 FROM overseers WHERE session = ? AND reader = ?"
-        return bool(self._select(itemgetter(0), query, session_id, reader.key))
+    def overseers(self, session_id: str) -> dict[str, str]:
+        """Since when each has seen everyone's reads, by the reader's key."""
+        query = "SELECT reader, since FROM overseers WHERE session = ?"
+        return dict(self._select(itemgetter(0, 1), query, session_id))
 
     def _write(self, statement: str, *values: Any) -> None:
         with database.transaction(self.path) as db:
@@ -215,17 +195,27 @@ class Store:
 
 def _session(row: sqlite3.Row) -> Session:
     maker = Reader(row["maker"], bool(row["maker_verified"]))
-    return Session(row["id"], row["name"], bool(row["blind"]), row["created_at"], maker)
+    model = SessionModel.from_json(row["model"])
+    return Session(row["id"], row["name"], bool(row["blind"]), row["created_at"], maker, model)
 
 
 def _item(row: sqlite3.Row) -> Item:
-    place = row["id"], row["number"], row["name"], *rows.origin_and_reference(row)
+    place = row["id"], row["number"], row["name"], row["code"], *rows.origin_and_reference(row)
     return Item(*place, row["patient_group"], row["problem"], bool(row["copied"]))
+
+
+def _recording(row: sqlite3.Row) -> Exam:
+    return replace(rows.exam(row), name=row["name"], study_code=row["code"])
+
+
+def _storable(text: str) -> str:
+    """A file's name need not be Unicode, and SQLite's text must be."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 def _only(found: list[T]) -> T:
     if not found:
-        raise Refused("This session has been deleted.")
+        raise SessionGone
     return found[0]
 
 

@@ -1,68 +1,79 @@
-"""Filtering and ordering a worklist. It sees only `CaseFile`s, so it cannot give a blind exam away."""
+"""Filtering and ordering a worklist. It sees only `SessionExam`s, so it cannot give a blind exam away."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
-from lynx.labels import LABELS
-from lynx.review.case_file import STATUSES, CaseFile
+from lynx.review.session_exam import STATUSES, SessionExam
 
 UNSETTLED = "Needs adjudication"
 
 
-def mentioned(file: CaseFile) -> list[str]:
-    """The labels that a committed read, the model or the reference holds present."""
-    sides = [review.read.answers for review in file.reviews]
-    sides += [file.model.answers if file.model else {}, file.reference or {}]
-    return [label for label in LABELS if any(side.get(label) for side in sides)]
+def mentioned(exam: SessionExam) -> set[str]:
+    """The labels that a committed read, the model or the reference holds present, withheld calls too."""
+    sides = [exam.reference, *(review.read.answers for review in exam.reviews)]
+    called = (*exam.model.calls, *exam.model.withheld) if exam.model else ()
+    return {*called, *(label for side in sides for label, yes in side.items() if yes)}
 
 
-def flags(file: CaseFile) -> tuple[str, ...]:
+def flags(exam: SessionExam) -> tuple[str, ...]:
     """The audit's flags, or why the model gave no score."""
-    if file.model is None:
+    if exam.model is None:
         return ()
-    return (file.model.refusal,) if file.model.refusal else file.model.flags
+    return (exam.model.refusal,) if exam.model.refusal else exam.model.flags
 
 
-def disputed(file: CaseFile) -> list[str]:
-    """The labels on which any two parties differ."""
-    labels = {label for labels in file.disagreements.values() for label in labels}
-    return [label for label in LABELS if label in labels]
+def disputed(exam: SessionExam) -> set[str]:
+    """The labels on which any two of the readers, the model and the reference differ."""
+    return {label for labels in exam.disagreements.values() for label in labels}
 
 
-ORDERS: dict[str, Callable[[CaseFile], Any]] = {
-    "Number": lambda file: file.number,
-    "Status": lambda file: STATUSES.index(file.status),
-    "Label": lambda file: [LABELS.index(label) for label in mentioned(file)] or [len(LABELS)],
-    "Disagreement": lambda file: -len(disputed(file)),
-    "Audit flag": lambda file: -len(flags(file)),
+def is_urgent(exam: SessionExam) -> bool:
+    return exam.urgent or any(alert["urgent"] for alert in exam.alerts)
+
+
+WARNINGS: dict[str, Callable[[SessionExam], object]] = {
+    "Urgent": is_urgent,
+    "Any alert": lambda exam: exam.alerts,
+    "Audit flag": flags,
+}
+# Each also gets the session's labels.
+ORDERS: dict[str, Callable[[SessionExam, list[str]], Any]] = {
+    "Alerts first": lambda exam, _: (not is_urgent(exam), not exam.alerts),
+    "Number": lambda exam, _: exam.number,
+    "Status": lambda exam, _: STATUSES.index(exam.status),
+    "Label": lambda exam, labels: sorted(map(labels.index, mentioned(exam))) or [len(labels)],
+    "Disagreement": lambda exam, _: -len(disputed(exam)),
+    "Audit flag": lambda exam, _: -len(flags(exam)),
 }
 
 
 def select(
-    files: Sequence[CaseFile],
+    exams: Sequence[SessionExam],
     statuses: Collection[str] = (),
     labels: Collection[str] = (),
     disagreements: Collection[str] = (),
-    flagged: bool = False,
-    order: str = "Number",
-) -> list[CaseFile]:
-    """The files that pass every filter given. Within a filter, one match is enough."""
-
-    def passes(file: CaseFile) -> bool:
-        return (
-            (not statuses or file.status in statuses)
-            and (not labels or any(label in labels for label in mentioned(file)))
-            and (not flagged or bool(flags(file)))
-            and (
-                not disagreements
-                or any(pair in disagreements for pair in file.disagreements)
-                or (UNSETTLED in disagreements and file.needs_adjudication)
-            )
+    warnings: Collection[str] = (),
+) -> list[SessionExam]:
+    """The exams that pass every filter given. Within a filter, one match is enough."""
+    return [
+        exam
+        for exam in exams
+        if (not statuses or exam.status in statuses)
+        and (not labels or not mentioned(exam).isdisjoint(labels))
+        and (not warnings or any(WARNINGS[warning](exam) for warning in warnings))
+        and (
+            not disagreements
+            or any(pair in disagreements for pair in exam.disagreements)
+            or (UNSETTLED in disagreements and exam.needs_adjudication)
         )
+    ]
 
-    return sorted(filter(passes, files), key=ORDERS[order])
+
+def ordered(exams: Sequence[SessionExam], order: str, labels: Collection[str]) -> list[SessionExam]:
+    keys = list(labels)
+    return sorted(exams, key=lambda exam: ORDERS[order](exam, keys))
 
 
 def next_unsigned(queue: Sequence[int], current: int | None, signed: Collection[int]) -> int | None:

@@ -19,7 +19,7 @@ from playwright.sync_api import sync_playwright
 import lynx
 from dashboard.cases import KEPT_CASES
 from lynx.model.checkpoint import load_model
-from lynx.review.store import Candidate
+from lynx.review.session import Candidate
 from tests.browser.driving import LAPTOP, PATIENCE_S, chromium, idle, settled, start_server
 from tests.browser.reading import arrive, at, audited, button, store_of
 from tests.review.helpers import MAKER, large_session

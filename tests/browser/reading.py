@@ -2,16 +2,19 @@
 
 import csv
 import io
+import re
+import zipfile
 
 from playwright.sync_api import expect
 
 from lynx.labels import LABELS
 from lynx.review import database
-from lynx.review.desk import Desk
 from lynx.review.names import Reader
-from lynx.review.store import Candidate, Store
-from lynx.simulator import teaching_cases
-from tests.browser.driving import idle
+from lynx.review.participant import Participant
+from lynx.review.session import Candidate
+from lynx.review.store import Store
+from lynx.simulator import alert_cases, teaching_cases
+from tests.browser.driving import idle, settled
 from tests.review.helpers import MAKER
 
 KEYS = {label: str(number) for number, label in enumerate(LABELS, 1)}
@@ -26,14 +29,16 @@ def execute(store, statement):
         db.execute(statement)
 
 
-def seeded(store, name, *cases):
-    """A blind session of teaching cases in this order."""
-    exams = [teaching_cases()[case] for case in cases]
-    return store.create_session(name, MAKER, [Candidate(exam.name, exam=exam) for exam in exams], blind=True)
+def seeded(store, name, *cases, blind=True, model=None):
+    """A session of teaching cases in this order."""
+    exams = [teaching_cases().get(case) or alert_cases()[case] for case in cases]
+    return store.create_session(
+        name, MAKER, [Candidate(exam.name, exam=exam) for exam in exams], blind, model
+    )
 
 
 def stored_review(store, session, number=1):
-    return Desk(store, session.id, Reader("Reader A"), "").file(number).own
+    return Participant(store, session.id, Reader("Reader A")).exam(number).own
 
 
 def arrive(page, name, address="/sessions"):
@@ -60,12 +65,12 @@ def at(page, number, stage):
 
 
 def saved(page):
-    page.locator("#saving").get_by_text("Saved", exact=True).wait_for()
+    page.locator("#saving").get_by_text(re.compile("^Saved")).wait_for()
 
 
 def audited(page):
     """An exam's last unprompted rerun is the one that starts its audit."""
-    page.get_by_role("heading", name="Audit of the exam").wait_for(state="attached")
+    page.locator("[class*=st-key-audit]").first.wait_for(state="attached")
     idle(page)
 
 
@@ -77,7 +82,7 @@ def scored(page):
 
 
 def card(page, label):
-    return page.locator(".form .card").nth(LABELS.index(label))
+    return page.locator("#cards .card").nth(LABELS.index(label))
 
 
 def verdict(page, label):
@@ -91,7 +96,7 @@ def press(page, *keys):
 
 def download(page, name):
     with page.expect_download() as started:
-        button(page, name).click()
+        button(page, name).or_(page.get_by_role("link", name=name)).click()
     return started.value.path().read_bytes()
 
 
@@ -99,8 +104,26 @@ def rows(content):
     return list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"))))
 
 
+def unzipped(content):
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def begin(page, session, name="Reader A", stage="blind"):
+    arrive(page, name, f"/sessions?session={session.id}&exam=1")
+    at(page, 1, stage)
+    settled(page)
+
+
+def see_all_readers(page):
+    tab(page, "Summary and export")
+    button(page, "See all readers and adjudicate").click()
+    page.get_by_role("dialog").get_by_role("button", name="See all readers").click()
+    expect(page.get_by_text("Adjudicating as")).to_be_visible()
+
+
 def draw_caliper(page, x):
-    box = page.locator(".stage canvas").bounding_box()
+    box = page.locator("#sheet").bounding_box()
     page.mouse.move(box["x"] + x, box["y"] + 90)
     page.keyboard.down("Shift")
     page.mouse.down()

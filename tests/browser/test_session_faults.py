@@ -6,12 +6,12 @@ import pytest
 from playwright.sync_api import expect
 from streamlit.proto.BackMsg_pb2 import BackMsg
 
-from tests.browser.driving import free_port, marks_saved, settled, start_server, tracebacks
+from tests.browser.driving import free_port, marks_saved, start_server, tracebacks
 from tests.browser.reading import (
     KEYS,
-    arrive,
     at,
     audited,
+    begin,
     button,
     draw_caliper,
     execute,
@@ -26,12 +26,6 @@ from tests.browser.reading import (
 REFUSE = "CREATE TRIGGER fault BEFORE INSERT ON reviews WHEN {} BEGIN SELECT RAISE(FAIL, 'no room'); END"
 FULL_DISK = REFUSE.format("TRUE")
 MEND = "DROP TRIGGER fault"
-
-
-def begin(page, session):
-    arrive(page, "Reader A", f"/sessions?session={session.id}&exam=1")
-    at(page, 1, "blind")
-    settled(page)
 
 
 def not_saved(page):
@@ -64,6 +58,9 @@ def test_a_failing_disk(page, store):
     press(page, KEYS["AF"])
     not_saved(page)
     expect(page.locator("#remark")).to_contain_text("no room")
+    page.once("dialog", lambda leaving: leaving.accept())
+    page.reload()  # what is not saved yet outlasts it
+    expect(verdict(page, "AF")).to_have_text("Present")
     execute(store, MEND)
     saved(page)
 
@@ -71,7 +68,7 @@ def test_a_failing_disk(page, store):
     execute(store, FULL_DISK)
     draw_caliper(page, 120)
     press(page, "j")
-    expect(page.locator("#problem")).to_contain_text(re.compile("not saved yet.*no room"))
+    expect(page.locator("#problem")).to_contain_text("no room")
     not_saved(page)
     execute(store, MEND)
     at(page, 2, "blind")
@@ -87,7 +84,7 @@ def test_a_store_that_cannot_be_read_for_a_while(page, store):
     not_saved(page)
     execute(store, "ALTER TABLE overseers RENAME TO away")
     try:
-        expect(page.locator(".form")).to_be_hidden()
+        expect(page.locator("section.form")).to_be_hidden()
         expect(button(page, "Try again")).to_be_visible()
     finally:
         execute(store, "ALTER TABLE away RENAME TO overseers")
@@ -158,6 +155,34 @@ def test_two_tabs_on_one_exam(page, store):
     assert len(stored_review(store, session).draft.calipers) == 2
 
 
+def test_a_caliper_that_one_tab_removed_stays_removed_when_the_other_draws(page, store):
+    session, other = seeded(store, "Calipers", "RBBB"), page.context.new_page()
+    begin(page, session)
+    draw_caliper(page, 120)
+    marks_saved(page)
+    (first,) = stored_review(store, session).draft.calipers
+    begin(other, session)
+    page.locator("#remove-caliper").click()
+    marks_saved(page)
+    draw_caliper(other, 420)
+    marks_saved(other)
+    (kept,) = stored_review(store, session).draft.calipers
+    assert kept["id"] != first["id"]
+
+
+def test_nothing_is_committed_before_its_trace_is_drawn(page, store):
+    session, held = seeded(store, "Slow", "sinus", "AF"), []
+    begin(page, session)
+    page.route("**/viewer/frame", lambda route: held.append(route))
+    press(page, "j")
+    expect(page.locator("section.form")).to_have_attribute("data-exam", "2")
+    press(page, "Enter", "s", KEYS["AF"])
+    saved(page)
+    assert stored_review(store, session, 2).history == ()
+    page.unroute("**/viewer/frame")  # which lets those that were held go on
+    at(page, 2, "blind")
+
+
 def test_a_killed_server(new_page, tmp_path):
     port = free_port()
     with start_server(tmp_path, port=port) as server:
@@ -166,7 +191,7 @@ def test_a_killed_server(new_page, tmp_path):
         begin(page, session)
         press(page, KEYS["AF"])
         saved(page)
-        page.locator(".form").evaluate("form => form.dataset.before = 'the kill'")
+        page.locator("section.form").evaluate("form => form.dataset.before = 'the kill'")
     # The server has been killed with SIGKILL, and the reader carries on.
     page.get_by_role("dialog").filter(has_text="Connection error").get_by_label("Close").click()
     expect(page.get_by_role("dialog")).to_have_count(0)
@@ -176,7 +201,7 @@ def test_a_killed_server(new_page, tmp_path):
     expect(verdict(page, "RBBB")).to_have_text("Unsure")
     with start_server(tmp_path, port=port):
         saved(page)
-        expect(page.locator(".form")).to_have_attribute("data-before", "the kill")  # never taken down
+        expect(page.locator("section.form")).to_have_attribute("data-before", "the kill")  # never taken down
         page.close()
     draft = stored_review(store, session).draft
     assert (draft.verdicts["AF"], draft.verdicts["RBBB"], len(draft.calipers)) == ("present", "unsure", 1)

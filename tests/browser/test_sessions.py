@@ -1,21 +1,23 @@
 """Review sessions as readers use them, in a real browser."""
 
-import io
 import re
-import zipfile
 
 import numpy as np
+import onnx
 from playwright.sync_api import expect
 
 from lynx.labels import LABELS
-from lynx.model.checkpoint import load_model
+from lynx.model.loading import load_model
+from lynx.review.scoring import described
 from lynx.simulator import teaching_cases
-from tests.browser.driving import calls, idle, save_csv, settled
+from tests.browser.driving import calls, save_csv, settled
+from tests.browser.layout import assert_fits
 from tests.browser.reading import (
     KEYS,
     arrive,
     at,
     audited,
+    begin,
     button,
     card,
     choose,
@@ -25,25 +27,31 @@ from tests.browser.reading import (
     rows,
     saved,
     scored,
+    see_all_readers,
     seeded,
     store_of,
     stored_review,
     tab,
+    unzipped,
     verdict,
 )
+from tests.model.made_up import BIASES, WEIGHTS, onnx_model, write_model
+from tests.review.helpers import amend, complete, join, large_session, read
 from tests.review.helpers import calls as assessment
-from tests.review.helpers import complete, desk_of, large_session, read
+
+B = "Reader B of the Second Ward"
 
 
 def all_fits(page):
-    for part in (".stage canvas", ".form", "#scores"):
+    for part in ("#sheet", "section.form"):
         expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
-    assert page.locator(".stage canvas").bounding_box()["height"] > 340
+    assert page.locator("#sheet").bounding_box()["height"] > 340
 
 
 def test_two_readers_and_an_adjudicator(page, new_page, server, tmp_path):
     for case in ("RBBB", "AF", "sinus"):
         np.save(tmp_path / f"{case}.npy", teaching_cases()[case].signal)
+    (tmp_path / "scan.pdf").write_bytes(b"%PDF-1.4")
     (tmp_path / "torn.npy").write_bytes(b"\x93NUMPY")
     a, b, c = page, new_page(), new_page()
     arrive(a, "Reader A")
@@ -52,8 +60,10 @@ def test_two_readers_and_an_adjudicator(page, new_page, server, tmp_path):
     a.get_by_text("More options").click()
     for label, value in (("Rate (Hz)", "500"), ("Unit", "mV"), ("Lead order", "standard")):
         a.get_by_label(label, exact=True).fill(value)
+    assert_fits(a, "new-session")
     button(a, "Create session").click()
     expect(a.get_by_role("heading", name="Ward *3*")).to_be_visible()
+    expect(a.get_by_text("Skipped 1 file")).to_be_visible()
     a.get_by_text("Files that could not be read: 1").click()  # it stays open when the scoring ends
     expect(a.get_by_text("torn.npy: ")).to_be_visible()
     address, store = a.url, store_of(server)
@@ -61,7 +71,7 @@ def test_two_readers_and_an_adjudicator(page, new_page, server, tmp_path):
     order = [(item.number, item.name[:-4]) for item in store.items(session.id) if not item.problem]
     number_of = {case: number for number, case in order}
 
-    arrive(b, "Reader B", address)
+    arrive(b, B, address)
     for reader in (a, b):
         scored(reader)
         button(reader, "Start reading").click()
@@ -95,34 +105,37 @@ def test_two_readers_and_an_adjudicator(page, new_page, server, tmp_path):
         expect(reader.get_by_text("you have signed 3")).to_be_visible()
     tab(a, "Summary and export")
     assert {row["reader"] for row in rows(download(a, "Reads (CSV)"))} == {"Reader A"}
-    expect(a.locator("body")).not_to_contain_text("Reader B")
+    expect(a.locator("body")).not_to_contain_text(B)
 
     arrive(c, "Reader C", address)
-    tab(c, "Summary and export")
-    button(c, "See all readers and adjudicate").click()
-    c.get_by_role("dialog").get_by_role("button", name="See all readers").click()
-    expect(c.get_by_text("Adjudicating as")).to_be_visible()
+    see_all_readers(c)
     tab(c, "Worklist")
     expect(c.get_by_text("Showing 1 of 3 exams")).to_be_visible()
+    assert_fits(c, "worklist")
     c.get_by_role("button", name="Adjudicate", exact=True).click()
     at(c, number_of["AF"], "open")
     expect(verdict(c, "AF")).to_have_text("Unsure")
     expect(c.get_by_text("=1+1 <b>ritmo</b> 23")).to_be_attached()
     press(c, KEYS["AF"])
-    card(c, "AF").get_by_label("Error of Reader B").select_option("conceptual")
+    card(c, "AF").get_by_label(f"Error of {B}").select_option("conceptual")
     settled(c)
     all_fits(c)
+    assert_fits(c, "adjudication")
     button(c, "Sign and go on").click()
 
     tab(c, "Summary and export")
-    between = c.get_by_role("row").filter(has_text="Reader A and Reader B")
-    expect(between.filter(has_text="Blind first read").get_by_role("cell").nth(3)).to_have_text("0.00 (2/3)")
-    expect(between.filter(has_text="Final read").get_by_role("cell").nth(3)).to_have_text("1.00 (3/3)")
-    expect(c.get_by_role("row").filter(has_text="Towards the model")).to_contain_text("Reader BRBBB")
+    between = c.get_by_role("row").filter(has_text=f"Reader A and {B}")
+    expect(between.filter(has_text="blind first read").get_by_role("cell").nth(1)).to_have_text("0.00 (2/3)")
+    expect(between.filter(has_text="final read").get_by_role("cell").nth(1)).to_have_text("1.00 (3/3)")
+    expect(c.get_by_role("row").filter(has_text="Towards the model")).to_contain_text(f"{B}RBBB")
     tally = rows(download(c, "Readers (CSV)"))[1]
     assert (tally["changed"], tally["reasons_right"], tally["errors_conceptual"]) == ("1", "1", "1")
-    assert "'=1+1 <b>ritmo</b> 23" in [row["note"] for row in rows(download(c, "Reads (CSV)"))]
-    manifest = rows(zipfile.ZipFile(io.BytesIO(download(c, "Labels for fine-tuning"))).read("manifest.csv"))
+    assert_fits(c, "summary")
+    amend(join(store, session), number_of["sinus"], read(note="While the summary was open"))
+    reads = download(c, "Reads (CSV)")
+    assert {"'=1+1 <b>ritmo</b> 23", "While the summary was open"} <= {row["note"] for row in rows(reads)}
+    assert b".npy" not in reads
+    manifest = rows(unzipped(download(c, "Labels for fine-tuning"))["manifest.csv"])
     found = [[label for label in LABELS if row[label] == "1"] for row in manifest]
     assert found == [[case][: case in KEYS] for _, case in order]
 
@@ -142,16 +155,14 @@ def test_two_readers_and_an_adjudicator(page, new_page, server, tmp_path):
     button(a, "Delete for good").click()
     expect(a.locator(listed)).to_be_hidden()
     assert session not in store.sessions()
-    b.reload()
-    expect(b.get_by_role("heading", name="Reading sessions")).to_be_visible()
+    tab(b, "Summary and export")
+    expect(b.get_by_text("That session has been deleted")).to_be_visible()
 
 
 def test_a_pin_an_amendment_and_the_reports(page, server):
     store = store_of(server)
     session = seeded(store, "Amended", "RBBB")
-    arrive(page, "Reader A", f"/sessions?session={session.id}&exam=1")
-    at(page, 1, "blind")
-    settled(page)
+    begin(page, session)
     stale = "form => { form.style.opacity = 0.3; return getComputedStyle(form).opacity; }"
     assert page.locator(".st-key-session_form").evaluate(stale) == "1"  # or a rerun hides its header
     draw_caliper(page, 120)
@@ -161,6 +172,8 @@ def test_a_pin_an_amendment_and_the_reports(page, server):
     expect(page.locator("#fit")).to_be_enabled()  # the zoom outlasts the reveal
     button(page.locator("#regions"), "QRS").click()
     page.locator("#simulated:visible").wait_for()
+    page.locator("#heart_rate").click()  # the keys still work after a click on a slider
+    settled(page)
     press(page, "p", "Enter")
     expect(page.get_by_text("you have signed 1")).to_be_visible()
 
@@ -174,11 +187,23 @@ def test_a_pin_an_amendment_and_the_reports(page, server):
     button(page, "Amend").click()
     press(page, KEYS["SB"], "Enter")
     page.keyboard.type("The rate is 70")
+    saved(page)
+    page.reload()
+    at(page, 1, "signed")
+    expect(page.get_by_label("Reason for the amendment")).to_have_value("The rate is 70")
+    assert_fits(page, "amending")
     press(page, "Enter")
     expect(page.get_by_text("Amended because: The rate is 70")).to_be_attached()
     review = stored_review(store, session)
     assert [signed.read.present for signed in review.history] == [("RBBB", "SB"), ("RBBB", "SB"), ("RBBB",)]
     assert (len(review.final.read.calipers), review.final.read.pins[0]["delete"]) == (1, ["QRS"])
+
+    # A caliper that is drawn after signing is an unsigned change.
+    settled(page)
+    draw_caliper(page, 420)
+    button(page, "Discard changes").click()
+    expect(page.locator("#stage")).to_have_text("Signed")
+    assert stored_review(store, session) == review
 
     audited(page)
     assert download(page, "Report (PDF)").startswith(b"%PDF")
@@ -188,9 +213,7 @@ def test_a_pin_an_amendment_and_the_reports(page, server):
     expect(button(page, "Prepare all reports")).to_be_hidden()
     page.reload()  # the printing does not depend on the page
     tab(page, "Summary and export")
-    button(page, "Session with reports").wait_for()
-    idle(page)
-    names = zipfile.ZipFile(io.BytesIO(download(page, "Session with reports"))).namelist()
+    names = unzipped(download(page, "Session with reports"))
     assert {"exam-0001.pdf", "exam-0001.json", "reads.csv"} <= {name.split("/")[-1] for name in names}
 
 
@@ -215,6 +238,87 @@ def test_three_findings_take_two_keys_and_the_back_button_works(page, server):
     at(page, 1, "blind")
 
 
+def test_an_urgent_alert_stops_the_signature_and_a_read_says_what_else_is_there(new_page, server):
+    store, page = store_of(server), new_page(has_touch=True)
+    session = seeded(store, "Alerts", "2:1_block", "sinus")
+    begin(page, session)
+    assert_fits(page, "blind")
+    press(page, "u", KEYS["SB"])
+    expect(button(page, "Unreadable")).to_have_attribute("aria-pressed", "false")
+    press(page, "s")
+    at(page, 1, "open")
+    expect(card(page, "SB")).to_contain_text(re.compile(r"withheld at >?\d+%.*Suspected"))
+    press(page, "Enter", "o", "4")
+    button(page, "What else").or_(button(page, "Also:")).tap()
+    button(page, "Ischaemia").tap()
+    saved(page)
+    assert stored_review(store, session).final is None
+    assert_fits(page, "alert")
+    # E on a Russian layout.
+    page.locator("body").dispatch_event("keydown", {"key": "у", "code": "KeyE"})
+    button(page, "Sign and go on").tap()
+    at(page, 2, "blind")
+    signed = stored_review(store, session).final
+    assert (signed.read.other, signed.read.urgent) == (("higher_block", "ischaemia"), True)
+    assert [alert["code"] for alert in signed.seen.alerts] == ["av_block"] and "SB" in signed.seen.withheld
+    button(page, "← Worklist").tap()
+    scored(page)
+    assert_fits(page, "worklist-with-alerts")
+
+
+def test_a_correction_is_signed_with_the_read(page, server):
+    store = store_of(server)
+    begin(page, session := seeded(store, "Corrected", "1dAVb", blind=False), stage="open")
+    press(page, "b")
+    button(page, "No P wave").click()
+    expect(page.locator("#corrected")).to_be_visible()
+    saved(page)
+    at(page, 1, "open")
+    press(page, "a", "Enter")
+    expect(page.get_by_text("you have signed 1")).to_be_visible()
+    assert stored_review(store, session).final.read.corrections == {"boundaries_ms": {"p_onset": None}}
+
+
+def test_a_session_keeps_its_own_model_and_can_be_given_it_again_after_a_move(page, server, tmp_path):
+    store, path = store_of(server), write_model(tmp_path / "first")
+    session = seeded(store, "Two labels", "RBBB", "LBBB", model=described(load_model(path), path))
+    begin(page, session)
+    expect(page.locator("#cards .title")).to_have_text(["LARGE", "UPV1"])
+    press(page, "2", "Enter")
+    at(page, 1, "open")
+    assert calls(page) == ["UPV1"]
+    press(page, "Enter")
+    at(page, 2, "blind")
+    assert stored_review(store, session).read.verdicts == {"LARGE": "absent", "UPV1": "present"}
+
+    moved = path.parent.rename(tmp_path / "second") / path.name
+    page.reload()
+    button(page, "Choose the model").click()
+    choose(page, "Model", "Another file")
+    page.get_by_role("textbox", name="The model's file").fill(str(moved))
+    press(page, "Enter")
+    button(page, "Use this model").click()
+    button(page, "Continue reading").click()
+    at(page, 2, "blind")
+
+
+def test_thirty_labels_take_two_digits_each(page, server, tmp_path):
+    store, labels = store_of(server), [f"Finding no. {n}" for n in range(1, 31)]
+    model = onnx_model()
+    for stored, values in zip(model.graph.initializer, (WEIGHTS, BIASES), strict=True):
+        stored.CopyFrom(onnx.numpy_helper.from_array(values[..., [0] * 29 + [1]], stored.name))
+    model.graph.output[0].type.tensor_type.shape.dim[1].dim_value = 30
+    path = write_model(tmp_path, labels=labels)
+    onnx.save(model, path.with_suffix(".onnx"))
+    begin(page, session := seeded(store, "Thirty", "RBBB", model=described(load_model(path), path)))
+    press(page, "0", "3", "3", "0", "1", "Shift+Digit2", "Enter")
+    at(page, 1, "open")
+    first = stored_review(store, session).first.read
+    assert (first.present, first.unsure) == ((labels[2], labels[29]), (labels[11],))
+    settled(page)
+    assert_fits(page, "thirty-labels")
+
+
 def test_a_session_from_uploads_without_the_blind(page, server, tmp_path):
     save_csv(teaching_cases()["SB"], tmp_path / "slow.csv")
     arrive(page, "Reader A")
@@ -237,10 +341,11 @@ def test_a_worklist_of_2000_opens_an_exam_that_was_read_with_another_model(page,
     store = store_of(server)
     session = large_session(store, load_model().sha256)
     store.put_exam(store.items(session.id, 510)[0].id, teaching_cases()["sinus"], {})
-    complete(desk_of(store, session), 510, read(), assessment("AF", flags=["A flag."]))
+    complete(join(store, session), 510, read(), assessment("AF", flags=["A flag."]))
     arrive(page, "Reader A", f"/sessions?session={session.id}")
     expect(page.get_by_text("Showing 2,000 of 2,000 exams")).to_be_visible()
-    choose(page, "Audit flag", "Flagged")
+    choose(page, "Warning", "Audit flag")
+    press(page, "Escape")
     expect(page.get_by_text("Showing 200 of 2,000 exams")).to_be_visible()
     choose(page, "Label", "Atrial fibrillation")
     press(page, "Escape")

@@ -4,6 +4,7 @@ from dashboard import access
 from dashboard.views.cohort import opening
 from dashboard.views.session import new
 from lynx.errors import LynxError
+from lynx.labels import Labels
 
 
 def test_a_manifest_cannot_lead_a_server_out_of_its_folders(tmp_path, monkeypatch):
@@ -14,6 +15,6 @@ def test_a_manifest_cannot_lead_a_server_out_of_its_folders(tmp_path, monkeypatc
     monkeypatch.setattr(access, "_listed", lambda _: [str(root)])
     monkeypatch.setattr(new.st, "text_input", lambda *_, **__: str(root))
     with pytest.raises(LynxError, match="only under its exam folders"):
-        new._dataset()(None)
+        new._dataset()(new.Wanted(Labels()))
     with pytest.raises(LynxError, match="only under its exam folders"):
         opening._open(str(root), [], "")

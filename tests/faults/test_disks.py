@@ -10,7 +10,7 @@ import lynx
 from lynx.review.backups import is_sound
 from lynx.review.store import Store
 from tests.faults.machine import command, refusal
-from tests.review.helpers import desk_of, draft, enter, make_session, read
+from tests.review.helpers import draft, enter, join, make_session, read
 from tests.trainer.made_up import SMALL
 
 FULL_SHARES = (0, 0.3, 0.6)  # the room that is left, as a share of what the command writes
@@ -66,12 +66,12 @@ def test_a_command_names_the_disk_and_finishes_when_it_is_mended(disk, commands,
 
 def begin(path):
     store = Store(path)
-    enter(desk_of(store, make_session(store)), 1, read("AF"))
+    enter(join(store, make_session(store)), 1, read("AF"))
 
 
 def desk_at(path):
     store = Store(path)
-    return desk_of(store, store.sessions()[0])
+    return join(store, store.sessions()[0])
 
 
 def save(path, note):

@@ -1,4 +1,5 @@
 import io
+import os
 import shutil
 import zipfile
 from dataclasses import replace
@@ -10,14 +11,15 @@ import wfdb
 
 import lynx
 from lynx.datasets import open_dataset
-from lynx.model.checkpoint import load_model
+from lynx.model.loading import load_model
 from lynx.readers import find_exams
-from lynx.review import export, intake, scoring
+from lynx.review import backup, export, intake, restore, scoring
 from lynx.review.database import StoreError
 from lynx.review.names import Refused
-from lynx.review.store import Candidate, Progress, Store
+from lynx.review.session import Candidate, Progress
+from lynx.review.store import Store
 from lynx.simulator import simulate, teaching_cases
-from tests.review.helpers import MAKER, calls, complete, desk_of, make_session, read
+from tests.review.helpers import MAKER, calls, complete, join, make_session, read
 
 BARE = {"fs": 500, "unit": "mV", "leads": "standard"}
 
@@ -31,13 +33,17 @@ def folder(tmp_path):
     return folder
 
 
-def session_of(store, folder):
-    candidates = [intake.from_source(source, **BARE) for source in find_exams(folder)]
-    return intake.create_session(store, "Folder", MAKER, candidates, blind=False)
+def create(store, candidates, model=None, **options):
+    described = scoring.described(model or load_model(), None)
+    return intake.create_session(store, "S", MAKER, candidates, False, described, **options)
+
+
+def session_of(store, folder, **options):
+    return create(store, [intake.from_source(source, **BARE) for source in find_exams(folder)], **options)
 
 
 def finish(store, session, model=None, **options):
-    job = scoring.keep_scoring(store, session.id, model or load_model(), **options)
+    job = scoring.keep_scoring(store, session, model or load_model(), **options)
     job.join()
     return job
 
@@ -45,19 +51,19 @@ def finish(store, session, model=None, **options):
 @pytest.mark.parametrize("steps_done", [1, 4])
 def test_scoring_resumes_where_it_stopped_and_lists_unreadable_files(store, folder, steps_done):
     session, model = session_of(store, folder), load_model()
-    for step, _ in zip(scoring.steps(store, session.id, model), range(steps_done), strict=False):
+    for step, _ in zip(scoring.steps(store, session, model), range(steps_done), strict=False):
         step()
     restarted = Store()
     assert restarted.progress(session.id).waiting
     assert finish(restarted, session).problem is None
-    assert restarted.progress(session.id, model.sha256) == Progress(exams=3, unreadable=1, scored=2)
-    assert not list(scoring.steps(restarted, session.id, model))
-    desk = desk_of(restarted, session, model=model.sha256)
-    assert [name for name, _ in desk.unreadable()] == ["torn.npy"]
-    for file in desk.worklist():
+    assert restarted.progress(session.id, session.model.key) == Progress(exams=3, unreadable=1, scored=2)
+    assert not list(scoring.steps(restarted, session, model))
+    person = join(restarted, session)
+    assert [item.name for item in person.unreadable()] == ["torn.npy"]
+    for exam in person.worklist():
         assert (
-            file.model.probabilities
-            == lynx.analyze(lynx.read(folder / file.name, **BARE)).score().probabilities
+            exam.model.probabilities
+            == lynx.analyze(lynx.read(folder / exam.file_name, **BARE)).score().probabilities
         )
 
 
@@ -65,19 +71,41 @@ def test_a_session_outlives_its_files_and_is_scored_again_by_another_model(store
     session = session_of(store, folder)
     finish(store, session)
     shutil.rmtree(folder)
-    other = replace(load_model(), sha256="b" * 64)
-    assert store.progress(session.id, other.sha256).waiting == 2
-    finish(store, session, other)
-    assert [file.model.calls for file in desk_of(store, session, model=other.sha256).worklist()] == [
-        ("AF",),
-        ("RBBB",),
-    ]
+    stricter = load_model().with_thresholds({"RBBB": 0.999999})
+    session = scoring.adopt(store, session, stricter, None)
+    assert store.progress(session.id, session.model.key).waiting == 2
+    finish(store, session, stricter)
+    assert [exam.model.calls for exam in join(store, session).worklist()] == [("AF",), ()]
+    with pytest.raises(Refused):
+        scoring.adopt(store, make_session(store, labels=["MI"]), stricter, None)
 
 
-def test_a_file_that_lacks_its_rate_is_listed_and_not_guessed_at(folder):
+def test_a_file_name_that_is_not_unicode_is_read(store, folder):
+    for name in ("AF", "torn"):
+        (folder / f"{name}.npy").rename(folder / os.fsdecode(b"M\xfcller %s.npy" % name.encode()))
+    finish(store, session := session_of(store, folder))
+    assert store.progress(session.id) == Progress(3, 1, 2)
+    person = join(store, session)
+    assert all(person.recording(exam.number).name.encode() for exam in person.worklist())
+
+
+def test_an_exams_code_is_the_typed_one_or_the_manifests_id_or_a_hash(store, folder):
+    rows = "file,id,fs,unit,leads,AF\nAF.npy,P-7,500,mV,standard,1\nRBBB.npy,,500,mV,standard,0\n"
+    (folder / "manifest.csv").write_text(rows)
+    candidates = [intake.from_entry(folder, entry) for entry in open_dataset(folder)]
+    hashed = lynx.read(folder / "RBBB.npy", **BARE).code
+    for study, codes in (("", ["P-7", hashed]), ("AUDIT", ["AUDIT-0001", "AUDIT-0002"])):
+        person = join(store, create(store, candidates, study=study))
+        assert [person.recording(number).code for number in (1, 2)] == codes
+        assert [exam.code for exam in person.worklist()] == codes
+
+
+def test_a_file_that_lacks_its_rate_is_listed_and_not_guessed_at(store, folder):
     candidate = intake.from_upload(*find_exams(folder / "AF.npy"))
     assert candidate.exam is None
     assert "sampling rate" in candidate.problem
+    with pytest.raises(Refused, match="sampling rate"):
+        create(store, [candidate])
 
 
 def test_files_that_were_away_can_be_tried_again(store, folder):
@@ -92,11 +120,9 @@ def test_files_that_were_away_can_be_tried_again(store, folder):
 
 
 def test_an_exam_that_cannot_be_scored_is_no_negative_result(store):
-    session = store.create_session(
-        "Flat", MAKER, [Candidate("flat", exam=lynx.Exam(np.zeros((12, 5000)), 500))], False
-    )
+    session = create(store, [Candidate("flat", exam=lynx.Exam(np.zeros((12, 5000)), 500))])
     finish(store, session)
-    found = desk_of(store, session, model=load_model().sha256).file(1).model
+    found = join(store, session).exam(1).model
     assert found.refusal
     assert (found.probabilities, found.answers) == (None, {})
 
@@ -139,15 +165,13 @@ def test_a_data_set_brings_its_reference_and_no_patient_id(store, folder):
     (folder / "manifest.csv").write_text(
         "file,patient,fs,unit,leads,AF,RBBB\nAF.npy,MRN-1234,500,mV,standard,1,\nRBBB.npy,MRN-1234,500,mV,standard,0,1\n"
     )
-    session = intake.create_session(
-        store, "S", MAKER, [intake.from_entry(folder, e) for e in open_dataset(folder)], False
-    )
-    desk = desk_of(store, session)
+    session = create(store, [intake.from_entry(folder, entry) for entry in open_dataset(folder)])
+    person = join(store, session)
     finish(store, session)
-    first, second = desk.worklist()
+    first, second = person.worklist()
     assert (first.reference, second.reference) == ({"AF": True}, {"AF": False, "RBBB": True})
     assert first.patient_group == second.patient_group
-    assert desk.exam(second).sha256 == lynx.read(folder / "RBBB.npy", **BARE).sha256
+    assert person.recording(second.number).sha256 == lynx.read(folder / "RBBB.npy", **BARE).sha256
     assert b"MRN-1234" not in store.path.read_bytes()
 
 
@@ -177,39 +201,40 @@ def test_a_reference_follows_the_definitions_on_the_form(store, tmp_path):
             write_dir=tmp_path,
         )
     candidates = [intake.from_entry(tmp_path, entry) for entry in open_dataset(tmp_path)]
-    finish(store, session := intake.create_session(store, "S", MAKER, candidates, blind=False))
-    assert [file.reference["SB"] for file in desk_of(store, session).worklist()] == [True, False]
+    finish(store, session := create(store, candidates))
+    assert [exam.reference["SB"] for exam in join(store, session).worklist()] == [True, False]
 
 
 def test_the_manifest_trains_without_the_original_files(store, folder, tmp_path):
     lacking = np.array(teaching_cases()["SB"].signal)
     lacking[8] = np.nan
     np.save(folder / "lacking.npy", lacking)
-    desk = desk_of(store, session_of(store, folder))
+    person = join(store, session_of(store, folder))
     with pytest.raises(Refused):
-        export.manifest_zip(desk)
-    numbers = {file.name: file.number for file in desk.worklist()}
-    complete(desk, numbers["AF.npy"], read("AF", unsure=["RBBB"]), calls())
-    complete(desk, numbers["lacking.npy"], read("SB"), calls())
-    complete(desk, numbers["RBBB.npy"], read(unreadable=True), calls())
+        export.write_labels(person, io.BytesIO())
+    numbers = {exam.file_name: exam.number for exam in person.worklist()}
+    complete(person, numbers["AF.npy"], read("AF", unsure=["RBBB"]), calls())
+    complete(person, numbers["lacking.npy"], read("SB"), calls())
+    complete(person, numbers["RBBB.npy"], read(unreadable=True), calls())
     shutil.rmtree(folder)
 
-    zipfile.ZipFile(io.BytesIO(export.manifest_zip(desk))).extractall(tmp_path / "labels")
+    export.write_labels(person, archive := io.BytesIO())
+    zipfile.ZipFile(archive).extractall(tmp_path / "labels")
 
     entries = list(open_dataset(tmp_path / "labels"))
     np.testing.assert_array_equal([e.labels for e in entries], [[0, np.nan, 0, 0, 1, 0], [0, 0, 0, 1, 0, 0]])
     assert [e.read().sha256 for e in entries] == [
-        desk.recording(numbers[n]).sha256 for n in ("AF.npy", "lacking.npy")
+        person.recording(numbers[n]).sha256 for n in ("AF.npy", "lacking.npy")
     ]
 
 
-def test_deleting_a_session_ends_its_job(store):
-    session = make_session(store)
-    work = scoring.steps(store, session.id, load_model())
-    step = next(work)
-    store.delete_session(session.id)
-    with pytest.raises(Refused, match="deleted"):
-        step()
+def test_deleting_a_session_ends_its_job_and_a_restored_one_is_scored(store, folder, tmp_path):
+    session = session_of(store, folder)
+    backup(tmp_path / "copy.sqlite")
+    finish(store, session, pause=lambda: store.delete_session(session.id))
+    restore(tmp_path / "copy.sqlite")
+    assert finish(store, session).problem is None
+    assert store.progress(session.id).scored == 2
 
 
 def test_a_caution_that_a_blind_reader_has_not_seen_counts_as_a_flag():

@@ -2,15 +2,14 @@
 
 import streamlit as st
 
-from dashboard.cases import current_model
 from dashboard.text import literal
-from dashboard.views.session import form, home, identity, overview, place, reading
+from dashboard.views.session import form, home, identity, overview, place, reading, scoring
 from dashboard.views.session.new import from_cohort
 from lynx.errors import UnreadableFile
 from lynx.review.database import StoreError
-from lynx.review.desk import Desk
 from lynx.review.names import Reader, Refused
-from lynx.review.store import Store
+from lynx.review.participant import Participant
+from lynx.review.store import SessionGone, Store
 
 __all__ = ["from_cohort", "page"]
 
@@ -19,12 +18,11 @@ def page() -> None:
     if (reader := identity.current_reader()) is None:
         return
     form.take_steps()
-    place.show_notice()
     try:
         _show(Store(), reader)
     except StoreError as error:
         st.error(literal(error))
-        st.button("Try again", type="primary")  # unlike a reload, this keeps what the tab has yet to save
+        st.button("Try again", type="primary")
 
 
 def _show(store: Store, reader: Reader) -> None:
@@ -32,14 +30,13 @@ def _show(store: Store, reader: Reader) -> None:
     if session_id is None:
         home.show(store, reader)
         return
-    fallback = None
     try:
-        desk = Desk(store, session_id, reader, current_model().sha256)
-        if number is None:
-            overview.show(desk)
+        person = Participant(store, session_id, reader)
+        model = scoring.session_model(person)
+        if number is None or isinstance(model, str):
+            overview.show(person, model)
         else:
-            fallback = session_id
-            reading.show(desk, number)
+            reading.show(person, model, number)
     except (Refused, UnreadableFile) as gone:
-        place.go(fallback, notice=str(gone))
+        place.go(None if isinstance(gone, SessionGone) else session_id, notice=str(gone))
         st.rerun()

@@ -1,35 +1,27 @@
-"""A session's downloads. Each is made when it is asked for, from what this person may see."""
+"""A session's downloads. Each is made at the click, from what this person may then see."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from threading import Lock
-from typing import NamedTuple
 
 import streamlit as st
-from cachetools import LRUCache
 
-from dashboard import pacing
-from dashboard.cases import current_model
-from dashboard.paced_case import PacedCase
+from dashboard import downloads, pacing
 from dashboard.views import progress
-from lynx import report
-from lynx.model.ensemble import Model
+from dashboard.views.session import place, scoring
+from lynx.report.session_export import Options, SessionExport
 from lynx.review import export
-from lynx.review.case_file import CaseFile
-from lynx.review.desk import Desk
-from lynx.review.summary import Summary
+from lynx.review.participant import Participant
+from lynx.review.session_exam import SessionExam
+from lynx.review.store import SessionGone
+from lynx.review.summary import Summary, summarise
 from lynx.support.jobs import Job
 
-
-class Printing(NamedTuple):
-    job: Job[bytes]
-    signatures: list[str]  # the hashes of the reads that it covers
-
-
-# By session and reader, so that the work outlasts a refresh or a closed tab.
-_printings: LRUCache[tuple[str, str], Printing] = LRUCache(8)
+# By session and reader, so that the work outlasts a reload or a closed tab.
+_printing: dict[str, Job[None]] = {}
 _lock = Lock()
 
 
@@ -37,54 +29,58 @@ def download(label: str, content: Callable[[], bytes], name: str) -> None:
     st.download_button(label, content, name, on_click="ignore", icon=":material/download:")
 
 
-def buttons(desk: Desk, files: Sequence[CaseFile], summary: Summary) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        download("Reads (CSV)", partial(export.reads_csv, files), "reads.csv")
-        download("Agreement (CSV)", partial(export.agreement_csv, summary), "agreement.csv")
-        download("Readers (CSV)", partial(export.readers_csv, summary), "readers.csv")
-        if any(file.labels for file in files):
-            download("Labels for fine-tuning (ZIP)", partial(export.manifest_zip, desk), "labels.zip")
-        _reports(desk, files)
+def buttons(person: Participant, exams: Sequence[SessionExam], can_print: bool) -> None:
+    labels, key = person.session.labels, place.tab_key(person)
+
+    def summary() -> Summary:
+        return summarise(person.worklist(), labels)
+
+    row = st.container(horizontal=True, vertical_alignment="center")
+    file_names = st.checkbox(
+        "Give file names beside the study codes",
+        key=f"{key}:file_names",
+        help="A file's name often holds the patient's name or birth date.",
+    )
+    with row:
+        download("Reads (CSV)", lambda: export.reads_csv(person.worklist(), labels, file_names), "reads.csv")
+        download("Agreement (CSV)", lambda: export.agreement_csv(summary()), "agreement.csv")
+        download("Readers (CSV)", lambda: export.readers_csv(summary()), "readers.csv")
+        if any(exam.conclusion for exam in exams):
+            write, folder = partial(export.write_labels, person), person.store.path.parent
+            downloads.zip_button("Labels for fine-tuning (ZIP)", "labels.zip", write, folder, key)
+        if can_print:
+            _reports(person, Options(scoring.model_path(person), file_names))
 
 
-def discard(session_id: str) -> None:
-    """Stop and forget a deleted session's reports."""
-    with _lock:
-        for key in [key for key in _printings if key[0] == session_id]:
-            _printings.pop(key).job.stop()
-
-
-def _reports(desk: Desk, files: Sequence[CaseFile]) -> None:
-    key = desk.session.id, desk.reader.key
-    signatures = [signed.sha256 for file in files for review in file.reviews for signed in review.history]
-
-    def start() -> None:
-        signed = [file for file in files if file.signed]
-        job = Job("Printing the reports", partial(_archive, desk, files, current_model()), len(signed))
-        with _lock:
-            _printings[key] = Printing(job, signatures)
-
-    with _lock:
-        last = _printings.get(key)
-    if last and last.job.is_alive():
-        progress.follow(last.job)
+def _reports(person: Participant, options: Options) -> None:
+    key = place.tab_key(person)
+    if (job := _printing.get(key)) and job.is_alive():
+        progress.follow(job)
         return
-    archive = last.job.result if last else None
-    if archive:
-        download("Session with reports (ZIP)", lambda: archive, "session.zip")
-    if not (last and archive and last.signatures == signatures):
-        label = "Prepare it again, with the reads signed since" if archive else "Prepare all reports"
-        st.button(label, icon=":material/picture_as_pdf:", on_click=start)
-    if last and last.job.problem:
-        progress.explain(last.job)
+    made = SessionExport(person, options)
+    if not (missing := len(made.missing())):
+        write = pacing.auditing()(lambda file: SessionExport(person, options).write(file))
+        downloads.zip_button(
+            "Session with reports (ZIP)", "session.zip", write, person.store.path.parent, key
+        )
+        return
+    label = (
+        "Prepare all reports"
+        if missing == len(made.signed)
+        else f"Prepare the remaining reports ({missing:,})"
+    )
+    st.button(label, icon=":material/picture_as_pdf:", on_click=_start, args=(key, made, missing))
+    if job and job.problem:
+        progress.explain(job)
 
 
-@pacing.auditing()
-def _archive(desk: Desk, files: Sequence[CaseFile], model: Model, job: Job[bytes]) -> bytes:
-    def items() -> Iterator[tuple]:
-        for file in files:
-            if file.signed:  # not through case_of, whose few places are for the exams being read
-                yield file.stem, PacedCase(desk.exam(file), model), file.reviews
+def _start(key: str, made: SessionExport, missing: int) -> None:
+    @pacing.auditing()
+    def work(job: Job[None]) -> None:
+        with suppress(SessionGone):  # or a restored session would be said to be deleted
+            for _ in made.print_reports():
                 job.step()
 
-    return report.session_zip(desk.session.name, items(), export.tables(files))
+    with _lock:
+        if not (key in _printing and _printing[key].is_alive()):  # another tab's
+            _printing[key] = Job("Printing the reports", work, missing)

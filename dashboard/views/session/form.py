@@ -3,118 +3,158 @@
 from __future__ import annotations
 
 from dataclasses import asdict
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
+from dashboard.viewer.outbox import Outbox
+from dashboard.viewer.scripts import importing
 from dashboard.views.session import place, steps
-from lynx.audit.words import LABEL_NAMES
-from lynx.labels import LABELS
-from lynx.review.case_file import CaseFile
-from lynx.review.desk import Desk
+from lynx.labels import FAST_BPM, LABELS, SLOW_BPM, Label, Labels
+from lynx.review import ruling
 from lynx.review.names import MODEL
-from lynx.review.record import ADJUDICATOR, MAX_NOTE_CHARS, VERDICT_OF, Assessment, Review, error_classes
-
-TITLES = (
-    "First-degree AV block",
-    "Complete RBBB",
-    "Complete LBBB",
-    "Sinus bradycardia ≤50/min",
-    "Atrial fibrillation",
-    "Sinus tachycardia ≥100/min",
+from lynx.review.participant import Participant
+from lynx.review.record import (
+    ADJUDICATOR,
+    MAX_NOTE_CHARS,
+    OTHER_FINDINGS,
+    VERDICT_OF,
+    Assessment,
+    Read,
+    Review,
+    error_classes,
 )
-# The labels that each digit marks. Three findings can coexist only as AV block with a bundle-branch block
-# and a sinus rate, so with the last two digits no read needs more than two.
-DIGITS = [*([label] for label in LABELS), ["1dAVb", "RBBB"], ["1dAVb", "LBBB"]]
-BASE_PX, LINE_PX = 100, 21
+from lynx.review.session_exam import SessionExam
+
 KEY = "session_form"
+USUAL_HEIGHT_PX = 135  # until the form has measured itself
+# A reader marks these by their definitions, so the card must state them in the little room that it has.
+TITLES = {
+    "RBBB": "Complete RBBB",
+    "LBBB": "Complete LBBB",
+    "SB": f"Sinus bradycardia ≤{SLOW_BPM}/min",
+    "ST": f"Sinus tachycardia ≥{FAST_BPM}/min",
+}
+# Three of the six can coexist only as AV block with a bundle-branch block and a sinus rate, so with these
+# two keys no read needs more than two.
+COMBINATIONS = {"7": ["1dAVb", "RBBB"], "8": ["1dAVb", "LBBB"]}
 
 
-def _source(name: str) -> str:
-    return (Path(__file__).with_name("static") / name).read_text(encoding="utf-8")
+@cache
+def _component() -> Any:
+    def source(name: str) -> str:
+        return (Path(__file__).with_name("static") / name).read_text(encoding="utf-8")
+
+    # Streamlit loads a component's code from a blob, which cannot import a sibling, so they are joined.
+    scripts = [
+        importing("Outbox", "outbox.js"),
+        importing("shortcut", "keys.js"),
+        importing("element", "dom.js"),
+    ]
+    scripts += map(source, ("cards.js", "keyboard.js", "form.js"))
+    return st.components.v2.component(
+        "lynx_read_form", html=source("form.html"), css=source("form.css"), js="".join(scripts)
+    )
 
 
-# Streamlit loads a component's code from a blob, which cannot import a sibling, so the two are joined.
-_form = st.components.v2.component(
-    "lynx_read_form",
-    html=_source("form.html"),
-    css=_source("form.css"),
-    js=_source("cards.js") + _source("form.js"),
-)
-
-
-def height_px(file: CaseFile) -> int:
-    """As low as it can be, because the sheet gets the rest of the window."""
-    lines = (not file.blind) + bool(file.reference) + len(file.readings) * (file.role == ADJUDICATOR)
-    return BASE_PX + LINE_PX * lines
-
-
-def show(desk: Desk, file: CaseFile, model: Assessment | None, queue: list[int], signed: set[int]) -> None:
+def show(person: Participant, exam: SessionExam, model: Assessment | None, progress: str) -> None:
     """`model` is None while the exam is blind."""
-    review = desk.review(file)
-    reply = steps.last_reply(desk)
+    review, labels = person.review(exam), person.session.labels
+    keys, key_help = label_keys(labels)
     data = {
-        "seat": place.seat(desk),
-        "number": file.number,
-        "title": file.title,
-        "reader": desk.reader.name,
-        "logged_in": desk.reader.verified,
-        "progress": f"{len(signed.intersection(queue))} of {len(queue)} signed",
-        "stage": "blind" if file.blind else "signed" if review.final else "open",
-        "adjudicating": file.role == ADJUDICATOR,
-        "draft": asdict(review.draft.opinion()),
-        "signed": review.latest and asdict(review.read.opinion()),
-        "labels": [
-            _label(label, title, file, review, model) for label, title in zip(LABELS, TITLES, strict=True)
-        ],
-        "digits": DIGITS,
-        "touched": file.own is not None,
+        "outbox": _outbox(person).reply(),
+        "place": place.exam_key(person, exam.number),
+        "number": exam.number,
+        "title": exam.title,
+        "reader": person.reader.name,
+        "progress": progress,
+        "stage": "blind" if exam.blind else "signed" if review.final else "open",
+        "adjudicating": exam.role == ADJUDICATOR,
+        "draft": _entries(review.draft, review.reason),
+        "signed": review.latest and _entries(review.read, ""),
+        "signatures": len(review.history),
+        "unsigned_changes": review.has_unsigned_changes,
+        "labels": [_card(label, exam, review, model) for label in labels.values()],
+        "keys": list(keys.items()),
+        "key_help": key_help,
+        "other_findings": list(OTHER_FINDINGS.items()),
+        "touched": exam.own is not None,
+        "urgent_alerts": ", ".join(a["name"] for a in model.alerts if a["urgent"]) if model else "",
         "flagged": bool(model and model.flags),
-        "model": model and model.model_sha256,
-        "scored": bool(model and model.answers),
-        "remark": reply.refusals.get(file.number, ""),
-        "acknowledged": reply.acknowledged,
-        "failure": reply.failure,
+        "scored": bool(model and model.probabilities),
+        "basis": model and steps.basis(exam, model),
+        "unsettled": _unsettled(exam, labels),
+        "remark": steps.refusals(person).get(exam.number, ""),
         "max_note": MAX_NOTE_CHARS,
-        "height": height_px(file),
     }
-    _form(key=KEY, data=data, on_outbox_change=partial(_on_outbox, desk, _due()))
+    _component()(key=KEY, data=data, on_outbox_change=partial(_on_outbox, person, _due()))
 
 
-def _due() -> list[Desk]:
-    """The desk at which steps have arrived and are still to be taken, if any."""
+def label_keys(labels: Labels) -> tuple[dict[str, list[str]], str]:
+    """The labels that each run of digits marks, and a line that says so."""
+    digits = len(str(len(labels)))
+    keys = {f"{number:0{digits}}": [label] for number, label in enumerate(labels, 1)}
+    span = "-".join(dict.fromkeys([min(keys), max(keys)]))
+    if set(labels) == set(LABELS):
+        return keys | COMBINATIONS, f"{span}: a finding. 7, 8: AV block with RBBB, LBBB. With Shift: unsure."
+    return keys, f"{span}: a finding. With Shift: unsure."
+
+
+def _outbox(person: Participant) -> Outbox:
+    return Outbox(f"form {place.tab_key(person)}")
+
+
+def _due() -> list[Participant]:
+    """The person whose steps have arrived and are still to be taken, if any."""
     return st.session_state.setdefault("session_due", [])
 
 
-def _on_outbox(desk: Desk, due: list[Desk]) -> None:
-    due[:] = [desk]  # before any use of st.session_state, at which a newer rerun can end this one
+def _on_outbox(person: Participant, due: list[Participant]) -> None:
+    due[:] = [person]  # before any use of st.session_state, at which a newer rerun can end this one
     take_steps()
 
 
 def take_steps() -> None:
     """Also for the start of each run: Streamlit does not repeat a callback that a rerun has cut short."""
     if due := _due():
-        steps.receive(due[0], st.session_state.get(KEY, {}).get("outbox"))
+        _outbox(due[0]).receive(KEY, partial(steps.take, due[0]))
         due.clear()
 
 
-def _label(
-    label: str, title: str, file: CaseFile, review: Review, model: Assessment | None
-) -> dict[str, Any]:
-    card: dict[str, Any] = {"key": label, "title": title, "name": LABEL_NAMES[label]}
+def _entries(read: Read, reason: str) -> dict[str, Any]:
+    return asdict(read.opinion()) | {"reason": reason}
+
+
+def _unsettled(exam: SessionExam, labels: Labels) -> str:
+    """Why an adjudicator's signature does not settle the exam."""
+    if not (exam.adjudication and exam.awaits_own_ruling):
+        return ""
+    if later := ruling.reopening(exam.reviews):
+        return f"{later[0].reader} has signed since the ruling, so this exam needs adjudication again."
+    unsure = ", ".join(labels[key].short for key in exam.adjudication.read.unsure)
+    return f"This exam still needs adjudication, because the ruling leaves unsure: {unsure}."
+
+
+def _card(label: Label, exam: SessionExam, review: Review, model: Assessment | None) -> dict[str, Any]:
+    key = label.key
+    card: dict[str, Any] = {"key": key, "title": TITLES.get(key, label.name), "name": label.name}
     if model is None:
         return card
-    for party, answers in (("model", model.answers), ("reference", file.reference or {})):
-        card[party] = VERDICT_OF[answers[label]] if label in answers else None
+    for who, answers in (("model", model.answers), ("reference", exam.reference)):
+        card[who] = VERDICT_OF[answers[key]] if key in answers else None
+    card["model_said"] = card["model"] or "no score"
+    if model.probabilities and key in model.withheld:
+        card["model_said"] = f"withheld at {label.percent(model.probabilities[key])}"
+        reason = model.withheld[key]  # which the viewer gives in full
+        card["withheld"] = ", ".join(alert["name"] for alert in model.alerts if alert["text"] in reason)
     if review.first:
-        card["first"] = review.first.read.diagnosis.get(label)
-    if file.role == ADJUDICATOR:
-        said = {other.reader: _course(other, label) for other in file.readings}
-        said[MODEL] = card["model"] or "no score"
-        claims = file.claims(model)[label]
-        card["parties"] = [
+        card["first"] = review.first.read.diagnosis.get(key)
+    if exam.role == ADJUDICATOR:
+        said = {other.reader: _course(other, key) for other in exam.readings} | {MODEL: card["model_said"]}
+        claims = exam.claims(key, model)
+        card["opinions"] = [
             {"name": name, "said": words, "claims": [VERDICT_OF[yes] for yes in claims.get(name, ())]}
             | {"classes": error_classes(name)}
             for name, words in said.items()

@@ -8,7 +8,7 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from dashboard.text import literal
-from lynx.review.desk import Desk
+from lynx.review.participant import Participant
 
 Place = tuple[str | None, int | None]  # a session, and an exam in it
 
@@ -44,13 +44,14 @@ def go(session_id: str | None = None, number: int | None = None, notice: str | N
     # Only an exam's screen reruns unprompted, and the header's link must still lead to the list.
     st.session_state["session_move"] = _Move(left, (session_id, number)) if left[1] else None
     _set_address(session_id, number)
-    if notice:
-        st.session_state["session_notice"] = notice
+    st.session_state["session_notice"] = (session_id, number), notice
 
 
 def show_notice() -> None:
-    if notice := st.session_state.pop("session_notice", None):
-        st.toast(literal(notice), duration="long")
+    """It stays until the reader moves on, because they may have been looking elsewhere."""
+    where, notice = st.session_state.get("session_notice", (None, None))
+    if notice and where == _address():
+        st.info(literal(notice))
 
 
 def _address() -> Place:
@@ -63,23 +64,27 @@ def _set_address(session_id: str | None, number: int | None) -> None:
     st.query_params.from_dict({key: str(value) for key, value in place.items() if value is not None})
 
 
-def seat(desk: Desk) -> str:
+def tab_key(person: Participant) -> str:
     """Names what a tab remembers for one person in one session, so that the next person inherits nothing."""
-    return f"{desk.session.id}:{desk.reader.key}"
+    return f"{person.session.id}:{person.reader.key}"
 
 
-def start(desk: Desk, numbers: list[int], number: int) -> None:
+def exam_key(person: Participant, number: int) -> str:
+    return f"{tab_key(person)}:{number}"
+
+
+def start(person: Participant, numbers: list[int], number: int) -> None:
     """Read `number`, and then the others in this order."""
-    st.session_state["session_queue"] = seat(desk), numbers
-    go(desk.session.id, number)
+    st.session_state["session_queue"] = tab_key(person), numbers
+    go(person.session.id, number)
 
 
-def queue(desk: Desk) -> list[int]:
+def queue(person: Participant) -> list[int]:
     """The order that the worklist had, without the exams whose files have since proved unreadable."""
-    readable = desk.store.readable_numbers(desk.session.id)
+    readable = person.store.readable_numbers(person.session.id)
     owner, numbers = st.session_state.get("session_queue", (None, None))
-    if owner != seat(desk):
-        files = desk.worklist() if desk.oversees else []
-        numbers = [file.number for file in files if file.needs_adjudication] or readable
-        st.session_state["session_queue"] = seat(desk), numbers
+    if owner != tab_key(person):
+        exams = person.worklist() if person.oversees else []
+        numbers = [exam.number for exam in exams if exam.needs_adjudication] or readable
+        st.session_state["session_queue"] = tab_key(person), numbers
     return list(filter(set(readable).__contains__, numbers))

@@ -3,111 +3,121 @@
 from __future__ import annotations
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
-from secrets import token_hex
-from typing import Any
 
 import streamlit as st
 
 from dashboard import pacing
-from dashboard.cases import case_of, current_model
+from dashboard.cases import case_of
 from dashboard.text import literal
-from dashboard.viewer import viewer
+from dashboard.viewer import Edit, Marks, viewer
 from dashboard.views import audit
-from dashboard.views.session import exports, form, place, scoring
+from dashboard.views.session import exports, form, place, scoring, steps
 from dashboard.views.session.worklist import wording
 from lynx import report
-from lynx.case import Case
-from lynx.model.ensemble import Model
-from lynx.review.case_file import CaseFile
-from lynx.review.desk import Desk
-from lynx.review.record import ADJUDICATOR, Read, Review, Signed
+from lynx.model.interface import Model
+from lynx.review.participant import Participant
+from lynx.review.record import ADJUDICATOR, Read, Signed
 from lynx.review.scoring import assessment_of
+from lynx.review.session_exam import SessionExam
 from lynx.review.worklist import next_unsigned
+from lynx.waves.corrections import Corrections
 
-Marks = list[dict[str, Any]]
 KINDS = {"first": "Blind first read", "final": "Signed", "amendment": "Amended"}
 _prefetcher = ThreadPoolExecutor(1, "prefetch")
 
 
-def show(desk: Desk, number: int) -> None:
-    model = current_model()
-    file, exam = desk.open(number)
-    if desk.store.progress(desk.session.id, model.sha256).waiting:
-        scoring.resume(desk)
-    queue, signed = place.queue(desk), desk.signed_numbers()
-    review = desk.review(file)
-    case = None if file.blind else case_of(exam, model)
+def show(person: Participant, model: Model, number: int) -> None:
+    exam, recording = person.open(number)
+    if scoring.waiting(person):
+        scoring.resume(person, model)
+    queue, signed = place.queue(person), person.signed_numbers()
+    review = person.review(exam)
+    case = None if exam.blind else steps.corrected_case(recording, model, review.draft)
     with st.container(gap="xsmall"):
         painted = viewer(
-            exam,
+            recording,
             key="session",
-            place=f"{place.seat(desk)}:{number}",  # the reveal gives the exam another name
-            blind=file.blind,
-            reserve_px=form.height_px(file) + 14,
-            calipers=review.draft.calipers,
-            pins=review.draft.pins,
-            on_change=partial(_save_marks, desk, number),
+            place=place.exam_key(person, number),  # the reveal gives the recording another name
+            blind=exam.blind,
+            reserve_px=form.USUAL_HEIGHT_PX,
+            model=model,
+            marks=_marks(review.draft),
+            on_edit=partial(_save_mark, person, number),
             report=False,
             notes=[change] if (change := review.model_change(model.sha256)) else [],
         )
-        form.show(desk, file, assessment_of(case) if case else None, queue, signed)
+        progress = f"{len(signed.intersection(queue))} of {len(queue)} signed"
+        form.show(person, exam, assessment_of(case) if case else None, progress)
     if case:
-        _signatures(file, review, case)
+        _signatures(person, exam, model)
     if painted:  # slow work waits for that, so that it never holds the trace up
-        _prefetch(desk, model, number, next_unsigned(queue, number, signed))
+        _prefetch(person, model, number, next_unsigned(queue, number, signed))
         if case and not case.refusal:
             audit.panel(case, key="session")
 
 
-def _save_marks(desk: Desk, number: int, calipers: Marks, pins: Marks, removed: dict[str, Marks]) -> None:
-    """Only what this tab removed is removed, so that another tab's marks stay."""
-    before = Read(calipers=tuple(removed["calipers"]), pins=tuple(removed["pins"]))
-    desk.edit(number, token_hex(8), before, Read(calipers=tuple(calipers), pins=tuple(pins)))
+def _marks(read: Read) -> Marks:
+    return Marks(read.calipers, read.pins, read.corrections)
 
 
-def _prefetch(desk: Desk, model: Model, *numbers: int | None) -> None:
+def _save_mark(person: Participant, number: int, edit: Edit) -> None:
+    person.change_draft(number, edit.id, lambda draft: replace(draft, **vars(edit.apply(_marks(draft)))))
+
+
+def _prefetch(person: Participant, model: Model, *numbers: int | None) -> None:
     """Work out this exam's reveal and the next exam while the reader looks, all on the server."""
 
     def warm(number: int) -> None:
-        case_of(desk.recording(number), model).view()
+        case = case_of(person.recording(number), model)
+        case.view()
+        assessment_of(case)
 
-    wanted = desk.session.id, model.sha256, numbers
+    wanted = person.session.id, model.sha256, numbers
     if st.session_state.get("session_prefetched") != wanted:
         st.session_state["session_prefetched"] = wanted
         for number in filter(None, numbers):
             _prefetcher.submit(warm, number)  # a failure shows when that exam is opened
 
 
-def _signatures(file: CaseFile, own: Review, case: Case) -> None:
+def _signatures(person: Participant, exam: SessionExam, model: Model) -> None:
     @pacing.auditing()
-    def build() -> report.Report:
-        return report.build(case, reviews=file.reviews, pins=own.draft.pins, calipers=own.draft.calipers)
+    def pdf() -> bytes:
+        """Of the reads as they stand at the click. After one's signature, only signed marks print."""
+        now, recording = person.open(exam.number)
+        own = person.review(now)
+        unsigned = Read.blank(model.labels) if own.final else own.draft
+        case = steps.corrected_case(recording, model, unsigned)
+        return report.build(case, reviews=now.reviews, pins=unsigned.pins, calipers=unsigned.calipers).pdf
 
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown("##### Reads of this exam")
-        exports.download("Report (PDF)", lambda: build().pdf, f"{file.stem}.pdf")
-        exports.download(
-            "Report with its JSON twin (ZIP)", lambda: build().zip(file.stem), f"{file.stem}.zip"
+        st.markdown(f"##### Reads of {literal(exam.code)}")
+        exports.download("Report (PDF)", pdf, f"{report.file_stem(exam.code)}.pdf")
+    if exam.own and exam.own.final and exam.own.has_unsigned_changes:
+        st.caption(
+            "Reports and exports hold your signed read. Sign the amendment to add your changes to them."
         )
-    for review in file.reviews:
+    for review in exam.reviews:
         if not review.intact:
             st.error(f"The reads of {literal(review.reader)} have been altered: their hashes do not match.")
-        if review is not file.own and (change := review.model_change(case.model.sha256)):
+        if review is not exam.own and (change := review.model_change(model.sha256)):
             st.warning(literal(change))
-    if rows := [_signature(signed) for review in file.reviews for signed in review.history]:
+    if rows := [_signature(person, exam, signed) for review in exam.reviews for signed in review.history]:
         st.table([{name: literal(cell) for name, cell in row.items()} for row in rows], border="horizontal")
     else:
         st.caption("Nothing is signed yet.")
 
 
-def _signature(signed: Signed) -> dict[str, str]:
-    because = f"Amended because: {signed.reason}" if signed.reason else ""
+def _signature(person: Participant, exam: SessionExam, signed: Signed) -> dict[str, str]:
+    corrections = "; ".join(Corrections.from_dict(signed.read.corrections).describe())
+    notes = {"": signed.read.note, "Amended because: ": signed.reason, "Corrected: ": corrections}
+    step = "Adjudicated" if (signed.role, signed.kind) == (ADJUDICATOR, "final") else KINDS[signed.kind]
     return {
-        "Step": "Adjudicated" if (signed.role, signed.kind) == (ADJUDICATOR, "final") else KINDS[signed.kind],
+        "Step": f"{step} after seeing the other readers" if signed.sha256 in exam.informed else step,
         "By": signed.reader if signed.verified else f"{signed.reader} (self-declared)",
         "Time (UTC)": signed.at[:16].replace("T", " "),
-        "Read": wording(signed.read),
-        "Note": "\n".join(filter(None, [signed.read.note, because])),
+        "Read": "URGENT: " * signed.read.urgent + wording(signed.read, person.session.labels),
+        "Note": "\n".join(lead + " ".join(text.split()) for lead, text in notes.items() if text),
         "Hash": signed.sha256[:12],
     }

@@ -3,96 +3,74 @@
 from __future__ import annotations
 
 from itertools import groupby
-from typing import Any
 
 import streamlit as st
 
-from dashboard.text import literal
+from dashboard.tables import show_table
 from dashboard.views.session import confirm, exports
-from lynx.audit.words import SHORT_NAMES
-from lynx.review.desk import Desk
-from lynx.review.export import inert
+from lynx.labels import Labels
 from lynx.review.names import CONCLUSION
+from lynx.review.participant import Participant
 from lynx.review.record import MODEL_ERRORS, READER_ERRORS, error_classes
 from lynx.review.summary import UNCLASSED, Agreement, Summary, summarise
+from lynx.table import Table
 
 DIRECTIONS = {True: "Towards the model", False: "Away from the model", None: ""}
-MAX_TABLE_ROWS = 30
+MOST_CHANGES = 100
+LABELS_IN_A_TABLE = 8
 
 
-def panel(desk: Desk) -> None:
-    files = desk.worklist()
-    if not desk.oversees:
+def panel(person: Participant, can_print: bool) -> None:
+    exams, labels = person.worklist(), person.session.labels
+    if not person.oversees:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption("Readers are unseen by each other, so this covers your own reads alone.")
             if st.button("See all readers and adjudicate", icon=":material/groups:"):
-                _confirm_oversight(desk, sum(file.own is None or not file.own.history for file in files))
-    if not any(file.signed for file in files):
+                _confirm_oversight(person, sum(exam.own is None or not exam.own.history for exam in exams))
+    if not any(exam.signed for exam in exams):
         st.info("The summary and the exports appear once a read is signed.")
         return
-    summary = summarise(files)
-    exports.buttons(desk, files, summary)
-    _readers(summary)
-    _agreement(summary)
-    changes, errors = st.columns(2, gap="medium")
-    with changes:
-        _changes(summary)
-    with errors:
-        _errors(summary)
+    exports.buttons(person, exams, can_print)
+    summary = summarise(exams, labels)
+    agreement = _agreement(summary, labels).split(LABELS_IN_A_TABLE)
+    for table in (_readers(summary), *agreement, _changes(summary, labels), _errors(summary)):
+        if table.rows:
+            show_table(table)
 
 
-def _table(rows: list[dict[str, Any]]) -> None:
-    """Long tables scroll. Short ones are plain text, which can be selected and read aloud."""
-    if len(rows) > MAX_TABLE_ROWS:
-        st.dataframe([{name: inert(cell) for name, cell in row.items()} for row in rows])
-    else:
-        st.table([{name: literal(cell) for name, cell in row.items()} for row in rows], border="horizontal")
-
-
-def _readers(summary: Summary) -> None:
-    if not summary.readers:
-        return
-    st.markdown("##### Readers")
-    _table(
+def _readers(summary: Summary) -> Table:
+    counts = ("signed", "amended", "unsure", "unreadable", "urgent")
+    rows = [
         [
-            {
-                "Reader": tally.reader,
-                "Signed": tally.signed,
-                "Changed after the reveal": f"{tally.changed} of {tally.blind}"
-                if tally.blind
-                else "Not blind",
-                "Amended": tally.amended,
-                "Unsure": tally.unsure,
-                "Unreadable": tally.unreadable,
-                "Model's reason": f"{tally.reasons_right} right, {tally.reasons_wrong} wrong",
-            }
-            for tally in summary.readers
+            tally.reader,
+            *(f"{getattr(tally, count):,}" for count in counts),
+            f"{tally.changed} of {tally.blind}" if tally.blind else "Not blind",
+            f"{tally.reasons_right} right, {tally.reasons_wrong} wrong",
         ]
+        for tally in summary.readers
+    ]
+    return Table(
+        "Readers", ["Reader", *map(str.title, counts), "Changed after the reveal", "Model's reason"], rows
     )
 
 
-def _agreement(summary: Summary) -> None:
-    if not summary.agreement:
-        return
-    st.markdown("##### Agreement")
+def _agreement(summary: Summary, labels: Labels) -> Table:
     note = (
-        "Cohen's kappa, then the exams agreed out of those on which both took a side. Kappa is undefined (–) "
-        "when both call a label never or always, and unsteady when a label is rare."
+        "Cohen's kappa, then the exams agreed out of those on which both took a side. A withheld call takes "
+        "none. Kappa is undefined (–) when both call a label never or always, and unsteady when it is rare."
     )
+    if summary.informed:
+        note += (
+            f" Reads amended after seeing the other readers: {summary.informed:,}. "
+            "Between readers, these count as they stood before."
+        )
     if any(row.second == CONCLUSION for row in summary.agreement):
         note += " The conclusion is the adjudicator's verdict, or else the readers' shared answer."
     if len(summary.models) > 1:
-        note += (
-            f" These reads saw {len(summary.models)} different models; each is compared with the one it saw."
-        )
-    st.caption(note)
-    pairs = groupby(summary.agreement, lambda row: (f"{row.first} and {row.second}", row.stage))
-    _table(
-        [
-            {"Between": pair, "Read": stage} | {SHORT_NAMES[row.label]: _kappa(row) for row in rows}
-            for (pair, stage), rows in pairs
-        ]
-    )
+        note += f" These reads saw {len(summary.models)} models; each is compared with the one that it saw."
+    pairs = groupby(summary.agreement, lambda row: (f"{row.first} and {row.second}", row.stage.lower()))
+    rows = [[", ".join(filter(None, pair)), *map(_kappa, by_label)] for pair, by_label in pairs]
+    return Table("Agreement", ["Between", *(label.column for label in labels.values())], rows, note)
 
 
 def _kappa(row: Agreement) -> str:
@@ -100,48 +78,36 @@ def _kappa(row: Agreement) -> str:
     return f"{kappa} ({row.both + row.neither}/{row.exams})"
 
 
-def _changes(summary: Summary) -> None:
-    st.markdown("##### Changed after the reveal")
-    if not summary.changes:
-        st.caption("No verdict differs from its blind first read.")
-        return
-    _table(
+def _changes(summary: Summary, labels: Labels) -> Table:
+    rows = [
         [
-            {
-                "Exam": change.number,
-                "Reader": change.reader,
-                "Label": SHORT_NAMES[change.label],
-                "Change": f"{change.before} to {change.after}",
-                "Direction": DIRECTIONS[change.towards_model],
-            }
-            for change in summary.changes
+            f"Exam {change.number}",
+            change.reader,
+            labels[change.label].short,
+            f"{change.before} to {change.after}",
+            DIRECTIONS[change.towards_model],
         ]
-    )
+        for change in summary.changes[:MOST_CHANGES]
+    ]
+    total = len(summary.changes)
+    note = f"The first {MOST_CHANGES} of {total:,}; reads.csv has every read." if total > MOST_CHANGES else ""
+    return Table("Changed after the reveal", ["Exam", "Reader", "Label", "Change", "Direction"], rows, note)
 
 
-def _errors(summary: Summary) -> None:
-    if not summary.adjudicated:
-        return
-    st.markdown("##### Errors by class")
-    columns = dict.fromkeys((*READER_ERRORS, *MODEL_ERRORS, UNCLASSED))
-    if summary.errors:
-        _table(
-            [
-                {"Of": party}
-                | {
-                    name.title(): counts[name] if name in (*error_classes(party), UNCLASSED) else "–"
-                    for name in columns
-                }
-                for party, counts in summary.errors.items()
-            ]
-        )
-    st.caption(
-        f"Answers that the adjudicator overruled, in the exams adjudicated so far ({summary.adjudicated})."
+def _errors(summary: Summary) -> Table:
+    classes = list(dict.fromkeys((*READER_ERRORS, *MODEL_ERRORS, UNCLASSED)))
+    rows = [
+        [who, *(str(counts[name]) if name in (*error_classes(who), UNCLASSED) else "–" for name in classes)]
+        for who, counts in summary.errors.items()
+    ]
+    note = (
+        f"Answers that the adjudicator overruled, in the exams adjudicated so far ({summary.adjudicated:,})."
     )
+    return Table("Errors by class", ["Of", *map(str.title, classes)], rows, note)
 
 
 @st.dialog("See all readers?")
-def _confirm_oversight(desk: Desk, unread: int) -> None:
+def _confirm_oversight(person: Participant, unread: int) -> None:
     with st.form("oversight", border=False):
         st.write(
             "You will see every reader's signed reads, the model's calls and the reference, and can "
@@ -151,4 +117,4 @@ def _confirm_oversight(desk: Desk, unread: int) -> None:
             st.warning(
                 f"You can then no longer be a reader of the exams that you have yet to read ({unread:,})."
             )
-        confirm.choice("Stay a reader", "See all readers", desk.oversee)
+        confirm.choice("See all readers", person.oversee, "Stay a reader")

@@ -2,24 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import streamlit as st
 
 from dashboard.views.session import place
-from lynx.audit.words import SHORT_NAMES
-from lynx.labels import LABELS
+from lynx.labels import Labels
 from lynx.review import worklist
-from lynx.review.case_file import PAIRS, STATUSES, CaseFile
-from lynx.review.desk import Desk
 from lynx.review.export import inert
-from lynx.review.record import READER, Read
+from lynx.review.participant import Participant
+from lynx.review.record import OTHER_FINDINGS, READER, Read
+from lynx.review.session_exam import CHANGED, PAIRS, STATUSES, SessionExam
+from lynx.waves.alerts import KINDS
 
-NONE = "None of the six"
+URGENT = "URGENT"  # a reader's mark
+BADGES = {URGENT: "#b3261e"} | {kind.name: "red" if kind.urgent else "orange" for kind in KINDS.values()}
 COLUMNS = {
     "Exam": st.column_config.Column(width=60, alignment="left", pinned=True),
-    "Status": st.column_config.Column(width=85, pinned=True),
+    "Alerts": st.column_config.MultiselectColumn(
+        "Alerts (suspected)", options=list(BADGES), color=list(BADGES.values())
+    ),
     "Audit flags": st.column_config.Column(width=560),
 }
 ROW_PX = 30
@@ -27,42 +30,52 @@ ROW_PX = 30
 FIT_CSS = "<style>div:has(> .st-key-worklist) { max-height: max(300px, 100vh - 275px) }</style>"
 
 
-def names(labels: Iterable[str]) -> str:
-    return ", ".join(SHORT_NAMES[label] for label in labels)
-
-
-def wording(read: Read) -> str:
+def wording(read: Read, labels: Labels) -> str:
     """A read in a few words. An unsure label has a question mark."""
-    if read.unreadable:
-        return "Unreadable"
-    unsure = [f"{SHORT_NAMES[label]}?" for label in LABELS if label not in read.answers]
-    return ", ".join(filter(None, [names(read.present), *unsure])) or NONE
+    found = [_names(read.present, labels), *(f"{labels[key].short}?" for key in read.unsure)]
+    said = "Unreadable" if read.unreadable else ", ".join(filter(None, found)) or _none(labels)
+    return f"{said}. Also: {', '.join(map(OTHER_FINDINGS.__getitem__, read.other))}" if read.other else said
 
 
-def table(desk: Desk) -> None:
-    files, oversees = desk.worklist(), desk.oversees
+def _names(keys: Collection[str], labels: Labels) -> str:
+    return ", ".join(label.short for key, label in labels.items() if key in keys)
+
+
+def _none(labels: Labels) -> str:
+    return (
+        f"None of the {len(labels)}" if len(labels) > 1 else f"No {next(iter(labels.values())).in_sentence}"
+    )
+
+
+def table(person: Participant, can_read: bool) -> None:
+    exams, oversees = person.worklist(), person.oversees
     bar = st.container(horizontal=True, vertical_alignment="bottom")
     with bar:
-        shown = _filtered(files, oversees, place.seat(desk))
-    numbers, signed = [file.number for file in shown], desk.signed_numbers()
-    following = worklist.next_unsigned(numbers, None, signed)
+        shown = _filtered(person, exams, oversees)
+    numbers, signed = [exam.number for exam in shown], person.signed_numbers()
+    open_rulings = {exam.number for exam in shown if exam.awaits_own_ruling}
+    following = worklist.next_unsigned(numbers, None, signed - open_rulings)
     bar.button(
         "Adjudicate" if oversees else "Continue reading" if signed else "Start reading",
         type="primary",
-        disabled=following is None,
+        disabled=following is None or not can_read,
         on_click=place.start,
-        args=(desk, numbers, following),
+        args=(person, numbers, following),
     )
-    facts = f"Showing {len(shown):,} of {len(files):,} exams; you have signed {len(signed):,}."
-    if any(file.blind for file in files):
+    facts = f"Showing {len(shown):,} of {len(exams):,} exams; you have signed {len(signed):,}."
+    if changed := sum(exam.status == CHANGED for exam in exams):
+        facts += f" **Signed exams with unsigned changes: {changed:,}.**"
+    if any(exam.blind for exam in exams):
         facts += (
-            " An exam's file, calls and flags stay hidden, from the filters too, until you commit your read."
+            " An exam's file, alerts and calls stay hidden, from the filters too, until you commit your read."
         )
-    st.caption(f"{facts} Click a row to open it." if shown else facts)
-    if not shown:
-        return
-    if (row := _grid([_row(file) for file in shown])) is not None:
-        place.start(desk, numbers, numbers[row])
+    st.caption(f"{facts} Click a row to open it." if shown and can_read else facts)
+    if (
+        shown
+        and (picked := _grid([row(exam, person.session.labels) for exam in shown])) is not None
+        and can_read
+    ):
+        place.start(person, numbers, numbers[picked])
         st.rerun()
 
 
@@ -82,51 +95,75 @@ def _grid(rows: list[dict[str, object]]) -> int | None:
     return picked.selection.cells[0][0] if picked.selection.cells else None
 
 
-def _filtered(files: Sequence[CaseFile], oversees: bool, seat: str) -> list[CaseFile]:
-    def kept(name: str) -> dict[str, Any]:
+def _filtered(person: Participant, exams: Sequence[SessionExam], oversees: bool) -> list[SessionExam]:
+    def kept(name: str, width_px: int = 230) -> dict[str, Any]:
         """So that the filters are still set after a visit to an exam."""
-        return {"label": name, "key": f"{seat}:{oversees}:{name}", "persist_state": "session"}
+        return {
+            "label": name,
+            "key": f"{place.tab_key(person)}:{oversees}:{name}",
+            "persist_state": "session",
+            "width": width_px,
+        }
 
-    unsettled = [worklist.UNSETTLED] if oversees and any(file.needs_adjudication for file in files) else []
+    labels = person.session.labels
+    unsettled = [worklist.UNSETTLED] if oversees and any(exam.needs_adjudication for exam in exams) else []
     pairs = [worklist.UNSETTLED, *PAIRS] if oversees else list(PAIRS[1:])
-    return worklist.select(
-        files,
+    selected = worklist.select(
+        exams,
+        warnings=st.multiselect(
+            **kept("Warning", 190), options=list(worklist.WARNINGS), placeholder="Any or none"
+        ),
         statuses=st.multiselect(**kept("Status"), options=STATUSES, placeholder="Any"),
         labels=st.multiselect(
-            **kept("Label"), options=LABELS, format_func=SHORT_NAMES.__getitem__, placeholder="Any"
+            **kept("Label"),
+            options=list(labels),
+            format_func=lambda key: labels[key].short,
+            placeholder="Any",
         ),
         disagreements=st.multiselect(
-            **kept("Disagreement"), options=pairs, default=unsettled, placeholder="Any or none"
+            **kept("Disagreement", 260), options=pairs, default=unsettled, placeholder="Any or none"
         ),
-        flagged=st.selectbox(**kept("Audit flag"), options=["Any or none", "Flagged"], width=140)
-        == "Flagged",
-        order=st.selectbox(**kept("Sort by"), options=list(worklist.ORDERS), width=150),
     )
+    order = st.selectbox(**kept("Sort by", 150), options=list(worklist.ORDERS))
+    return worklist.ordered(selected, order, labels)
 
 
-def _row(file: CaseFile) -> dict[str, object]:
-    readings = [review for review in file.others if review.role == READER]
+def row(exam: SessionExam, labels: Labels) -> dict[str, object]:
+    readings = [review for review in exam.others if review.role == READER]
+    ruling = exam.adjudication and wording(exam.adjudication.read, labels)
     return {
-        "Exam": file.number,
-        "Status": file.status,
-        "File": file.name or "",
-        "Your read": wording(file.own.read) if file.own and file.own.history else "",
-        "Other readers": "; ".join(f"{review.reader}: {wording(review.read)}" for review in readings),
-        "Adjudication": wording(file.adjudication.read) if file.adjudication else "",
-        "Model": _model(file),
-        "Reference": _reference(file.reference or {}),
-        "Disagreement": names(worklist.disputed(file)),
-        "Audit flags": " ".join(worklist.flags(file)),
+        "Exam": exam.number,
+        "Alerts": [URGENT] * exam.urgent + [alert["name"] for alert in exam.alerts],
+        "Status": exam.status,
+        "File": exam.file_name,
+        "Your read": wording(exam.own.read, labels) if exam.own and exam.own.history else "",
+        "Other readers": "; ".join(f"{review.reader}: {wording(review.read, labels)}" for review in readings),
+        "Adjudication": f"Still open: {ruling}" if ruling and exam.needs_adjudication else ruling or "",
+        "Model": _model(exam, labels),
+        "Withheld": _withheld(exam, labels),
+        "Reference": _reference(exam.reference, labels),
+        "Disagreement": _names(worklist.disputed(exam), labels),
+        "Study code": exam.code,
+        "Audit flags": " ".join(worklist.flags(exam)),
     }
 
 
-def _reference(known: dict[str, bool]) -> str:
+def _reference(known: dict[str, bool], labels: Labels) -> str:
     """A label that the data set leaves open is not an absent one."""
-    none = NONE if len(known) == len(LABELS) else f"None of the {len(known)} known"
-    return (names(label for label in known if known[label]) or none) if known else ""
+    none = _none(labels) if len(known) == len(labels) else f"None of the {len(known)} known"
+    return (_names([label for label in known if known[label]], labels) or none) if known else ""
 
 
-def _model(file: CaseFile) -> str:
-    if file.model is None:
-        return "Hidden" if file.blind else "Waiting"
-    return "Not scored" if file.model.probabilities is None else names(file.model.calls) or NONE
+def _model(exam: SessionExam, labels: Labels) -> str:
+    if exam.model is None:
+        return "Hidden" if exam.blind else "Waiting"
+    if exam.model.probabilities is None:
+        return "Not scored"
+    return _names(exam.model.calls, labels) or ("No call stands" if exam.model.withheld else _none(labels))
+
+
+def _withheld(exam: SessionExam, labels: Labels) -> str:
+    if not (exam.model and (scores := exam.model.probabilities)):
+        return ""
+    withheld = exam.model.withheld.items()
+    return " ".join(f"{labels[key].short} {labels[key].percent(scores[key])}: {why}" for key, why in withheld)

@@ -1,79 +1,95 @@
 // Draws the read form and takes its input. What a step means, and whether it is allowed, is decided in Python.
 
-const RESEND_MS = 1500;
+const TICK_MS = 500;
 const OVERDUE_MS = 5000;
 const TYPING_PAUSE_MS = 400;
+const GAP_PX = 10; // between the viewer and the form
+const MOVES = ["leave", "next", "previous", "unsigned"];
 
-// Unacknowledged steps by seat. They outlive the form, which an error on the page unmounts.
-const outboxes = new Map();
+const html = document.documentElement;
 let latest; // the form that was mounted last
 
 const same = (a, b) => canonical(a) === canonical(b);
 const canonical = (value) =>
-  JSON.stringify(value, (_, part) => (part?.constructor === Object ? Object.entries(part).sort() : part));
+  JSON.stringify(value, (_, part) => (part instanceof Object && !Array.isArray(part) ? Object.entries(part).sort() : part));
 
 class Form {
   constructor(root) {
-    this.root = root;
-    this.cards = new Cards(this);
+    Object.assign(this, { root, cards: new Cards(this), keyboard: new Keyboard(this) });
     this.part = Object.fromEntries([...root.querySelectorAll("[id]")].map((node) => [node.id, node]));
-    const { note, reason, unreadable, leave, next, previous, primary, secondary } = this.part;
+    this.part.form = root.querySelector(".form");
+    const { note, reason, unreadable, urgent, more, heed, leave, next, previous, primary, secondary } = this.part;
     for (const button of [leave, next, previous]) button.onclick = () => this.send(button.id);
-    unreadable.onclick = () => this.edit((read) => (read.unreadable = !read.unreadable));
+    unreadable.onclick = () => this.edit(toggleUnreadable);
+    urgent.onclick = () => this.edit((read) => (read.urgent = !read.urgent));
+    more.onclick = () => this.set({ choosingFindings: !this.choosingFindings });
+    heed.onclick = () => this.set({ heededBasis: this.data.basis });
     primary.onclick = () => this.actions().primary.run();
     secondary.onclick = () => this.actions().secondary.run();
-    note.oninput = () => {
-      this.read.note = note.value;
-      clearTimeout(this.typing);
-      this.typing = setTimeout(() => this.flush(), TYPING_PAUSE_MS);
-      this.drawFooter();
-    };
-    note.onblur = () => this.flush();
-    reason.oninput = () => this.drawFooter();
-  }
-
-  get outbox() {
-    if (!outboxes.has(this.data.seat)) outboxes.set(this.data.seat, []);
-    return outboxes.get(this.data.seat);
+    for (const field of [note, reason]) {
+      field.onblur = () => this.flush();
+      field.oninput = () => {
+        this.read[field.id] = field.value.toWellFormed();
+        clearTimeout(this.typing);
+        this.typing = setTimeout(() => this.flush(), TYPING_PAUSE_MS);
+        this.drawFooter();
+      };
+    }
+    new ResizeObserver(() => this.reserveRoom()).observe(this.part.form);
   }
 
   // Keys pressed while a commit or a move is under way would land on an exam that has not been seen.
   get busy() {
-    return this.outbox.some((step) => step.kind !== "edit");
+    return this.outbox.steps.some((step) => step.kind !== "edit");
+  }
+
+  get amending() {
+    const { signed, unsigned_changes } = this.data;
+    return Boolean(signed) && (this.askedToAmend || unsigned_changes || !same(this.read, signed));
   }
 
   get locked() {
     return this.busy || (this.data.stage === "signed" && !this.amending);
   }
 
-  get marksUnsaved() {
-    return document.documentElement.hasAttribute("data-unsaved-marks");
+  /** Until the viewer has drawn this exam, it shows the last one, or nothing. */
+  get traceDrawn() {
+    return html.dataset.drawn === this.data.place;
   }
 
-  get unsaved() {
-    return this.outbox.length > 0 || this.marksUnsaved || !same(this.read, this.sent);
+  get marksUnsaved() {
+    return html.hasAttribute("data-unsaved-marks");
+  }
+
+  get mustHeed() {
+    const { stage, urgent_alerts, basis } = this.data;
+    return stage === "open" && urgent_alerts !== "" && this.heededBasis !== basis && !this.read.urgent;
   }
 
   update(data, setStateValue) {
-    const moved = this.data?.seat !== data.seat || this.data.number !== data.number;
+    const moved = this.data?.place !== data.place;
     if (moved && this.data) this.flush();
-    const newlySigned = !moved && !same(this.data.signed, data.signed);
-    if (moved)
-      this.justSigned = this.data?.seat === data.seat && this.outbox.find((step) => step.kind.endsWith("sign"))?.number;
-    Object.assign(this, { data, setStateValue });
-    outboxes.set(
-      data.seat,
-      this.outbox.filter((step) => !data.acknowledged.includes(step.id)),
-    );
-    const edit = this.outbox.findLast((step) => step.kind === "edit" && step.number === data.number);
+    if (moved) {
+      const steps = this.data?.outbox.address === data.outbox.address ? this.outbox.steps : [];
+      this.justSigned = steps.find((step) => step.kind.endsWith("sign"))?.number;
+      document.querySelector("[data-testid=stMain]").scrollTo(0, 0);
+    }
+    if (moved || this.data.signatures !== data.signatures)
+      Object.assign(this, { askedToAmend: false, choosingFindings: false, heededBasis: null, askedToHeed: false });
+    this.data = data;
+    this.outbox = Outbox.connect(this.part.form, data.outbox, setStateValue);
+    // A read is frozen or left only once the viewer's marks are in it.
+    this.outbox.waits = (step) => step.kind !== "edit" && this.marksUnsaved;
     if (moved || same(this.read, this.sent)) {
+      const edit = this.outbox.steps.findLast((step) => step.kind === "edit" && step.number === data.number);
       this.sent = edit?.after ?? data.draft;
       this.read = structuredClone(this.sent);
     }
-    if (moved) document.querySelector("[data-testid=stMain]").scrollTo(0, 0);
-    if (moved || newlySigned) [this.amending, this.part.reason.value] = [false, ""];
-    if (data.signed && !same(this.read, data.signed)) this.amending = true;
     this.draw();
+  }
+
+  set(state) {
+    Object.assign(this, state).draw();
   }
 
   edit(change) {
@@ -87,176 +103,136 @@ class Form {
     if (same(this.read, this.sent)) return;
     const before = this.sent;
     this.sent = structuredClone(this.read);
-    this.post({ kind: "edit", before, after: this.sent });
+    this.outbox.post({ kind: "edit", number: this.data.number, before, after: this.sent });
   }
 
-  send(kind, details) {
-    if (this.busy) return;
+  send(kind) {
+    const fleeting = MOVES.includes(kind);
+    if (this.busy || !(fleeting || this.traceDrawn)) return;
     this.flush();
-    this.post({ kind, shown: this.sent, model: this.data.model, ...details });
+    const { number, basis } = this.data;
+    this.outbox.post({ kind, number, basis, fleeting, shown: this.sent, heeded: !this.mustHeed });
     this.draw();
   }
 
-  post(step) {
-    const id = crypto.getRandomValues(new Uint32Array(3)).join("-");
-    this.outbox.push({ id, number: this.data.number, at: Date.now(), ...step });
-    this.transmit();
-  }
-
-  transmit() {
-    // A read is frozen or left only once the viewer's calipers and pins are in it; the next tick tries again.
-    const steps = this.outbox.filter((step) => step.kind === "edit" || !this.marksUnsaved);
-    this.transmitted = steps.length < this.outbox.length ? 0 : Date.now();
-    if (steps.length) this.setStateValue("outbox", { seat: this.data.seat, steps, attempt: Date.now() });
-  }
-
-  tick() {
-    if (this.outbox.length && !(Date.now() - this.transmitted < RESEND_MS)) this.transmit();
-    this.drawFooter();
-  }
-
   actions() {
-    const { stage, adjudicating, scored, signed } = this.data;
+    const { stage, adjudicating, scored, labels } = this.data;
     const sending = (label, key, kind) => ({ label, key, run: () => this.send(kind) });
     if (stage === "blind") {
       const secondary = sending("Sign if the model agrees", "S", "commit_and_sign");
       return { primary: sending("Commit and reveal", "Enter", "commit"), secondary };
     }
     if (stage === "open") {
-      const adopt = (read) => this.data.labels.forEach((label) => (read.verdicts[label.key] = label.model));
-      const secondary = scored &&
-        !adjudicating && { label: "Take the model's calls", key: "A", run: () => this.edit(adopt) };
-      return { primary: sending("Sign and go on", "Enter", "sign"), secondary };
-    }
-    const amend = (on) => {
-      this.edit((read) => Object.assign(read, structuredClone(signed)));
-      this.amending = on;
-      this.draw();
-    };
-    if (!this.amending) {
-      return {
-        primary: sending("Next unsigned exam", "Enter", "unsigned"),
-        secondary: { label: "Amend", run: () => amend(true) },
+      const adopt = (read) => labels.forEach((label) => label.model && mark(read, label.key, label.model));
+      const taking = { label: "Take the model's calls", key: "A", run: () => this.edit(adopt) };
+      const run = () => {
+        if (!this.mustHeed) return this.send("sign");
+        this.set({ askedToHeed: true });
+        this.part.heeding.scrollIntoView({ block: "nearest" });
       };
+      return { primary: { label: "Sign and go on", key: "Enter", run }, secondary: scored && !adjudicating && taking };
     }
-    const reason = this.part.reason.value.trim();
-    const run = () => (reason ? this.send("amend", { reason }) : this.part.reason.focus());
+    if (!this.amending) {
+      const secondary = { label: "Amend", run: () => this.set({ askedToAmend: true }) };
+      return { primary: sending("Next unsigned exam", "Enter", "unsigned"), secondary };
+    }
+    const run = () => (this.read.reason.trim() ? this.send("amend") : this.part.reason.focus());
+    const discard = () => {
+      this.askedToAmend = false;
+      this.send("discard");
+    };
     return {
       primary: { label: "Sign the amendment", key: "Enter", run },
-      secondary: { label: "Discard changes", run: () => amend(false) },
+      secondary: { label: "Discard changes", run: discard },
     };
-  }
-
-  press(event) {
-    const target = event.composedPath()[0];
-    if (event.key === "Tab") this.tabbed = true;
-    if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-    if (target.matches("input, textarea, select, [contenteditable]")) {
-      const ours = [this.part.note, this.part.reason].includes(target);
-      if (!ours || !["Enter", "Escape"].includes(event.key) || event.shiftKey) return;
-      event.preventDefault();
-      target.blur();
-      if (target === this.part.reason && event.key === "Enter") this.actions().primary.run();
-      return;
-    }
-    // Enter belongs to a control that was reached with Tab, but not to one that was merely clicked last.
-    if (target.closest("[role=dialog]") || (event.key === "Enter" && this.tabbed && target !== document.body)) return;
-    const run = this.shortcut(event);
-    if (!run) return;
-    event.preventDefault();
-    if (!event.repeat) run(); // a key that is held down must not sign exam after exam
-  }
-
-  shortcut({ key, code, shiftKey }) {
-    const marked = this.data.digits[code.match(/^(?:Digit|Numpad)(\d)$/)?.[1] - 1];
-    const verdict = shiftKey ? "unsure" : "present";
-    const toggle = ({ verdicts }) => {
-      const again = marked.every((label) => verdicts[label] === verdict);
-      for (const label of marked) verdicts[label] = again ? "absent" : verdict;
-    };
-    if (marked) return () => this.edit(toggle);
-    const action = Object.values(this.actions()).find((one) => one && one.key?.toLowerCase() === key.toLowerCase());
-    const called = this.data.labels.filter((one) => one.model === "present");
-    const keys = {
-      y: () => this.edit(({ reasons }) => called.forEach((one) => (reasons[one.key] = "right"))),
-      u: () => this.part.unreadable.click(),
-      n: () => this.part.note.focus(),
-      j: () => this.send("next"),
-      k: () => this.send("previous"),
-    };
-    return action?.run ?? keys[key.toLowerCase()];
   }
 
   draw() {
-    const { data, part } = this;
-    const form = this.root.querySelector(".form");
-    Object.assign(form.dataset, { stage: data.stage, exam: data.number });
-    form.style.height = `${data.height}px`;
-    form.classList.toggle("logged-in", data.logged_in);
-    form.classList.toggle("unreadable", this.read.unreadable);
-    for (const name of ["title", "reader", "progress"]) part[name].textContent = data[name];
+    const { data, part, read } = this;
+    Object.assign(part.form.dataset, { stage: data.stage, exam: data.number });
+    part.form.classList.toggle("unreadable", read.unreadable);
+    part.title.textContent = data.title;
+    const reader = element("span", { title: data.reader }, data.reader);
+    part.progress.replaceChildren(reader, element("b", {}, data.progress));
     [part.stage.textContent, part.hint.textContent] = this.guidance();
+
+    part.heeding.hidden = !this.mustHeed;
+    part.suspected.textContent = `Urgent alert: ${data.urgent_alerts}. Say that you have seen this, or mark the read urgent, before you sign.`;
+    part.heed.classList.toggle("asked", this.askedToHeed);
     this.cards.draw();
-    if (part.note.value !== this.read.note) part.note.value = this.read.note;
-    part.note.maxLength = part.reason.maxLength = data.max_note;
-    part.note.disabled = part.unreadable.disabled = this.locked;
-    part.unreadable.ariaPressed = this.read.unreadable;
+
+    const also = data.other_findings.filter(([code]) => read.other.includes(code)).map(([, name]) => name);
+    part.also.textContent = also.length ? `Also: ${also.join(", ")}` : "What else?";
+    part.more.classList.toggle("filled", also.length > 0);
+    part.more.ariaExpanded = this.choosingFindings;
+    part.findings.hidden = !this.choosingFindings;
+    for (const name of ["unreadable", "urgent"]) part[name].ariaPressed = read[name];
+    for (const name of ["note", "reason"]) {
+      if (part[name].value !== read[name]) part[name].value = read[name];
+      part[name].maxLength = data.max_note;
+    }
+    for (const name of ["note", "reason", "unreadable", "urgent", "more"]) part[name].disabled = this.locked;
     part.reason.hidden = !this.amending;
     this.drawFooter();
   }
 
   guidance() {
-    const { stage, adjudicating, scored, flagged, labels } = this.data;
-    if (stage === "blind")
-      return ["Blind first read", "1-6: a finding. 7, 8: AV block with RBBB, LBBB. With Shift: unsure."];
-    if (this.amending) return ["Amending", "The signed read stays on record."];
+    const { stage, adjudicating, scored, flagged, labels, key_help } = this.data;
+    if (stage === "blind") return ["Blind first read", key_help];
+    if (this.amending) return ["Amending", "Your changes are not signed yet. The signed read stays on record."];
     if (stage === "signed") return ["Signed", "The reads and the report are below."];
     if (adjudicating) return ["Adjudication", "Give your verdicts, then class each error."];
     if (!scored) return ["Final read", "The model could not score this exam."];
-    const agreed = labels.every((label) => !this.cards.differs(label)) && !this.read.unreadable;
-    return [
-      "Final read",
-      `${agreed ? "The model agrees with you." : "You and the model differ."} ${flagged ? "Mind the flag or caution. " : ""}Its audit is below.`,
-    ];
+    const differs = this.read.unreadable || labels.some((label) => this.cards.differs(label));
+    const withheld = labels.some((label) => label.withheld) && "An alert withholds a call of the model.";
+    const agreement = differs ? "You and the model differ." : withheld || "The model agrees with you.";
+    return ["Final read", `${agreement} ${flagged ? "Mind the flag or caution. " : ""}Its audit is below.`];
   }
 
   failure() {
     this.marksSince = this.marksUnsaved ? (this.marksSince ?? Date.now()) : undefined;
-    const overdue = (since) => Date.now() - since > OVERDUE_MS;
-    if (this.outbox.length && this.data.failure) return this.data.failure;
-    if (overdue(this.marksSince)) return "The calipers and pins have not been stored.";
-    return overdue(this.outbox[0]?.at) ? "The server is not answering." : "";
+    const marksOverdue = Date.now() - this.marksSince > OVERDUE_MS;
+    return marksOverdue ? "The marks on the trace have not been stored." : this.outbox.failure;
   }
 
   drawFooter() {
     const { saving, remark } = this.part;
     for (const [name, action] of Object.entries(this.actions())) {
-      const button = this.part[name];
-      Object.assign(button, { hidden: !action, disabled: this.busy });
+      const button = Object.assign(this.part[name], { hidden: !action, disabled: this.busy || !this.traceDrawn });
       if (action && button.dataset.label !== action.label) {
         button.dataset.label = action.label;
         button.replaceChildren(`${action.label} `, action.key ? element("kbd", {}, action.key) : "");
       }
     }
     const failure = this.failure();
-    const touched = this.data.touched || this.data.stage === "signed";
+    const unsaved = this.outbox.steps.length || this.marksUnsaved || !same(this.read, this.sent);
+    const saved = this.amending ? "Saved, not signed" : "Saved";
     const untouched = this.justSigned ? `Exam ${this.justSigned} signed` : "";
-    saving.textContent = failure ? "Not saved" : this.unsaved ? "Saving…" : touched ? "Saved" : untouched;
+    saving.textContent = failure ? "Not saved" : unsaved ? "Saving…" : this.data.touched ? saved : untouched;
     saving.classList.toggle("failed", Boolean(failure));
-    const message = failure
-      ? `${failure} Keep this tab open: your entries are saved as soon as they can be.`
-      : this.data.remark;
+    const message =
+      (failure && `${failure} Keep this tab open: your entries are saved as soon as they can be.`) ||
+      this.data.remark ||
+      this.data.unsettled;
     if (remark.textContent !== message) remark.textContent = message;
     remark.hidden = !message;
+  }
+
+  /** The viewer takes the rest of the window. */
+  reserveRoom() {
+    if (!this.part.form.offsetHeight) return;
+    html.style.setProperty("--reserve-px", this.part.form.offsetHeight + GAP_PX);
+    dispatchEvent(new Event("resize"));
   }
 }
 
 // Streamlit may call a mount's clean-up while the form stays on the page, so these listeners are for good.
 const whileShown = (listener) => (event) => latest?.root.isConnected && listener(latest, event);
-addEventListener("keydown", whileShown((form, event) => form.press(event)));
-addEventListener("pointerdown", whileShown((form) => (form.tabbed = false)));
-addEventListener("beforeunload", whileShown((form, event) => form.unsaved && event.preventDefault()));
-setInterval(whileShown((form) => form.tick()), RESEND_MS / 3);
+const refresh = whileShown((form) => form.drawFooter());
+addEventListener("keydown", whileShown((form, event) => form.keyboard.press(event)), { capture: true });
+addEventListener("beforeunload", whileShown((form) => form.flush()), { capture: true });
+new MutationObserver(refresh).observe(html, { attributeFilter: ["data-drawn", "data-unsaved-marks"] });
+setInterval(refresh, TICK_MS);
 
 export default function ({ parentElement, data, setStateValue }) {
   if (!parentElement.isConnected) return;
