@@ -21,9 +21,6 @@ if TYPE_CHECKING:
 KEPT_CASES = 16
 
 
-current_model, use_model = models.current, models.use  # until every page has moved
-
-
 def fingerprint(exam: Exam) -> str:
     """Equal for two exams exactly when their signals and everything said about them are equal."""
     details = [getattr(exam, field.name) for field in fields(exam) if field.name != "signal"]

@@ -29,7 +29,7 @@ def switch_to(address: str) -> None:
     st.switch_page(page(address))
 
 
-def open_exams(sources: Sequence[Openable], origin: Origin = ("start", None), index: int = 0) -> None:
+def open_exams(sources: Sequence[Openable], origin: Origin, index: int = 0) -> None:
     """Go to the Exam page with these exams as its list. Only the one that is shown gets read."""
     exam_list.replace(sources, origin, index)
     switch_to("exam")

@@ -57,6 +57,3 @@ def working(text: str) -> Iterator[None]:
     with auditing(show_progress):
         yield
     line.empty()
-
-
-between_steps = jobs.pause  # until the Cohort page has moved

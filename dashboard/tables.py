@@ -1,5 +1,6 @@
 """Lay a `Table` out on a page."""
 
+import re
 from html import escape
 
 import streamlit as st
@@ -20,7 +21,12 @@ def show_table(table: Table) -> None:
 
 def _cells(table: Table, row: int) -> str:
     name, *cells = (
-        f"<strong>{escape(cell)}</strong>" if (row, column) in table.strong else escape(cell)
+        f"<strong>{_figure(cell)}</strong>" if (row, column) in table.strong else _figure(cell)
         for column, cell in enumerate(table.rows[row])
     )
     return f'<th scope="row">{name}</th>' + "".join(f"<td>{cell}</td>" for cell in cells)
+
+
+def _figure(cell: str) -> str:
+    """An interval after a figure, as in "0.91 (0.88 to 0.94)", stays on one line."""
+    return re.sub(r" (\([-+.,%\d]+(?: to |-)[-+.,%\d]+\))$", r" <small>\1</small>", escape(cell))

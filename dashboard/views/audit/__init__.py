@@ -6,6 +6,7 @@ reader picks a test: loading Plotly freezes the tab, and with it the sliders.
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import streamlit as st
@@ -17,6 +18,7 @@ from lynx.errors import LynxError
 
 if TYPE_CHECKING:
     from lynx.case import Case
+    from lynx.model.interface import Scores
 
 NARROWEST_MODEL_PX = 340
 
@@ -59,12 +61,11 @@ def _tests(cases: dict[int, Case], viewer_key: str, subject: str) -> None:
                 "Of the model", names, 0, names.__getitem__, f"audit_model:{subject}", width=220
             )
         case = cases[number]
-        scores = case.score()
         label = st.selectbox(
             "Label",
             case.labels,
             case.labels.index(case.labels_in_question()[0]),
-            lambda label: f"{case.labels[label].short} ({scores.percent(label)})",
+            partial(_scored, case.score()),
             f"audit_label:{subject}:{number}",
             width=280,
         )
@@ -81,3 +82,8 @@ def _tests(cases: dict[int, Case], viewer_key: str, subject: str) -> None:
             if case.findings()[label].brief:
                 cards.show_card(case.finding(label))
             tests[test](Subject(case, number, label, advanced, viewer_key))
+
+
+def _scored(scores: Scores, label: str) -> str:
+    withheld = ", withheld" if label in scores.withheld else ""
+    return f"{scores.labels[label].short} ({scores.percent(label)}{withheld})"

@@ -25,10 +25,10 @@ def show_findings(case: Case) -> None:
     found = sorted(case.findings().values(), key=lambda it: (ORDER.index(it.verdict), not it.flags))
     cards = [_card(it) for it in found if not it.brief]
     lines = [_line(it) for it in found if it.brief]
-    remarks = [words.taught(case.model.taught), words.not_assessed(case.labels)]
+    remarks = (words.taught(case.model.taught), words.not_assessed(case.labels))
     st.html(
         f'<div class="findings"><div class="cards">{"".join(cards)}</div>'
-        f'<ul class="brief">{"".join(lines)}</ul><p>{escape(" ".join(remarks))}</p></div>'
+        f'<ul class="brief">{"".join(lines)}</ul>{"".join(f"<p>{escape(it)}</p>" for it in remarks)}</div>'
     )
 
 

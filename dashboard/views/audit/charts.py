@@ -169,7 +169,7 @@ def _figure(height_px: int) -> go.Figure:
         height=height_px,
         margin={"l": 8, "r": 8, "t": 28, "b": 8},
         plot_bgcolor="#ffffff",
-        legend={"orientation": "h", "y": 1.02, "yanchor": "bottom"},
+        legend={"orientation": "h", "y": 1.02, "yanchor": "bottom", "traceorder": "normal"},
         xaxis=axis,
         yaxis=axis,
     )
