@@ -19,9 +19,11 @@ from lynx.report.medians import CAPTION_MM, Medians
 from lynx.report.pages import BODY_HEIGHT
 from lynx.report.text import (
     AMBER,
+    AMBER_WASH,
     CELL,
     HEADING,
     RED,
+    RED_WASH,
     SMALL,
     TITLE,
     WIDTH,
@@ -30,6 +32,7 @@ from lynx.report.text import (
     grid,
     height_of,
     markup,
+    notice,
     para,
     table,
     tinted,
@@ -40,7 +43,8 @@ from lynx.text import listing
 MEDIANS_MM = range(70, 39, -5)
 CHART_MM, LOW_CHART_MM = 40, 30
 CHARTS_IN_A_ROW = 5
-ALL, CALLS, VERDICTS_ONLY = range(3)  # which findings keep their sentences
+# How much is said: every finding's sentences, only the calls', what argues against them, or flags' titles.
+ALL, CALLS, VERDICTS_ONLY, TITLES_ONLY = range(4)
 HOW_TO_READ = "Curves are SIMULATED edits. A bar to the right is for the label."
 
 
@@ -48,10 +52,12 @@ def findings_page(
     contents: Contents, before: Sequence[Flowable], after: Sequence[Flowable]
 ) -> list[Flowable]:
     """As much as fits on one page with `before` and `after`. If even the least does not, those run over."""
-    title = para("Findings", TITLE)
+    title = [para("Findings", TITLE)]
+    if alerts := contents.tracing.alerts:  # again, lest this page be read alone
+        title.append(notice(" ".join(it.text for it in alerts), RED_WASH if alerts[0].urgent else AMBER_WASH))
     heading = _medians_heading(contents)
     least_mm = MEDIANS_MM[-1] if contents.tracing.median_beats else 0
-    fixed = height_of([title, *heading], WIDTH) + (least_mm + CAPTION_MM + 1) * mm
+    fixed = height_of([*title, *heading], WIDTH) + (least_mm + CAPTION_MM + 1) * mm
     for taken, layout in product((height_of([*before, *after], WIDTH), 0), _layouts(contents)):
         body = layout()
         if (spare := BODY_HEIGHT - fixed - taken - height_of(body, WIDTH)) >= 0:
@@ -61,7 +67,7 @@ def findings_page(
         height_mm = next((it for it in MEDIANS_MM if it <= least_mm + spare / mm), least_mm)
         corrected = contents.tracing.corrections.boundaries_ms
         medians.append(Medians(beats, height_mm, contents.exam.calibrated, corrected))
-    return [title, *before, *body, KeepTogether([*heading, *medians]), *after]
+    return [*title, *before, *body, KeepTogether([*heading, *medians]), *after]
 
 
 def _layouts(contents: Contents) -> list[Callable[[], list[Flowable]]]:
@@ -87,7 +93,9 @@ def _layouts(contents: Contents) -> list[Callable[[], list[Flowable]]]:
         (CALLS, 1, LOW_CHART_MM, 3),
         (VERDICTS_ONLY, 1, LOW_CHART_MM, 2),
         (VERDICTS_ONLY, 1, LOW_CHART_MM, 1),
-        (VERDICTS_ONLY, 1, LOW_CHART_MM, 0),
+        (TITLES_ONLY, 1, LOW_CHART_MM, 2),
+        (TITLES_ONLY, 1, LOW_CHART_MM, 1),
+        (TITLES_ONLY, 1, LOW_CHART_MM, 0),
     ]
     return [partial(layout, *step) for step in steps]
 
@@ -101,7 +109,10 @@ def _findings(contents: Contents, case: Case, audit: Audit, detail: int) -> list
     for it in found:
         explained = detail == ALL or (detail == CALLS and it.verdict != "not_called")
         sentences = it.sentences[:1] if it.brief else it.sentences
-        if it.against or (explained and sentences):
+        if detail == TITLES_ONLY and it.flags:
+            titles = "; ".join(flag.title for flag in it.flags)
+            plain.append(markup(_headline(it), ". ", tinted(f"{titles}. ", AMBER)))
+        elif it.against or (explained and sentences):
             shaded += [len(rows)] * (it.label in audit.scores.calls)
             rows.append([_headline(it), markup(_against(it), " ".join(sentences) if explained else "")])
         elif detail < VERDICTS_ONLY or it.verdict != "not_called":  # page 1 has every score
@@ -135,7 +146,9 @@ def _deciding_charts(contents: Contents, per_call: int, height_mm: float, rows: 
         return []
     shown = wanted[: rows * CHARTS_IN_A_ROW]
     width_mm = WIDTH_MM / min(max(len(shown), 3), CHARTS_IN_A_ROW)
-    note = HOW_TO_READ + " The full report has a page of charts for every call." * (len(shown) < len(wanted))
+    note = HOW_TO_READ * bool(shown) + " The full report has a page of charts for every call." * (
+        len(shown) < len(wanted)
+    )
     drawn = [chart(size_mm=(width_mm, height_mm)) for chart in shown]
     return [Spacer(0, 2 * mm), *grid(drawn, width_mm), para(note, SMALL)]
 

@@ -122,11 +122,13 @@ def _listed_labels(contents: Contents) -> list[Label]:
     scores = [audit.scores for audit in contents.audits.values()]
     marked = {key for read in reads.counted(contents.reviews)[1] for key in (*read.present, *read.unsure)}
 
-    def interest(key: str) -> tuple[bool, float]:
-        margin = max((it.margin(key) for it in scores if key in it.labels), default=-1)
-        return margin >= 0 or key in marked, margin
+    notable = marked.union(*(it.over_threshold for it in scores))
+    rankings = [sorted(it.labels, key=it.margin, reverse=True) for it in scores]
 
-    chosen = sorted(labels, key=interest, reverse=True)[: MOST_ROWS - (len(labels) > MOST_ROWS)]
+    def place(key: str) -> tuple[bool, int]:
+        return key not in notable, min((it.index(key) for it in rankings if key in it), default=len(labels))
+
+    chosen = sorted(labels, key=place)[: MOST_ROWS - (len(labels) > MOST_ROWS)]
     return [label for key, label in labels.items() if key in chosen]
 
 
