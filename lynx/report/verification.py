@@ -44,7 +44,7 @@ def verify(
         content, beside = _parse(_read_file(path), path.name), path.with_suffix(".pdf")
         return _verify_json(content, _read_file(beside) if beside.is_file() else None, exam, models)
     pdf, beside = _read_file(path), path.with_suffix(".json")
-    if embedded.seal_holds(pdf) is not None:
+    if embedded.seal_holds(pdf) is not None or embedded.open_pdf(pdf).json:
         return _verify_pdf(pdf, _report_in(beside), exam, models)
     if not beside.is_file():
         raise LynxError(f"{path.name} holds no report's JSON, and there is no {beside.name} beside it.")
