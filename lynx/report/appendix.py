@@ -14,6 +14,7 @@ from lynx.exam import LEADS
 from lynx.report import charts
 from lynx.report.contents import Contents, node_attribution
 from lynx.report.ecg import HEADROOM_MM
+from lynx.report.findings import HEADLINE_MM
 from lynx.report.pages import BODY_HEIGHT
 from lynx.report.sheets import MODEL_VIEW, recorded
 from lynx.report.text import SMALL, TITLE, WIDTH, grid, height_of, laid_out, para, table
@@ -41,7 +42,11 @@ def appendix(contents: Contents, case: Case) -> list[Flowable]:
     ]
     curves = [charts.sweep(audit, key, it.sweep, (THIRD_MM, 45)) for key, it in audit.tipping.items()]
     story += [PageBreak(), para(f"{prefix}Every audit for every label", TITLE)]
-    story += [table([], rows, [62, WIDTH_MM - 62]), Spacer(0, 3 * mm), *grid(curves, THIRD_MM)]
+    story += [
+        table([], rows, [HEADLINE_MM, WIDTH_MM - HEADLINE_MM]),
+        Spacer(0, 3 * mm),
+        *grid(curves, THIRD_MM),
+    ]
     if len(case.labels) > MOST_LABELS_SIDE_BY_SIDE:
         return story + [part for result in audit.tables() for part in laid_out(result)]
     halves = [[Spacer(0, mm), *laid_out(result, HALF_MM - 5, together=False)] for result in audit.tables()]

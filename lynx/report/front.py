@@ -143,7 +143,7 @@ def _calls(contents: Contents, labels: list[Label]) -> Flowable:
         measured, rule, met = zip(*(_criterion(list(audits.values()), it.key) for it in labels), strict=True)
         parts.append(("Measured", 47, list(measured)))
         parts += [("Criterion in adults", 38, list(rule))] if len(cases) == 1 else []
-        parts.append(("Met" if len(cases) == 1 else "Criterion met", 17, list(met)))
+        parts.append(("Met" if len(cases) == 1 else "Criterion", 17, list(met)))
     who, counted = reads.counted(contents.reviews)
     if counted:
         parts.append((who, 17, [reads.verdict(counted, label.key) for label in labels]))

@@ -20,7 +20,7 @@ from lynx.sheet import MODEL_FILTER, Settings, caliper_page, displayed, lay_out,
 from lynx.text import MEASUREMENTS
 from lynx.waves.filter import FS
 
-FULL_PAGE_MM, ROOMY_MM, CLOSE_MM, CLOSEST_MM = 165, 130, 115, 95  # 3x4 rows 40, 30, 25 and 20 mm apart
+FULL_PAGE_MM, ROOMY_MM, CLOSE_MM, CLOSEST_MM = 165, 130, 105, 90  # 3x4 rows 40, 30, 25 and 20 mm apart
 MODEL_VIEW = Settings(display_filter=MODEL_FILTER)
 PIN_MEASUREMENTS = ("heart_rate_bpm", "pr_ms", "qrs_ms", "qt_ms")
 MOST_PIN_COLUMNS = 6
