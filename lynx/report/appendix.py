@@ -19,9 +19,10 @@ from lynx.report.pages import BODY_HEIGHT
 from lynx.report.sheets import MODEL_VIEW, recorded
 from lynx.report.text import SMALL, TITLE, WIDTH, grid, height_of, laid_out, para, table
 from lynx.sheet import WIDTH_MM
+from lynx.table import Table
 
 THIRD_MM, HALF_MM = WIDTH_MM / 3, WIDTH_MM / 2
-MOST_LABELS_SIDE_BY_SIDE = 6
+TALLEST_HALF = 90 * mm  # taller, and a table has been split for want of width
 MAP_STEP = 6  # samples between the dots of a map that has a value in every sample
 HOW_TO_READ = (
     "Bars and dark lines are the model; rings and pale lines are its seeds, if it has several. "
@@ -47,10 +48,17 @@ def appendix(contents: Contents, case: Case) -> list[Flowable]:
         Spacer(0, 3 * mm),
         *grid(curves, THIRD_MM),
     ]
-    if len(case.labels) > MOST_LABELS_SIDE_BY_SIDE:
-        return story + [part for result in audit.tables() for part in laid_out(result)]
-    halves = [[Spacer(0, mm), *laid_out(result, HALF_MM - 5, together=False)] for result in audit.tables()]
-    return story + grid(halves, HALF_MM)
+    return story + _tables(audit.tables())
+
+
+def _tables(results: list[Table]) -> list[Flowable]:
+    """Two abreast if the labels are few and their names short."""
+    halves = []
+    for result in results:
+        halves.append([Spacer(0, mm), *laid_out(result, HALF_MM - 5, together=False)])
+        if height_of(halves[-1], HALF_MM * mm) > TALLEST_HALF:
+            return [part for each in results for part in laid_out(each)]
+    return grid(halves, HALF_MM)
 
 
 def _charts(audit: Audit, key: str) -> list[Flowable]:

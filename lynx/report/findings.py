@@ -47,7 +47,7 @@ CHARTS_IN_A_ROW = 5
 
 
 class Layout(NamedTuple):
-    uncalled: bool = False  # whether a label without a call or a flag has its line; page 1 has its score
+    uncalled: bool = False  # whether uncalled labels are explained; page 1 has their scores anyway
     sentences: int | None = None  # at most, for each finding
     reasons: bool = True  # whether a flag is given in full, or only by its title
     charts_per_call: int = 1
@@ -110,7 +110,7 @@ def _findings(contents: Contents, case: Case, layout: Layout) -> list[Flowable]:
             shaded += [len(rows)] * (it.label in audit.scores.calls)
             against = [tinted(bold(f"{sentence} "), colour) for sentence in it.against]
             rows.append([headline, markup(*against, " ".join(sentences))])
-        elif over or layout.uncalled:
+        elif not it.brief or layout.uncalled:
             run_together.append(markup(headline, ". "))
     if not (rows or run_together):
         run_together.append(markup("No label is called or flagged."))

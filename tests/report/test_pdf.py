@@ -148,6 +148,13 @@ def test_any_number_of_labels_fits_two_pages_and_each_has_its_score_on_the_first
     assert report.verify(made.save(tmp_path / "r.pdf"), model=model).ok
 
 
+def test_a_full_report_takes_labels_that_are_too_long_to_stand_side_by_side():
+    labels = [f"{k}" + "W" * 59 for k in range(6)]
+    case = lynx.analyze(simulate(duration_s=5, fs=100).exam, constant_model(labels[:1], labels))
+    text = "".join("".join(texts_of(case, full=True)[2:]).split())
+    assert all(text.count(label) >= len(case.audit().tables()) - 1 for label in labels)
+
+
 def test_a_model_without_a_graph_gets_its_map_and_the_errors_of_its_lead_values():
     case = lynx.analyze(teaching_cases()["LBBB"], function_model())
     made = report.build(case, full=True)
