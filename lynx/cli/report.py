@@ -4,6 +4,7 @@ import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+import lynx
 from lynx.cli.arguments import Commands, add_command, add_model, add_reading, reading_options
 from lynx.cli.loading import loading, read_exam
 from lynx.cli.messages import lines, printable
@@ -50,12 +51,11 @@ def report(args: Namespace) -> bool:
         raise LynxError(f"The output must be a file whose name ends in .pdf; got {pdf}.")
     with loading():
         exam = read_exam(args)  # first, so that a bad file is refused before torch is loaded
-        from lynx.case import analyze
         from lynx.report.files import build, require_pair
 
         require_pair(pdf)
-        case = analyze(exam, args.model)
-        second = analyze(exam, args.second_model) if args.second_model else None
+        case = lynx.analyze(exam, args.model)
+        second = lynx.analyze(exam, args.second_model) if args.second_model else None
         options = {name: getattr(args, name) for name in ("paper", "full", "study_code", "file_name")}
         made = build(case, second=second, **options)
     print(printable(f"Wrote {pdf} and {made.save(pdf)}, on {case.exam.window}."))
