@@ -82,7 +82,9 @@ def _tiles(case: Case, view: View, uncorrected: Tracing, other: Case | None) -> 
     for field, (title, style) in SHOWN.items():
         name, unit, cart_field = (MEASUREMENTS | ATRIAL)[field]
         cart = None if simulated else getattr(case.exam.cart, cart_field, None)
-        if shown[field] != recorded[field]:
+        if simulated and field in ATRIAL:
+            state, beside, title = "", f"rec. {recorded[field] or '–'}", "Measured on the recording only"
+        elif shown[field] != recorded[field]:
             state, beside = "changed", f"was {recorded[field] or '–'}"
         elif shown[field] != automatic[field]:
             state, beside = "corrected", f"auto {automatic[field] or '–'}"

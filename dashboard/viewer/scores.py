@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import zip_longest
 from typing import Any
 
 from lynx.audit import words
-from lynx.audit.criteria import Criterion, criterion
+from lynx.audit.criteria import criterion
 from lynx.audit.flags import Flag, quick_flags
 from lynx.case import Case
 from lynx.model.interface import Scores
@@ -36,23 +37,19 @@ class Column:
     def flags(self) -> tuple[Flag, ...]:
         return quick_flags(self.scores, self.measurements) if self.scores else ()
 
-    def criterion(self, label: str) -> Criterion | None:
-        """None where an alert rules the label out, since its criterion would then seem to bear it out."""
-        assessed = self.scores and label in self.scores.labels and label not in self.scores.ruled_out
-        return criterion(label, self.measurements) if assessed else None
-
 
 def score_table(columns: Sequence[Column], probed: bool, two_exams: bool) -> Json:
     """`probed` puts each score beside the recording's, even if the probe could not be made."""
     first, alone = columns[0], len(columns) == 1
+    common = [key for key in first.case.labels if all(key in column.case.labels for column in columns)]
+    own = ([key for key in column.case.labels if key not in common] for column in columns)
     rows = []
-    for label in dict.fromkeys(label for column in columns for label in column.case.labels):
-        cards = [_card(it, label, probed, alone) if label in it.case.labels else None for it in columns]
-        # Two models share the trace, and so its criterion. Two exams' intervals stand among the measurements.
-        shared = (
-            None if alone or two_exams else next(filter(None, (it.criterion(label) for it in columns)), None)
-        )
-        rows.append({"cards": cards, "criterion": shared and shared.text})
+    for keys in [*([key] * len(columns) for key in common), *zip_longest(*own)]:
+        cards = [key and _card(column, key, probed, alone) for column, key in zip(columns, keys, strict=True)]
+        shared = None
+        if not (alone or two_exams) and keys[0] in common:  # two models share the trace, and so a criterion
+            shared = next(filter(None, [card.pop("criterion", None) for card in cards]), None)
+        rows.append({"cards": cards, "criterion": shared})
     scored = [column for column in columns if column.scores and column.model is not None]
     reading = "recorded → simulated" if probed else "probability; called from the tick"
     return {
@@ -88,7 +85,9 @@ def _card(column: Column, key: str, probed: bool, alone: bool) -> Json:
     }
     if not scores:
         return card | {"probability": None, "now": "no score", "state": "", "verdict": "", "remarks": []}
-    test, over = column.criterion(key), key in scores.over_threshold
+    # Where an alert rules a label out, its criterion would seem to bear it out.
+    test = None if key in scores.ruled_out else criterion(key, column.measurements)
+    over = key in scores.over_threshold
     remarks = [flag.title for flag in column.flags if key in flag.labels]
     if test and test.note and test.met is not None:  # or it already stands under the measurements
         remarks.append(test.note)
@@ -103,7 +102,7 @@ def _card(column: Column, key: str, probed: bool, alone: bool) -> Json:
         "now": scores.percent(key),
         "state": state,
         "verdict": verdict,
-        "criterion": test.text if test and alone else None,
+        "criterion": test and test.text,
         "remarks": list(dict.fromkeys(remarks)),
     }
 
@@ -112,7 +111,7 @@ def _explainable(column: Column, paired: bool) -> list[Json]:
     """The leading label is the recording's, so that it stays the same while a slider moves."""
     labels, scores = column.case.labels, column.recorded
     leading = scores and max(labels, key=scores.margin)
-    prefix = f"{column.heading}: " if paired else ""
+    prefix = f"{column.case.model.name}: " if paired else ""
     return [
         {"model": column.model, "label": key, "text": prefix + label.short, "leading": key == leading}
         for key, label in labels.items()

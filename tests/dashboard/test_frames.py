@@ -189,7 +189,7 @@ def test_two_models_score_one_trace(exam):
         assert (
             by_label(frame, "probability", column) == analyze(exam, model).score(Probe(**probe)).probabilities
         )
-    assert len(frame["rows"]) == 7 and frame["graph_of"] == 1
+    assert len(frame["rows"]) == 6 and frame["graph_of"] == 1
 
 
 def test_a_model_without_a_graph_gets_a_map_of_the_lead_that_it_reads(exam):

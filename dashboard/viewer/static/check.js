@@ -157,7 +157,7 @@ export class Check {
       const { usual_ms, corrected, low, high } = frame.medians.boundaries[handle.dataset.boundary];
       Object.assign(handle, { ariaValueNow: ms, ariaValueMin: low, ariaValueMax: high });
       const x = this.plot.x(ms ?? usual_ms);
-      handle.style.left = `${x}px`;
+      Object.assign(handle.style, { left: `${x}px`, bottom: `${this.plot.footPx}px` });
       // The names point away from the QRS, unless they would leave the paper.
       handle.classList.toggle("leftwards", k < 2 ? x > NAME_PX : x > this.plot.width - NAME_PX);
       handle.classList.toggle("absent", ms === null);

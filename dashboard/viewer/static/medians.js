@@ -63,7 +63,7 @@ export function paintSuperimposed(canvas, drawing, chosen, taller) {
   const [low, high] = range(shown, chosen === null ? all : [chosen]);
   const gain = taller * fittingGain(high - low, (bottom - HEAD_PX) / axis.pxPerMm, 40);
   const zero = (HEAD_PX + bottom) / 2 + ((high + low) / 2) * (gain / taller) * axis.pxPerMm;
-  const plot = { ...axis, y: (mv) => zero - mv * gain * axis.pxPerMm };
+  const plot = { ...axis, footPx: height - bottom, y: (mv) => zero - mv * gain * axis.pxPerMm };
   grid(context, [width, height], [plot.x(0), zero], axis.pxPerMm);
   if (chosen !== null) for (const lead of all) beat(context, shown[0], lead, plot, FAINT, 1);
   for (const exam of shown.toReversed()) {
@@ -77,10 +77,10 @@ export function paintSuperimposed(canvas, drawing, chosen, taller) {
       const y = bottom + LINE_PX * (2 * k + row + 1);
       stroke(context, new Path2D(`M${left},${y - 4}V${y}H${right}V${y - 4}`), colour, 1);
       const text = `${name} ${Math.round(positions[last] - positions[first])}`;
-      write(context, text, [row ? right - 6 : (left + right) / 2, y - 3], font, colour, row ? "right" : "center");
+      write(context, text, [(left + right) / 2, y - 3], font, colour, "center");
     }
     for (const ms of k ? Object.values(positions) : []) {
-      if (ms !== null) line(context, [plot.x(ms), HEAD_PX], [plot.x(ms), height - 1.5 * LINE_PX], colour, [3, 3]);
+      if (ms !== null) line(context, [plot.x(ms), HEAD_PX], [plot.x(ms), bottom], colour, [3, 3]);
     }
   }
   const caption = `${chosen === null ? "All leads" : names[chosen]} · ${scaleText(50, gain, frame)} · ${frame.medians.filter}`;
@@ -101,7 +101,7 @@ export function paintLeads(canvases, drawing) {
     const plot = { ...axis, y: (mv) => zero - mv * gain * axis.pxPerMm };
     grid(context, [width, height], [plot.x(0), zero], axis.pxPerMm);
     for (const ms of Object.values(positions)) {
-      if (ms !== null) line(context, [plot.x(ms), zero - 12], [plot.x(ms), zero + 12], style.accent);
+      if (ms !== null) line(context, [plot.x(ms), zero - 12], [plot.x(ms), zero + 12], style.muted);
     }
     for (const exam of shown.toReversed()) beat(context, exam, lead, plot, exam.colour, 1.3);
     const name = Number.isNaN(leadOf(shown[0], lead)[0]) ? `${names[lead]} not usable` : names[lead];

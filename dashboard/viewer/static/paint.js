@@ -33,7 +33,8 @@ export function paint(context, { frame, panels, camera, layers, attribution, sty
   const drawn = panels.filter((panel) => !panel.missing && onScreen(panel));
   const scored = drawn.filter((panel) => !frame.lead_notes[panel.lead]);
 
-  if (layers.waves && frame.spans) for (const panel of scored) shade(context, frame, panel, style);
+  // A map has the colours of the shading, and would be lost in it.
+  if (layers.waves && frame.spans && !attribution?.map) for (const panel of scored) shade(context, frame, panel, style);
   if (attribution?.map) for (const panel of scored) paintMap(context, frame, panel, attribution, camera, style);
   if (frame.original) {
     for (const panel of drawn)

@@ -33,6 +33,7 @@ export function showReadout(viewer) {
   show(find("#corrected"), frame.corrected);
   find("#scored").hidden = find("#deeper").hidden = !rows.length;
   find("#scored").style.setProperty("--columns", columns.length);
+  find("#scored").style.setProperty("--rows", rows.length);
   find("#scored").classList.toggle("paired", columns.length > 1);
   refill(find("#columns"), columns, ({ name, title }) => element("h2", { title }, name));
   show(find("#reading"), frame.reading);
