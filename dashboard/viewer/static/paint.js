@@ -1,13 +1,13 @@
 // Draws a frame on the canvas, back to front. Coordinates are CSS pixels.
 
 import { clamp } from "./dom.js";
+import { circle, nodesIn, paintGraph, paintRoundNodes } from "./graph.js";
 
 const PAPER = "#fffdfc";
 const GRID = { minor: "#f9e3e1", major: "#eeb3b0" };
 export const TRACE = "#10161d";
 const DIMMED = "#9a9fa6";
-const EDGE = "#5a49b8";
-const NODE = "#3b2a96";
+const TOLERANCE_PX = 0.15; // by which a drawn trace may miss a sample
 const REACH_MM = 160; // of a wave from its baseline: 8 mV at the highest gain
 
 /** Size a canvas to its box, and cover it with blank paper. */
@@ -40,7 +40,7 @@ export function paint(context, { frame, panels, camera, layers, attribution, sty
     for (const panel of drawn)
       strokeTrace(context, trace(frame.original, frame.fs, panel, width), style.original, 1);
   }
-  if (layers.graph && frame.edges) for (const panel of scored) edges(context, frame, panel, camera);
+  if (layers.graph && frame.edges) paintGraph(context, frame, scored, camera);
   lettering(context, frame, panels, camera, style, weight); // under the trace, of which no part may be hidden
   for (const panel of drawn.filter(({ marked }) => marked))
     rhythmMarks(context, frame, panel, panel.baseline - clamp(0.3 * panel.row, 16, 12 * camera.scale), style);
@@ -50,7 +50,7 @@ export function paint(context, { frame, panels, camera, layers, attribution, sty
       strokeTrace(context, path, frame.dropped.includes(panel.lead) ? DIMMED : TRACE, weight);
     else strokeAroundDeletions(context, path, frame, panel, weight, height);
   }
-  if (layers.graph && frame.edges) for (const panel of scored) nodes(context, frame, panel, camera);
+  if (layers.graph && frame.edges) paintRoundNodes(context, frame, scored, camera);
   if (attribution?.shares) paintAttribution(context, frame, scored, attribution.shares, camera, style);
 }
 
@@ -78,7 +78,7 @@ export function stroke(context, path, colour, weight) {
 function strokeTrace(context, path, colour, weight) {
   const pixel = 1 / devicePixelRatio;
   if (weight > 3 * pixel) return stroke(context, path, colour, weight);
-  const passes = Math.max(1, Math.ceil((2 * weight) / pixel - 1));
+  const passes = Math.max(1, Math.round((2 * weight) / pixel - 0.8));
   for (let pass = 0; pass < passes; pass++) {
     const angle = Math.PI * ((2 * pass) / passes + 0.25);
     context.save();
@@ -88,18 +88,34 @@ function strokeTrace(context, path, colour, weight) {
   }
 }
 
+/** Several samples share a pixel, so one line stands for as many in a row as it passes within the tolerance. */
 export function trace(signal, fs, panel, width) {
   const samples = signal.length / 12;
   const first = Math.ceil(Math.max(panel.start_s, panel.seconds(-20)) * fs);
   const last = Math.min(samples - 1, Math.floor(Math.min(panel.end_s, panel.seconds(width + 20)) * fs));
   const path = new Path2D();
-  let down = false;
-  for (let sample = first; sample <= last; sample++) {
-    const mv = signal[panel.lead * samples + sample];
-    const recorded = !Number.isNaN(mv);
-    if (recorded && down) path.lineTo(panel.x(sample / fs), panel.y(mv));
-    else if (recorded) path.moveTo(panel.x(sample / fs), panel.y(mv));
-    down = recorded;
+  const [left, step] = [panel.x(0), panel.x(1 / fs) - panel.x(0)];
+  const [zero, perMv] = [panel.y(0), panel.y(1) - panel.y(0)];
+  const tolerance = TOLERANCE_PX / devicePixelRatio;
+  let [from, fromY, beforeY] = [first, NaN, NaN];
+  let [least, most] = [-Infinity, Infinity]; // the slopes that pass all samples since `from`
+  for (let sample = first; sample <= last + 1; sample++) {
+    const y = sample > last ? NaN : zero + perMv * signal[panel.lead * samples + sample];
+    const slope = (y - fromY) / (sample - from);
+    if (!(slope >= least && slope <= most)) {
+      const resumes = Number.isNaN(beforeY); // after samples that were not recorded
+      from = resumes ? sample : sample - 1;
+      fromY = resumes ? y : beforeY;
+      if (resumes) path.moveTo(left + from * step, fromY);
+      else path.lineTo(left + from * step, fromY);
+      least = -Infinity;
+      most = Infinity;
+    }
+    if (sample > from) {
+      least = Math.max(least, (y - tolerance - fromY) / (sample - from));
+      most = Math.min(most, (y + tolerance - fromY) / (sample - from));
+    }
+    beforeY = y;
   }
   return path;
 }
@@ -146,49 +162,6 @@ function strokeAroundDeletions(context, path, frame, panel, weight, height) {
   context.clip(kept);
   strokeTrace(context, path, TRACE, weight);
   context.restore();
-}
-
-function* nodesIn(frame, panel) {
-  for (let node = frame.lead_nodes[panel.lead]; node < frame.lead_nodes[panel.lead + 1]; node++) {
-    if (frame.node_s[node] >= panel.start_s && frame.node_s[node] <= panel.end_s) yield node;
-  }
-}
-
-function edges(context, frame, panel, camera) {
-  const { node_s: seconds, node_mv: mv, edges: ends } = frame;
-  const count = ends.length / 2;
-  const path = new Path2D();
-  for (let edge = frame.lead_edges[panel.lead]; edge < frame.lead_edges[panel.lead + 1]; edge++) {
-    const from = ends[edge];
-    const to = ends[count + edge];
-    if (seconds[to] < panel.start_s || seconds[from] > panel.end_s) continue;
-    path.moveTo(panel.x(seconds[from]), panel.y(mv[from]));
-    path.lineTo(panel.x(seconds[to]), panel.y(mv[to]));
-  }
-  context.save();
-  context.beginPath();
-  context.rect(Math.round(panel.left), 0, Math.round(panel.right - panel.left), camera.canvas[1]);
-  context.clip();
-  context.globalAlpha = Math.min(0.5, 0.16 + camera.scale / 60);
-  stroke(context, path, EDGE, 1 / devicePixelRatio);
-  context.restore();
-}
-
-function nodes(context, frame, panel, camera) {
-  const radius = Math.min(3, 0.5 + camera.scale / 7);
-  context.fillStyle = NODE;
-  for (const node of nodesIn(frame, panel)) {
-    const [x, y] = [panel.x(frame.node_s[node]), panel.y(frame.node_mv[node])];
-    if (radius < 1.5)
-      context.fillRect(x - radius, y - radius, 2 * radius, 2 * radius); // as good as round, and faster
-    else context.fill(circle(x, y, radius));
-  }
-}
-
-function circle(x, y, radius) {
-  const path = new Path2D();
-  path.arc(x, y, radius, 0, 2 * Math.PI);
-  return path;
 }
 
 /** Area stands for size, on one scale for all leads; filled is for the label and hollow against it. */
