@@ -48,17 +48,17 @@ def analysis(opened: OpenExam, wanted: Wanted) -> Frame:
     view = views[cases.index(case)]
 
     other = None
-    if wanted.other is not None:
+    if wanted.other:
         try:
-            other = opened.other_case(wanted.other)
+            other = opened.other_case(**wanted.other)
         except LynxError as error:
             frame["problem"] = f"The other exam cannot be shown. {error}"
     alerts = [alert_line(alert, cases) for alert in case.alerts]
-    if other:
+    if other and wanted.other:
         theirs = None if other.refusal else other.score()
         columns = [
             Column("This exam", cases[0], 0, scores[0], view.measurements),
-            Column(other.exam.name, other, None, theirs, other.measurements),
+            Column(wanted.other["name"], other, None, theirs, other.measurements),
         ]
         alerts += [alert_line(alert, [other], "The other exam: ") for alert in other.alerts]
     else:

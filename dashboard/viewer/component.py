@@ -14,7 +14,7 @@ from dashboard.cases import fingerprint
 from dashboard.models import current as current_model
 from dashboard.viewer.marks import Edit, Marks
 from dashboard.viewer.open_exam import OpenExam
-from dashboard.viewer.outbox import Outbox, Step
+from dashboard.viewer.outbox import Outbox
 from dashboard.viewer.scripts import STATIC, base_url, importing
 from lynx import sheet
 from lynx.exam import LEADS, Exam
@@ -24,8 +24,6 @@ from lynx.waves.corrections import BOUNDARIES
 if TYPE_CHECKING:
     from dashboard.exam_list import Openable
     from lynx.model.interface import Model
-
-Mark = dict[str, Any]  # a caliper, or a pinned probe
 
 OPTIONS = {
     "defaults": asdict(sheet.Settings()),
@@ -75,9 +73,6 @@ def viewer(
     marks: Marks | None = None,
     on_edit: Callable[[Edit], None] | None = None,
     others: Sequence[Openable] = (),
-    calipers: Sequence[Mark] = (),
-    pins: Sequence[Mark] = (),
-    on_change: Callable[[list[Mark], list[Mark], dict[str, list[Mark]]], None] | None = None,
     report: bool = True,
     notes: Sequence[str] = (),
 ) -> bool:
@@ -99,18 +94,12 @@ def viewer(
         state.update(subject=subject, opened=OpenExam(exam, models), shown=False, command=None)
     opened: OpenExam = state["opened"]
     opened.others = others
-    outbox, marks = Outbox(f"viewer {exam_id}"), marks or Marks(tuple(calipers), tuple(pins))
+    outbox = Outbox(f"viewer {exam_id}")
 
-    def take(step: Step) -> None:
-        edit = Edit(step["id"], step["kind"], step["before"], step["after"])
-        if on_edit:
-            on_edit(edit)
-        elif on_change:
-            state["marks"] = now = edit.apply(state["marks"])
-            removed: dict = {"calipers": [], "pins": []} | {edit.kind: [edit.before] if edit.before else []}
-            on_change(list(now.calipers), list(now.pins), removed)
+    def receive() -> None:
+        if on_edit:  # or the edits wait in the browser for a viewer that can store them
+            outbox.receive(key, lambda it: on_edit(Edit(it["id"], it["kind"], it["before"], it["after"])))
 
-    state["marks"] = marks
     data = {
         "key": key,
         "url": base_url(),
@@ -124,7 +113,7 @@ def viewer(
         "models": " ".join(model.sha256 for model in models),
         "has_others": bool(models and len(others)),
         "notes": list(notes),
-        "marks": asdict(marks),
+        "marks": asdict(marks or Marks()),
         "outbox": outbox.reply(),
         "command": state["command"],
         "options": OPTIONS,
@@ -132,7 +121,7 @@ def viewer(
     told = _component()(
         key=key,
         data=[data],  # Streamlit would import pandas to search a bare dict, before the first trace
-        on_outbox_change=lambda: outbox.receive(key, take),
+        on_outbox_change=receive,
         # These are read below instead: a callback is lost when a click cuts its run short.
         on_shown_change=lambda: None,
         on_inspect_change=lambda: None,

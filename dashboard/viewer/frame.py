@@ -38,7 +38,7 @@ class Wanted:
     pins: Sequence[Frame] = ()
     corrections: Frame = field(default_factory=dict)
     medians: bool = False
-    other: int | None = None  # the place in `OpenExam.others` of an exam to compare with
+    other: Frame | None = None  # an exam to compare with: its "index" in `OpenExam.others`, and its "name"
 
 
 def sheet_frame(opened: OpenExam, wanted: Wanted) -> bytes:

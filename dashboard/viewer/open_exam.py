@@ -41,10 +41,10 @@ class OpenExam:
         self._require_revealed()
         return [case_of(self.exam, model, Corrections.from_dict(corrections)) for model in self.models]
 
-    def other_case(self, index: int) -> Case:
+    def other_case(self, index: int, name: str) -> Case:
         """Scored by the first model."""
         self._require_revealed()
-        if not 0 <= index < len(self.others):
+        if not 0 <= index < len(self.others) or self.others[index].name != name:
             raise LynxError("That exam is no longer in the list.")
         source = self.others[index]
         if not self._other or self._other[0] is not source:

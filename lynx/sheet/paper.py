@@ -109,10 +109,12 @@ class Sheet:
         return [] if panel.missing else [points[run] for run in runs]
 
     def overhang_mm(self, mv: np.ndarray) -> tuple[float, float]:
-        """How far the tallest waves of `mv` (12, samples) leave the sheet at its top and at its bottom."""
+        """How far the tallest waves of `mv` (12, samples) pass the top of the sheet, and its caption."""
         extremes = np.nan_to_num([np.fmin.reduce(mv, axis=1), np.fmax.reduce(mv, axis=1)])
         y_mm = np.array([p.y_mm - p.sign * p.mm_per_mv * extremes[:, p.lead] for p in self.panels])
-        top, bottom = np.clip([1 - y_mm.min(), y_mm.max() + 1 - self.height_mm], 0, MOST_OVERHANG_MM)
+        top, bottom = np.clip(
+            [1 - y_mm.min(), y_mm.max() + CAPTION_MM + 1 - self.height_mm], 0, MOST_OVERHANG_MM
+        )
         return float(top), float(bottom)
 
 

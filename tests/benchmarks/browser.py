@@ -13,18 +13,23 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import onnx
 import psutil
 from playwright.sync_api import sync_playwright
 
 import lynx
 from dashboard.cases import KEPT_CASES
-from lynx.model.checkpoint import load_model
+from lynx.cohort.markdown import markdown_table
+from lynx.model.loading import load_model
+from lynx.probes.edited import Edited
 from lynx.review.session import Candidate
+from lynx.waves.tracing import Tracing
 from tests.browser.driving import LAPTOP, PATIENCE_S, chromium, idle, settled, start_server
 from tests.browser.reading import arrive, at, audited, button, store_of
+from tests.model.made_up import onnx_model, write_model
 from tests.review.helpers import MAKER, large_session
-from trainer.markdown import markdown_table
 
+SLOW_PASS_MS = 25
 STOCK_START_BPM, STOCK_RANGE_BPM = 55, (40, 130)
 
 TIMER = """
@@ -94,6 +99,7 @@ def run(records_by_kind, folder_of_exams, counts=FULL):
             steps(browser, records, counts),
         )
         waits = {f"Step, {len(records)} readers at once": readers_at_once(browser, records.values(), counts)}
+        waits |= slow_model(browser, next(iter(records.values())), counts)
         waits |= session(browser, [path for paths in records_by_kind.values() for path in paths])
         starts = [cold_start(browser) for _ in range(counts.cold_starts)]
         waits["Command to first trace"], waits["Command to first scores"] = zip(*starts, strict=True)
@@ -113,7 +119,6 @@ def steps(browser, records, counts):
             page = _with_graph(visit())
             slider = page.locator("#heart_rate")
             own_bpm = int(slider.input_value())
-            page.get_by_role("heading", name="Audit of the exam").wait_for(state="attached")
             early = _step_up(page, slider, "ourRate", counts.steps_during_audit)
             audited(page)
             ours = _step_up(page, slider, "ourRate", counts.steps)
@@ -151,6 +156,48 @@ def readers_at_once(browser, records, counts):
         for page in pages:
             page.evaluate(KEEP_STEPPING, counts.steps)
         return [ms for page in pages for ms in page.evaluate("timing")]
+
+
+def slow_model(browser, record, counts):
+    """Steps on the usual sheet, with our own model and with an ONNX file that takes 25 ms a pass."""
+    waits, exam = {}, lynx.read(record)
+    with tempfile.TemporaryDirectory() as folder:
+        rounds = round(10 * SLOW_PASS_MS / np.median(_passes_ms(_slowed(folder, 10), exam)))
+        slow = _slowed(folder, max(1, rounds))
+        waits["One pass of the slow model"] = _passes_ms(slow, exam)
+        for name, args in (("our model", ()), ("the slow model", ("--model", slow))):
+            with _serving(browser, record, *args) as (_, visit):
+                page = visit()
+                audited(page)
+                (slider := page.locator("#heart_rate")).evaluate(OFF_THE_CACHE)
+                waits[f"Step in 3x4, {name}"] = _step_up(page, slider, "ourRate", counts.steps)
+    return waits
+
+
+def _slowed(folder, rounds):
+    """The made-up model behind so many rounds of work."""
+    work = """
+        t{k} = Transpose<perm = [0, 2, 1]>(x{k})
+        m{k} = MatMul(t{k}, x{k})
+        s{k} = Softmax(m{k})
+        n{k} = MatMul(x{k}, s{k})
+        x{next} = Max(x{k}, n{k})
+    """
+    steps = "".join(work.format(k=k, next=k + 1) for k in range(rounds))
+    path = write_model(folder, name=f"slow-{rounds}")
+    onnx.save(
+        onnx_model(first=f"x0 = Identity(ecg) {steps} x = Identity(x{rounds})"), path.with_suffix(".onnx")
+    )
+    return path
+
+
+def _passes_ms(path, exam):
+    model, times_ms = load_model(path), []
+    for _ in range(10):
+        start = time.perf_counter()
+        model.logits([Edited(Tracing(exam))])
+        times_ms.append(1000 * (time.perf_counter() - start))
+    return times_ms
 
 
 def session(browser, records):

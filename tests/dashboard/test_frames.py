@@ -156,7 +156,13 @@ def test_an_alert_withholds_a_call_and_marks_the_trace(blocked):
 
 def test_a_blind_reader_gets_the_trace_and_nothing_else(blocked):
     opened = OpenExam(blocked, (), [SimpleNamespace(name="earlier.xml")])
-    everything = {"graph": True, "medians": True, "other": 0, "explained": 0, "pins": [{"heart_rate": 45}]}
+    everything = {
+        "graph": True,
+        "medians": True,
+        "other": {"index": 0},
+        "explained": 0,
+        "pins": [{"heart_rate": 45}],
+    }
     response = ask(opened, {"heart_rate": 45}, **everything)
     assert set(unpack(response.content)) == {
         *("trace", "fs", "sheet", "arrays", "calibrated", "synthetic", "facts", "cautions", "filter_fixed"),
@@ -225,13 +231,13 @@ def test_each_action_on_a_beat_can_be_taken_back(exam, action, state):
 def test_another_exam_is_aligned_at_the_qrs_onset_with_its_intervals_and_scores(exam):
     wide = replace(simulate(conduction="LBBB").exam, name="later.hea")
     others = [SimpleNamespace(name=wide.name, read=lambda: wide)]
-    frame, _ = frame_of(exam, others=others, medians=True, other=0)
+    frame, _ = frame_of(exam, others=others, medians=True, other={"index": 0, "name": wide.name})
     positions, theirs = frame["other"]["positions"], analyze(wide)
     assert positions["qrs_onset"] == pytest.approx(frame["medians"]["boundaries"]["qrs_onset"]["ms"])
     assert positions["qrs_offset"] - positions["qrs_onset"] == pytest.approx(theirs.measurements.qrs_ms)
     assert tiles(frame, "beside")["QRS"][1].endswith(f"{theirs.measurements.qrs_ms:.0f}")
     assert by_label(frame, "probability", 1) == theirs.score().probabilities
-    assert frame_of(exam, others=others, medians=True, other=1)[0]["problem"]
+    assert frame_of(exam, others=others, medians=True, other={"index": 0, "name": "gone.hea"})[0]["problem"]
 
 
 def test_a_token_ends_with_its_exam(exam):

@@ -66,6 +66,7 @@ export class Check {
 
   propose(draft) {
     this.change({ draft, picked_s: null });
+    this.viewer.showState();
   }
 
   move(name, ms) {

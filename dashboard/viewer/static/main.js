@@ -121,7 +121,7 @@ class Viewer {
       pins: this.marks.pins,
       corrections: check.corrections,
       medians: kept.check.open,
-      other: kept.check.open ? (kept.check.other?.index ?? null) : null,
+      other: kept.check.open ? kept.check.other : null,
     };
     if (JSON.stringify(request) !== this.frames.wanted || !this.frame || this.failure) this.frames.ask(request);
     this.showControls();
@@ -181,7 +181,8 @@ class Viewer {
   showState() {
     const drawn = this.frame && this.frame === this.shown;
     this.root.classList.toggle("stale", !drawn);
-    page.tell({ drawn: drawn ? this.data.exam : "", unsaved: this.marks.outbox.steps.length > 0 });
+    const unsaved = Boolean(this.marks.outbox.steps.length || this.kept.check.draft);
+    page.tell({ drawn: drawn ? this.data.exam : "", unsaved });
   }
 
   showControls() {

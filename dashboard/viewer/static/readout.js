@@ -4,7 +4,7 @@ import { reading } from "./calipers.js";
 import { element, refill, show } from "./dom.js";
 import { sameProbe } from "./marks.js";
 
-const DENSITIES = ["roomy", "tight", "tighter"];
+const DENSITIES = ["roomy", "snug", "tight", "tighter"];
 
 const item = (text) => element("li", {}, text);
 
