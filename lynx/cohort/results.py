@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -116,35 +116,25 @@ def load(folder: Path) -> Evaluation:
 
 
 def _load(folder: Path, about: About, version: int) -> Evaluation:
-    count, text = len(about.labels), ("id", "patient", "sex", "signal_sha256")
-    exams = _read(folder / MEASUREMENTS, dict.fromkeys(text, pa.string())).to_pandas()
-
-    def require_in_order(ids: pd.Series) -> None:
-        if not ids.equals(exams["id"]):
-            raise LynxError(f"The tables in {folder.name} do not list the same exams in the same order.")
-
-    def by_label(name: str, groups: int) -> tuple[np.ndarray, pd.Series]:
-        """(exams, groups, labels), and the column of text that follows the first group."""
-        # By position, since a label may be called like another column.
-        numbers = [str(place) for place in range(groups * count)]
-        types = dict.fromkeys(numbers, pa.float64()) | dict.fromkeys(("id", "text"), pa.string())
-        table = _read(folder / name, types, ["id", *numbers[:count], "text", *numbers[count:]])
-        require_in_order(table["id"].to_pandas())
-        values = np.column_stack([table[name].to_numpy() for name in numbers])
-        return values.reshape(len(exams), groups, count), table["text"].to_pandas()
-
-    scores, refusals = by_label(PREDICTIONS, 1 + about.seeds)
+    text = dict.fromkeys(("id", "patient", "sex", "signal_sha256"), pa.string())
+    numbers = dict.fromkeys(("fold", "age_years", *MEASURED, *COSTS), pa.float64())
+    exams = pa.Table.from_batches(list(_blocks(folder / MEASUREMENTS, text | numbers))).to_pandas()
     slices = exams[["id"]]
     if version > 1:
         with (folder / SLICES).open("rb") as file:
             slices = pd.read_parquet(file, use_threads=False)
-        require_in_order(slices["id"])
+        _require_in_order(slices["id"].equals(exams["id"]), folder)
+    shape = len(exams), 1 + about.seeds, len(about.labels)
+    scores, truths = np.empty(shape), np.empty((len(TRUTHS), shape[0], 1, shape[2]), np.float32)
+    refusals = _fill(scores, folder / PREDICTIONS, exams["id"])
+    for truth, name in zip(truths, TRUTHS.values(), strict=True):
+        _fill(truth, folder / name, exams["id"])
     columns = slices[[name for name in slices if name.startswith(_COLUMN)]]
     return Evaluation(
         about,
         exam_table(exams.assign(refusal=refusals, **slices.reindex(columns=TAGS))),
         columns.rename(columns=lambda name: name.removeprefix(_COLUMN)),
-        {name: by_label(file, 1)[0][:, 0] for name, file in TRUTHS.items()},
+        dict(zip(TRUTHS, truths[:, :, 0], strict=True)),
         scores[:, 0],
         scores[:, 1:],
         {
@@ -154,15 +144,38 @@ def _load(folder: Path, about: About, version: int) -> Evaluation:
     )
 
 
-def _read(path: Path, types: dict[str, pa.DataType], names: list[str] | None = None) -> pa.Table:
-    """Block by block, which takes a third of the memory that pandas would."""
+def _fill(values: np.ndarray, path: Path, ids: pd.Series) -> pd.Series:
+    """Reads into `values` (exams, groups, labels), and returns the text that follows the first group."""
+    # By position, since a label may be called like another column.
+    flat, count = values.reshape(len(values), -1), values.shape[2]
+    numbers = [str(place) for place in range(flat.shape[1])]
+    types = dict.fromkeys(numbers, pa.float64()) | dict.fromkeys(("id", "text"), pa.string())
+    done, texts = 0, []
+    for block in _blocks(path, types, ["id", *numbers[:count], "text", *numbers[count:]]):
+        rows = slice(done, done := done + len(block))
+        _require_in_order(block["id"].to_pandas().equals(ids[rows].reset_index(drop=True)), path.parent)
+        flat[rows] = np.column_stack([block[name].to_numpy(zero_copy_only=False) for name in numbers])
+        texts.append(block["text"])
+    _require_in_order(done == len(ids), path.parent)
+    return pa.chunked_array(texts).to_pandas()
+
+
+def _blocks(
+    path: Path, types: dict[str, pa.DataType], names: list[str] | None = None
+) -> Iterator[pa.RecordBatch]:
+    """Read whole, a large table would take several times its own size."""
     with path.open("rb") as file:
-        return csv.read_csv(
+        yield from csv.open_csv(
             file,
             csv.ReadOptions(use_threads=False, column_names=names, skip_rows=int(bool(names))),
             csv.ParseOptions(newlines_in_values=True),
             csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
         )
+
+
+def _require_in_order(same: bool, folder: Path) -> None:
+    if not same:
+        raise LynxError(f"The tables in {folder.name} do not list the same exams in the same order.")
 
 
 def exam_table(table: pd.DataFrame) -> pd.DataFrame:

@@ -38,7 +38,14 @@ def halves(evaluation: Evaluation) -> Halves:
     fits = np.array(
         [int(digest(f"half {name}"), 16) % 2 == 0 for name in evaluation.exams["patient"].iloc[first]]
     )
-    return Halves(evaluation.subset(fits[evaluation.patients]), evaluation.subset(~fits[evaluation.patients]))
+    # Without what no threshold needs, since these are copies.
+    slim = replace(
+        evaluation,
+        exams=evaluation.exams[["id", "patient", "refusal"]],
+        columns=evaluation.columns[[]],
+        seed_probabilities=evaluation.seed_probabilities[:, :0],
+    )
+    return Halves(slim.subset(fits[evaluation.patients]), slim.subset(~fits[evaluation.patients]))
 
 
 def fit(evaluation: Evaluation, label: str, sensitivity: float | None = None) -> float | None:
