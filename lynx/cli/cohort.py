@@ -10,7 +10,6 @@ from pathlib import Path
 from lynx.cli.arguments import Commands, add_command, positive
 from lynx.cli.loading import loading
 from lynx.cli.messages import lines
-from lynx.errors import LynxError
 
 
 def add_commands(commands: Commands) -> None:
@@ -98,48 +97,31 @@ def _shard(text: str) -> tuple[int, int]:
 
 def validate(args: argparse.Namespace) -> bool:
     with loading():
-        from tqdm import tqdm
-
-        from lynx.cohort import commands, disputes, metrics_files, planning, reasons, results
+        from lynx.cohort import commands, metrics_files, planning, results
         from lynx.cohort.site import document, wording
         from lynx.cohort.site.marks import PassMarks
         from lynx.report.files import require_pair
         from lynx.support.files import require_writable
 
     pdf, _ = require_pair(args.output, **document.KIND)
-    require_writable(pdf.parent)
     source = commands.source(args)
     marks = PassMarks.read(args.pass_marks, source.about.labels) if args.pass_marks else PassMarks()
-    folder = pdf.with_name(
-        f"{pdf.stem}-" + ("shard-{}-of-{}".format(*args.shard) if args.shard else "evaluation")
-    )
-    is_new = isinstance(source, planning.Plan) or len(args.dataset) > 1
-    if is_new:
+    require_writable(pdf.parent)
+    part = "shard-{}-of-{}".format(*args.shard) if args.shard else "evaluation"
+    folder = pdf.with_name(f"{pdf.stem}-{part}")
+    if is_new := isinstance(source, planning.Plan) or len(args.dataset) > 1:
         results.require_free(folder, overwrite=True)
     with commands.scored(source, folder, args.workers) as evaluation:
         if is_new:
             results.save(evaluation, folder)
-    for line in (*evaluation.about.notes, *metrics_files.unreadable(evaluation)):
-        print(lines(line), file=sys.stderr)
-    if args.shard:
-        print(
-            lines(
-                f"Wrote {folder}. For the report, give all {args.shard[1]} such folders in place of the "
-                "data set."
-            )
-        )
-        return True
-
-    evaluation, audited = evaluation.under(args.label_set), None
-    if args.reviewed:
-        evaluation = disputes.reviewed(evaluation, disputes.concluded(evaluation))
-        if not evaluation.review:
-            raise LynxError("No blind review session has a conclusion on these exams; leave --reviewed out.")
-    if not (args.no_audits or evaluation.about.from_table):
-        drawn = reasons.draw(evaluation, args.audit_calls)
-        with tqdm(total=len(drawn), desc="Audits", unit="exam", disable=None) as bar:
-            audited = reasons.audit(evaluation, drawn, args.workers, bar.update)
-    report = document.build(evaluation, marks, audited, args.paper)
-    json = report.save(pdf)
+        for line in (*evaluation.about.notes, *metrics_files.unreadable(evaluation)):
+            print(lines(line), file=sys.stderr)
+        if args.shard:
+            print(lines(f"Wrote {folder}. For the report, give all such folders in place of the data set."))
+            return True
+        evaluation = commands.with_reference(evaluation, args.label_set, args.reviewed)
+        audited = None if args.no_audits else commands.audited(evaluation, args.audit_calls, args.workers)
+        report = document.build(evaluation, marks, audited, args.paper)
+        json = report.save(pdf)
     print(lines("\n".join([*wording.conclusions(report.content), f"Wrote {pdf} and {json}."])))
     return True

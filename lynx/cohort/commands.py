@@ -1,4 +1,4 @@
-"""What `lynx validate` and `lynx-train evaluate` share: from their options to a saved evaluation."""
+"""The steps of `lynx validate` and `lynx-train evaluate`, with their progress in a terminal."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from lynx.cohort import planning, results, scoring
+from lynx.cohort import disputes, planning, reasons, results, scoring
 from lynx.cohort.evaluation import Evaluation, join_shards
 from lynx.errors import LynxError
 
@@ -58,3 +58,25 @@ def scored(source: Evaluation | planning.Plan, folder: Path, workers: int | None
         if not evaluation.about.shard:
             scoring.require_usable(evaluation)
         yield evaluation
+
+
+def with_reference(evaluation: Evaluation, label_set: str, reviewed: bool) -> Evaluation:
+    evaluation = evaluation.under(label_set)
+    if not reviewed:
+        return evaluation
+    if not (after := disputes.reviewed(evaluation, disputes.concluded(evaluation))).review:
+        raise LynxError("No blind review session has a conclusion on these exams; leave --reviewed out.")
+    return after
+
+
+def audited(evaluation: Evaluation, per_label: int, workers: int | None) -> reasons.Reasons | None:
+    if evaluation.about.from_table:
+        return None
+    drawn = reasons.draw(evaluation, per_label)
+    try:
+        with tqdm(total=len(drawn), desc="Audits", unit="exam", disable=None) as bar:
+            return reasons.audit(evaluation, drawn, workers, bar.update)
+    except LynxError as error:
+        raise LynxError(
+            f"{error} The audits need the model and the signals; --no-audits leaves them out."
+        ) from error

@@ -17,7 +17,7 @@ from lynx.exam import Exam
 from lynx.labels import LABELS, Labels
 
 LABEL_SETS = ("harmonised", "strict")
-DETAILS = ("patient", "row", "fold", "sex", "age_years")  # `row` is the exam's place in its data set
+DETAILS = ("patient", "row", "fold", "sex", "age_years", "fs")  # `row` is the exam's place in its data set
 MEASURED = ("heart_rate_bpm", "rr_cv", "pr_ms", "qrs_ms", "qt_ms", "qtc_bazett_ms", "qrs_axis_deg")
 COSTS = ("nodes", "edges", "scoring_ms")
 TAGS = ("statements", "alerts", "cautions", "flags")  # an exam may have several, one a line

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,13 +18,14 @@ from lynx.cohort.slices import MODEL, NONE, RARE, SITE, Column
 from lynx.labels import Label
 from lynx.support.jobs import pause
 
-# The chance of reporting any group by luck, over all labels: 5%, shared between single slices and pairs.
-ALPHA = {1: 0.04, 2: 0.01}
+ALPHA = 0.05  # the chance of reporting any group by luck, over all labels
+# Each family's part of it. A site's own columns are few, and what it can most readily act on.
+WEIGHTS = {"site": 3, "other": 1, "pair": 1}
 LEAST_PATIENTS = 5  # in a group, and outside it
 LEAST_ODDS_RATIO = 2  # in a large cohort, a difference that nobody would act on is significant too
 STILL_OUT_OF_LINE = 0.001  # the p value that a group needs without the exams of those found before it
-MOST_CANDIDATES = 200  # of one label and kind, the strongest first
-KINDS = {"missed": 1, "false_call": 0}  # and the reference of the exams in which each can happen
+MOST_CANDIDATES = 200  # of one question and family, the strongest first
+MISSED, FALSE_CALL, REFUSED = "missed", "false_call", "refused"
 _SEVERAL = {
     "Reference label": "the reference has",
     "Statement": "the source states",
@@ -44,8 +47,9 @@ class Slice(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class FailureGroup:
-    label: Label
-    kind: str  # a key of KINDS
+    label: Label  # the one most affected, if `all_labels`
+    all_labels: bool
+    kind: str  # MISSED, FALSE_CALL or REFUSED
     slices: tuple[Slice, ...]  # one, or two that both hold
     error_rows: np.ndarray
     exams: int  # in the group, of those in which this error can happen
@@ -55,21 +59,28 @@ class FailureGroup:
 
     @property
     def sentence(self) -> str:
-        errors, where = len(self.error_rows), " and ".join(map(str, self.slices))
-        verb, kind = ("missed", "positive") if self.kind == "missed" else ("wrongly called", "negative")
+        errors, name = len(self.error_rows), self.label.in_sentence
+        subject = f"some label (most often {name})" if self.all_labels else name
+        what, exams = {
+            MISSED: (f"{subject} is missed in", "positive exams"),
+            FALSE_CALL: (f"{subject} is wrongly called in", "exams" if self.all_labels else "negative exams"),
+            REFUSED: ("there is no score for", "exams"),
+        }[self.kind]
         return (
-            f"Where {where}, {self.label.in_sentence} is {verb} in {errors:,} of {self.exams:,} {kind} exams "
+            f"Where {' and '.join(map(str, self.slices))}, {what} {errors:,} of {self.exams:,} {exams} "
             f"({_share(errors / self.exams)}), against {self.other_errors:,} of {self.other_exams:,} "
             f"({_share(self.other_errors / self.other_exams)}) elsewhere."
         )
 
     def to_dict(self) -> dict[str, Any]:
         first, *second = ({"column": part.column.name, "value": part.value} for part in self.slices)
-        counts = {
-            name: getattr(self, name) for name in ("exams", "other_errors", "other_exams", "p_corrected")
+        names = ("kind", "all_labels", "exams", "other_errors", "other_exams", "p_corrected", "sentence")
+        about = {
+            "label": None if self.kind == REFUSED else self.label.key,
+            **first,
+            "and": next(iter(second), None),
         }
-        about = {"label": self.label.key, **first, "and": next(iter(second), None), "kind": self.kind}
-        return about | {"errors": len(self.error_rows), **counts, "sentence": self.sentence}
+        return about | {"errors": len(self.error_rows)} | {name: getattr(self, name) for name in names}
 
 
 class Search(NamedTuple):
@@ -77,11 +88,25 @@ class Search(NamedTuple):
     tested: int
 
 
+class _Question(NamedTuple):
+    """Is this kind of error, of one label or of any, commoner in some group?"""
+
+    kind: str
+    labels: list[Label]
+    errors: np.ndarray  # (exams, labels)
+    possible: np.ndarray  # the exams in which it can happen
+    rows: np.ndarray  # one of those for each patient, at random: the test needs independent exams
+
+    @property
+    def pooled(self) -> bool:
+        return len(self.labels) > 1 or self.kind == REFUSED
+
+
 class _Tests(NamedTuple):
-    """Of one label and kind: how many groups could be tested, and those that may be out of line."""
+    """Of one question and family: how many groups could be tested, and those that may be out of line."""
 
     tested: int
-    candidates: list[tuple[float, tuple[int, ...]]]  # p value, and places among the slices
+    candidates: list[tuple[float, tuple[Slice, ...]]]  # with their p values
 
 
 def search(evaluation: Evaluation, columns: Sequence[Column]) -> Search:
@@ -89,36 +114,63 @@ def search(evaluation: Evaluation, columns: Sequence[Column]) -> Search:
     # A flag is raised by the model's own scores, so errors gather there by design.
     columns = [column for column in columns if column.origin != MODEL]
     slices = [Slice(column, value) for column in columns for value in column.values]
-    real = np.array([part.value != RARE for part in slices])
-    slices = [part for part, kept in zip(slices, real, strict=True) if kept]
-    members = sparse.hstack([column.members for column in columns], format="csc")[:, real].tocsr()
-    names = np.unique([f"{part.column.origin} {part.column.name}" for part in slices], return_inverse=True)[1]
-    order = np.random.default_rng(0).permutation(len(evaluation))
-    searched = []
-    for label in evaluation.labels.values():
-        truth, _, calls = evaluation.of(label.key)
-        for kind, reference in KINDS.items():
-            pause()
-            possible, wrong = (truth == reference) & ~np.isnan(calls), calls != truth
-            # The test needs independent exams, so it takes one of each patient, at random.
-            rows = order[possible[order]]
-            rows = np.sort(rows[np.unique(evaluation.patients[rows], return_index=True)[1]])
-            searched.append((label, kind, possible, wrong, rows, _test(members[rows], wrong[rows], names)))
-    tested = {size: sum(tests[size].tested for *_, tests in searched) for size in ALPHA}
-    groups = []
-    for label, kind, possible, wrong, rows, tests in searched:
+    members = sparse.hstack([column.members for column in columns], format="csc").tocsr()
+    asked = [(question, _test(question, members, slices)) for question in _questions(evaluation)]
+    tested = {
+        family: sum(tests[family].tested for _, tests in asked if family in tests) for family in WEIGHTS
+    }
+    in_all = sum(weight for family, weight in WEIGHTS.items() if tested[family])
+    groups: list[FailureGroup] = []
+    for question, tests in asked:
         found = [
-            (corrected, tuple(slices[place] for place in places))
-            for size, alpha in ALPHA.items()
-            for p, places in tests[size].candidates
-            if (corrected := p * tested[size] * sum(ALPHA.values()) / alpha) <= sum(ALPHA.values())
+            (corrected, parts)
+            for family, own in tests.items()
+            for p, parts in own.candidates
+            if (corrected := p * tested[family] * in_all / WEIGHTS[family]) <= ALPHA
         ]
-        for corrected, parts, inside in _distinct(found, wrong, rows):
-            own, others = possible & inside, possible & ~inside
-            elsewhere = int((others & wrong).sum()), int(others.sum())
-            errors = np.flatnonzero(own & wrong)
-            groups.append(FailureGroup(label, kind, parts, errors, int(own.sum()), *elsewhere, corrected))
+        for p, parts, inside in _distinct(found, question.errors.any(axis=1), question.rows):
+            said = [group.label for group in groups if (group.slices, group.kind) == (parts, question.kind)]
+            # One about all labels is news only if those that were not named yet are out of line too.
+            others = question.errors[:, [label not in said for label in question.labels]].any(axis=1)
+            if not (question.pooled and said) or _out_of_line(inside, others, question.rows):
+                groups.append(_group(question, p, parts, inside))
     return Search(sorted(groups, key=lambda group: group.p_corrected), sum(tested.values()))
+
+
+def _questions(evaluation: Evaluation) -> Iterator[_Question]:
+    """Each label alone, then all together: a faulty cart may harm several, and none of them clearly."""
+    labels, order = list(evaluation.labels.values()), np.random.default_rng(0).permutation(len(evaluation))
+    truth, calls = evaluation.reference, evaluation.calls
+
+    def ask(kind: str, chosen: slice, errors: np.ndarray, possible: np.ndarray) -> _Question:
+        pause()
+        exams = possible[:, chosen].any(axis=1)
+        rows = order[exams[order]]
+        rows = np.sort(rows[np.unique(evaluation.patients[rows], return_index=True)[1]])
+        return _Question(kind, labels[chosen], errors[:, chosen], exams, rows.astype(np.int32))
+
+    for kind, reference in ((MISSED, 1), (FALSE_CALL, 0)):
+        possible = (truth == reference) & ~np.isnan(calls)
+        errors = possible & (calls != truth)
+        yield from (ask(kind, slice(k, k + 1), errors, possible) for k in range(len(labels)))
+        if len(labels) > 1:
+            yield ask(kind, slice(None), errors, possible)
+    yield ask(REFUSED, slice(1), ~evaluation.scored[:, None], np.ones((len(evaluation), 1), bool))
+
+
+def _group(question: _Question, p: float, parts: tuple[Slice, ...], inside: np.ndarray) -> FailureGroup:
+    wrong, own, others = question.errors.any(axis=1), question.possible & inside, question.possible & ~inside
+    return FailureGroup(
+        question.labels[question.errors[own].sum(axis=0).argmax()],
+        question.pooled,
+        question.kind,
+        parts,
+        error_rows=np.flatnonzero(own & wrong),
+        exams=int(own.sum()),
+        other_errors=int((others & wrong).sum()),
+        other_exams=int(others.sum()),
+        p_corrected=p,
+    )
 
 
 def method(tested: int) -> str:
@@ -129,31 +181,43 @@ def method(tested: int) -> str:
     )
 
 
-def _test(members: sparse.csr_array, wrong: np.ndarray, names: np.ndarray) -> dict[int, _Tests]:
+def _test(question: _Question, members: sparse.csr_array, slices: list[Slice]) -> dict[str, _Tests]:
+    wrong = question.errors.any(axis=1)[question.rows]
     if wrong.all() or not wrong.any():
-        return dict.fromkeys(ALPHA, _Tests(0, []))
-    members = members.astype(np.int32)
-    exams, errors = ((part.T @ part).toarray() for part in (members, members[wrong]))
-    alone, alone_errors = exams.diagonal(), errors.diagonal()
-    (single,) = np.nonzero(_divides(alone, len(wrong)))
+        return {}
     whole = int(wrong.sum()), len(wrong)
-    p_single = _p(alone_errors[single], alone[single], *whole, ALPHA[1] / max(len(single), 1))
+    real = np.array([part.value != RARE for part in slices])
+    own = np.array([part.column.origin == SITE for part in slices])
+    exams, errors = _together(members, question.rows), _together(members, question.rows[wrong])
+    alone, alone_errors = exams.diagonal(), errors.diagonal()
 
+    def strongest(p: np.ndarray, *places: np.ndarray) -> _Tests:
+        best = [k for k in np.argsort(p, kind="stable")[:MOST_CANDIDATES] if p[k] < 1]
+        return _Tests(len(p), [(float(p[k]), tuple(slices[place[k]] for place in places)) for k in best])
+
+    def singly(family: np.ndarray) -> _Tests:
+        (at,) = np.nonzero(family & real & _divides(alone, len(wrong)))
+        return strongest(_p(alone_errors[at], alone[at], *whole, ALPHA / max(len(at), 1)), at)
+
+    if question.pooled:  # measurements and diagnoses go with the labels, and so with their errors
+        return {"site": singly(own)}
     # A pair must stand out within each of its two slices, or any column beside a faulty device would.
-    a, b = np.nonzero(_divides(exams, alone) & _divides(exams, alone[:, None]) & (names[:, None] < names))
-    limit = ALPHA[2] / max(len(a), 1)
+    names = np.unique([f"{part.column.origin} {part.column.name}" for part in slices], return_inverse=True)[1]
+    pairs = (names[:, None] < names) & real & real[:, None]
+    a, b = np.nonzero(pairs & _divides(exams, alone) & _divides(exams, alone[:, None]))
     within = [(alone_errors[a], alone[a]), (alone_errors[b], alone[b]), whole]
-    p_pair = np.max([_p(errors[a, b], exams[a, b], *outer, limit) for outer in within], axis=0)
-    return {1: _strongest(p_single, single), 2: _strongest(p_pair, a, b)}
+    p = np.max([_p(errors[a, b], exams[a, b], *outer, ALPHA / max(len(a), 1)) for outer in within], axis=0)
+    return {"site": singly(own), "other": singly(~own), "pair": strongest(p, a, b)}
+
+
+def _together(members: sparse.csr_array, rows: np.ndarray) -> np.ndarray:
+    """(slices, slices): how many of these exams are in both. In blocks, to save memory."""
+    blocks = (members[part].astype(np.int32) for part in np.array_split(rows, len(rows) // 20_000 + 1))
+    return reduce(add, (block.T @ block for block in blocks)).toarray()
 
 
 def _divides(inside: np.ndarray, whole: np.ndarray | int) -> np.ndarray:
     return (inside >= LEAST_PATIENTS) & (whole - inside >= LEAST_PATIENTS)
-
-
-def _strongest(p: np.ndarray, *places: np.ndarray) -> _Tests:
-    best = [k for k in np.argsort(p, kind="stable")[:MOST_CANDIDATES] if p[k] < 1]
-    return _Tests(len(p), [(float(p[k]), tuple(int(place[k]) for place in places)) for k in best])
 
 
 def _p(errors: Any, exams: Any, all_errors: Any, all_exams: Any, limit: float) -> np.ndarray:
@@ -184,13 +248,17 @@ def _distinct(
     ):
         inside = np.all([_mask(part, len(wrong)) for part in parts], axis=0)
         earlier = [mask for others, mask in kept if not set(others) < set(parts)]
-        rest = rows[~np.any(earlier, axis=0)[rows]] if earlier else rows
-        own = rest[inside[rest]]
-        if _p(wrong[own].sum(), len(own), wrong[rest].sum(), len(rest), 1)[0] <= (
-            STILL_OUT_OF_LINE if earlier else 1
-        ):
+        if not earlier or _out_of_line(inside, wrong, rows[~np.any(earlier, axis=0)[rows]]):
             kept.append((parts, inside))
             yield p, parts, inside
+
+
+def _out_of_line(inside: np.ndarray, wrong: np.ndarray, rows: np.ndarray) -> bool:
+    own = rows[inside[rows]]
+    return (
+        _p(wrong[own].sum(), len(own), wrong[rows].sum(), len(rows), STILL_OUT_OF_LINE)[0]
+        <= STILL_OUT_OF_LINE
+    )
 
 
 def _mask(part: Slice, exams: int) -> np.ndarray:

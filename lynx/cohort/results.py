@@ -117,7 +117,7 @@ def load(folder: Path) -> Evaluation:
 
 def _load(folder: Path, about: About, version: int) -> Evaluation:
     text = dict.fromkeys(("id", "patient", "sex", "signal_sha256"), pa.string())
-    numbers = dict.fromkeys(("fold", "age_years", *MEASURED, *COSTS), pa.float64())
+    numbers = dict.fromkeys(("fold", "age_years", "fs", *MEASURED, *COSTS), pa.float64())
     exams = pa.Table.from_batches(list(_blocks(folder / MEASUREMENTS, text | numbers))).to_pandas()
     slices = exams[["id"]]
     if version > 1:
@@ -181,6 +181,6 @@ def _require_in_order(same: bool, folder: Path) -> None:
 def exam_table(table: pd.DataFrame) -> pd.DataFrame:
     """With the columns and types of `Evaluation.exams`. Those that it lacks are empty."""
     text = dict.fromkeys(("id", "refusal", "signal_sha256", "patient", "sex", *TAGS), "str")
-    numbers = dict.fromkeys(("age_years", *MEASURED, *COSTS), float) | {"row": int, "fold": "Int64"}
+    numbers = dict.fromkeys(("age_years", "fs", *MEASURED, *COSTS), float) | {"row": int, "fold": "Int64"}
     typed = table.reindex(columns=[*text, *numbers]).astype(text | numbers)
     return typed.astype(dict.fromkeys(TAGS, "category"))

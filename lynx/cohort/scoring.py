@@ -133,7 +133,7 @@ def _outcome(about: About, settings: str, task: tuple[Entry, Outcome | None]) ->
     if kept and kept.get("inputs") == inputs:
         return kept, False
     found: Outcome = {"id": entry.id, "inputs": inputs, "signal_sha256": exam.sha256}
-    found |= {"sex": exam.sex, "age_years": exam.age_years}
+    found |= {"sex": exam.sex, "age_years": exam.age_years, "fs": exam.fs}
     try:
         case = model and analyze(exam, model)
         found |= _scores(case) if case else {}

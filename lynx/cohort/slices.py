@@ -78,6 +78,8 @@ def _columns(evaluation: Evaluation) -> Iterator[Column]:
     present = evaluation.reference == 1
     yield _without_empty("Reference label", DIAGNOSES, [*labels, NONE], np.c_[present, ~present.any(axis=1)])
     yield _tags("Statement", DIAGNOSES, exams["statements"], str)
+    rates_hz = exams["fs"].round().astype("Int64").astype("category")
+    yield _column("Sampling rate", RECORDING, rates_hz.cat.rename_categories("{} Hz".format))
     for field, (name, unit, starts) in BANDS.items():
         values = (exams[field] * (100 if unit == "%" else 1)).round()
         between = (f"{low} to {high - 1}{unit}" for low, high in pairwise(starts))

@@ -179,7 +179,7 @@ def save(path: Path, fitting: Evaluation, chosen: Mapping[str, float], name: str
     from lynx.model.loading import save_thresholds
 
     model, record = model_of(fitting.about), _record_of(path)
-    every = fitting.labels.thresholds | dict(chosen)
+    every = model.labels.thresholds | dict(chosen)
     patients = fitted_patients(fitting.about.model_file, model.labels) | set(fitting.exams["patient"])
     require_own(record, "a list of patients", json_with("thresholds", "patients"))
     with replacing(record) as draft:

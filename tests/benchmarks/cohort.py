@@ -10,7 +10,7 @@ from io import StringIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-STEPS = ("page", "compare", "validate")
+STEPS = ("page", "compare", "validate", "search")
 
 
 @contextmanager
@@ -45,7 +45,7 @@ def page(folder):
     summary.estimates(evaluation.subset(list(range(10))), 0)  # loads the compiled kernel
     with timed("Subgroups by month, with intervals"):
         slices.table(evaluation, columns["taken, by month"], "AF")
-    for title, value in (("device", "Cart C"), ("Alert", "none"))[: 1 + ("Alert" in columns)]:
+    for title, value in (("device", "Cart C"), ("shift", "day")):
         with timed(f"One slice's metrics and curves: {title} {value}"):
             part = evaluation.subset(columns[title].rows(value))
             summary.estimates(part, 0), summary.caveats(part), summary.screen_table(part)
@@ -73,6 +73,18 @@ def validate(folder):
         assert not main(["validate", str(folder / "a"), "--no-audits", "-o", str(folder / "report.pdf")])
 
 
+def search(_folder, runs=300):
+    from tests.cohort.made_up import with_faulty_device, with_random_columns
+    from tests.cohort.test_failures import found_in
+
+    by_luck = sum(bool(found_in(with_random_columns(seed))) for seed in range(runs))
+    print(f"\nRandom columns: a group is reported in {by_luck} of {runs} runs.")
+    for exams in (400, 1500):
+        found = (found_in(with_faulty_device(exams, seed)) for seed in range(runs // 6))
+        hits = sum(any(x.slices[0].value == "Cart C" for x in groups) for groups in found)
+        print(f"A cart that loses 60% of AF, in {exams:,} exams: found in {hits} of {runs // 6} runs.")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--exams", type=int, default=200_000)
@@ -81,7 +93,7 @@ if __name__ == "__main__":
     if args.step and args.step[0] == "write":
         write(Path(args.step[1]), args.exams)
     elif args.step:
-        dict(zip(STEPS, (page, compare, validate), strict=True))[args.step[0]](Path(args.step[1]))
+        dict(zip(STEPS, (page, compare, validate, search), strict=True))[args.step[0]](Path(args.step[1]))
     else:
         print(f"| {args.exams:,} exams | Wall, s | CPU, s | Peak so far, MB |\n|---|---|---|---|", flush=True)
         with TemporaryDirectory() as scratch:

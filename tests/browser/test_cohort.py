@@ -128,10 +128,10 @@ def test_from_a_labelled_folder_through_a_blind_review_to_the_report(page, site)
     button(page, "Start reading").click()
     for number in (1, 2, 3):  # every label is left absent
         reading.at(page, number, "blind")
-        page.locator("#primary").click()
+        page.keyboard.press("Enter")
         reading.at(page, number, "final")
         page.locator("#primary").click()
-    expect(page.get_by_text("3 of 3")).to_be_visible()
+    reading.scored(page)
 
     page.get_by_role("link", name="Cohort").click()
     expect(page.get_by_text("Blind review of 3 exams changed 2 of their labels, 1 to")).to_be_visible()

@@ -70,3 +70,12 @@ def with_faulty_device(exams=1500, seed=0, missed=0.6, **options):
     faulty = (device == "C") & (random.random(exams) < missed) & evaluation.scored
     evaluation.probabilities[faulty, evaluation.labels.index("AF")] = 0.01
     return evaluation
+
+
+def with_random_columns(seed, patients=500):
+    """The worst case for a search: each patient's three exams have the same columns and the same errors."""
+    random = np.random.default_rng(seed)
+    columns = {f"column {k}": random.integers(2 + k, size=patients) for k in range(6)}
+    evaluation = made_up(patients, patients * seed, noise=2, refused=0, labels=["MI", "AF"], columns=columns)
+    evaluation.exams["patient"] = evaluation.exams["id"]
+    return evaluation.subset(np.arange(patients).repeat(3))

@@ -77,6 +77,7 @@ def test_a_review_gets_undisputed_exams_too_and_its_conclusions_flow_back():
         (finding(92, 100), {"sensitivity": 0.9}, "not_enough"),
         (finding(12, 12), {"sensitivity": 0.5}, "not_enough"),
         (finding(12, 12), {"specificity": 0.5}, "not_enough"),
+        (finding(12, 12, false_calls=99), {"specificity": 0.9}, "fail"),
         (finding(12, 12), {}, "not_enough"),
         (finding(0, 0), {"npv": 0.5}, "not_enough"),
         (finding(100, 100), {}, "not_judged"),

@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from lynx.cohort import failures, slices
-from tests.cohort.made_up import made_up, with_faulty_device
+from tests.cohort.made_up import made_up, with_faulty_device, with_random_columns
 
 
 def found_in(evaluation):
@@ -81,6 +83,15 @@ def test_a_faulty_device_is_found_and_not_the_ward_that_has_it(seed):
     )
 
 
+def test_a_device_that_harms_every_label_a_little_or_yields_no_score_is_found():
+    evaluation = with_faulty_device(500, missed=0, noise=0.5)
+    device, random = evaluation.columns["device"].to_numpy(), np.random.default_rng(0)
+    evaluation.probabilities[(device == "Cart B")[:, None] & (random.random((500, 6)) < 0.25)] *= 0.1
+    evaluation.exams.loc[(device == "Cart D") & (random.random(500) < 0.5), "refusal"] = "Cannot score."
+    found = {(x.slices[0].value, x.kind, x.all_labels) for x in found_in(replace(evaluation))}
+    assert found - {("Cart B", "missed", False)} == {("Cart B", "missed", True), ("Cart D", "refused", True)}
+
+
 def test_a_fault_of_two_columns_together_is_found():
     evaluation = with_faulty_device(3000, missed=0)
     both = (evaluation.columns["device"] == "Cart B") & (evaluation.columns["shift"] == "night")
@@ -90,12 +101,4 @@ def test_a_fault_of_two_columns_together_is_found():
 
 
 def test_random_columns_are_reported_in_at_most_one_run_of_twenty():
-    """In the worst case for it: a patient's exams all have the same columns and the same errors."""
-    runs, reported = 40, 0
-    for seed in range(runs):
-        random = np.random.default_rng(seed)
-        columns = {f"column {k}": random.integers(2 + k, size=300) for k in range(6)}
-        patients = made_up(300, 300 * seed, noise=2, labels=["MI", "AF"], columns=columns)
-        patients.exams["patient"] = patients.exams["id"]
-        reported += bool(found_in(patients.subset(np.arange(300).repeat(3))))
-    assert reported <= 0.05 * runs
+    assert sum(bool(found_in(with_random_columns(seed))) for seed in range(20)) <= 1

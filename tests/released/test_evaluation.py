@@ -3,7 +3,9 @@ import json
 import numpy as np
 import pytest
 
+from lynx.cli import main
 from lynx.cohort import results
+from lynx.errors import LynxError
 
 
 def test_an_evaluation_keeps_its_scores_labels_measurements_and_exams(released):
@@ -17,3 +19,10 @@ def test_an_evaluation_keeps_its_scores_labels_measurements_and_exams(released):
         np.testing.assert_array_equal(truth[:8], evaluation.calls[:8])
     assert evaluation.exams["qrs_ms"][3] == pytest.approx(149.9165)
     assert evaluation.entries()[3].read().age_years == 55
+
+    assert main(["validate", str(about.parent), "--audit-calls", "1", "-o", str(released / "site.pdf")]) == 0
+    assert len(json.loads((released / "site.json").read_text())["reasons"]["calls"]) == 3
+    first, other = (entry.path for entry in evaluation.entries()[3:5])
+    first.write_bytes(other.read_bytes())  # it holds no hashes, so its scores stand in for them
+    with pytest.raises(LynxError, match="not the signal"):
+        evaluation.entries()[3].read()

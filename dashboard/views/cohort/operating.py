@@ -20,7 +20,6 @@ from lynx.report.files import file_stem
 
 _LOW = (0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.005)
 STEPS = (*_LOW, *(percent / 100 for percent in range(1, 100)), *(1 - step for step in reversed(_LOW)))
-_halves = lru_cache(1)(thresholds.halves)
 _unflagged = caches.kept(thresholds.unflagged_table)
 
 
@@ -29,13 +28,13 @@ def show(side: Side) -> None:
     if not evaluation.has_probabilities:
         st.info("These predictions are bare calls, so they have no threshold to move.")
         return
-    fitting, held_out = _halves(evaluation)
     identity = f"cohort_thresholds_{side.folder}_{evaluation.about.created}"
     chosen: dict[str, float] = st.session_state.setdefault(identity, {})
     with st.container(horizontal=True, vertical_alignment="bottom"):
         label = evaluation.labels[choices.label(side)]
         target = st.number_input("Target sensitivity (%)", 1.0, 100.0, 90.0, 1.0, "%g", width=180)
         fitted = st.button("Fit the threshold to it")
+    fitting, held_out = _halves(evaluation, label.key)
     if fitted and (found := thresholds.fit(fitting, label.key, target / 100)):
         chosen[label.key] = found
     elif fitted:
@@ -68,13 +67,18 @@ def show(side: Side) -> None:
         show_table(unflagged)
 
 
+@lru_cache(1)
+def _halves(evaluation: Evaluation, label: str) -> thresholds.Halves:
+    return thresholds.halves(evaluation.only_labels([label]))
+
+
 def _offer_saving(side: Side, fitting: Evaluation, changed: dict[str, float]) -> None:
     if fitting.about.from_table:
         st.caption("These scores come from another tool's table, so set the threshold in that tool.")
         return
     with st.form("cohort_save_thresholds"):
         listed = ", ".join(
-            f"{fitting.labels[key].short} {threshold_in_words(x)}" for key, x in changed.items()
+            f"{side.evaluation.labels[key].short} {threshold_in_words(x)}" for key, x in changed.items()
         )
         st.markdown(literal(f"Changed: {listed}."))
         with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -84,7 +88,7 @@ def _offer_saving(side: Side, fitting: Evaluation, changed: dict[str, float]) ->
             if not st.form_submit_button("Save and use", type="primary"):
                 return
     try:
-        path = _save(fitting, changed, name.strip())
+        path = _save(fitting, side.evaluation.labels.thresholds | changed, name.strip())
     except LynxError as error:
         st.error(literal(error))
     else:

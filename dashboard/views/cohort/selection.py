@@ -142,7 +142,8 @@ def _send(evaluation: Evaluation, rows: np.ndarray) -> None:
     chosen = evaluation.subset(rows)
     about, entries = chosen.about, entries_of(chosen)
     with st.spinner("Checking the signals…"):
-        for entry, scored in zip(entries, chosen.exams["signal_sha256"].notna(), strict=True):
+        was_read = chosen.exams["signal_sha256"].notna() | (chosen.scored & (not about.from_table))
+        for entry, scored in zip(entries, was_read, strict=True):
             try:
                 entry.read()
             except UnreadableFile:

@@ -25,8 +25,9 @@ def choose(bar: DeltaGenerator) -> list[Path]:
         address.want(**{slot: key_of(arrived.pop(slot)) for slot in (FIRST, SECOND) if slot in arrived})
         st.session_state.update(arrived)
         titles = _titles()
-        if any(address.wanted(slot) not in (None, "", *titles) for slot in (FIRST, SECOND)):
+        if gone := [slot for slot in (FIRST, SECOND) if address.wanted(slot) not in (None, "", *titles)]:
             st.warning("The evaluation that was open here is gone, or cannot be read.")
+            address.want(**dict.fromkeys(gone, ""))
     if not titles:
         with st.container(horizontal_alignment="center"), st.container(border=True, width=620):
             st.subheader("See how a model does on labelled exams", anchor=False)

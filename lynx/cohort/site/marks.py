@@ -99,11 +99,11 @@ def judge(evaluation: Evaluation, label: str, marks: Mapping[str, float]) -> Ver
     undecided = [name for name, mark in least.items() if not found[name].low >= mark and name not in missed]
     fewest, kind = min((behind["sensitivity"], "with"), (behind["specificity"], "without"))
 
+    if clear := [name for name in missed if behind[name] >= LEAST_PATIENTS or fewest >= LEAST_PATIENTS]:
+        return Verdict(FAIL, f"Misses the mark for {_names(clear)}.")
     if fewest >= LEAST_PATIENTS:
         if "ppv" in undecided and not behind["ppv"]:
             return Verdict(FAIL, "The model never calls it.")
-        if missed:
-            return Verdict(FAIL, f"Misses the mark for {_names(missed)}.")
         if not marks:
             return Verdict(NOT_JUDGED, "No pass mark was set.")
         if not undecided and evaluation.about.seen:
