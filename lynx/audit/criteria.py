@@ -89,14 +89,3 @@ def _sinus_rate(label: str, measurements: Measurements) -> Criterion:
     return Criterion(
         f"{measured}, sinus rhythm unconfirmed", rule, None, measurements.withheld.get("pr_ms", "")
     )
-
-
-EXPECTED_REGION = {k: it.expected_region for k, it in KNOWN.items() if it.expected_region}  # TEMPORARY
-
-
-def __getattr__(name: str):  # type: ignore  # noqa  TEMPORARY
-    from importlib import import_module
-
-    if name in ("FLAG_NAMES", "quick_flags"):
-        return getattr(import_module("lynx.audit.flags"), name)
-    raise AttributeError(name)

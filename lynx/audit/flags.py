@@ -32,7 +32,7 @@ FLAG_NAMES = {  # gravest first
     "nuisance": "Overturned by a change that should not matter",
     "rate_dependent": "Overturned by the heart rate alone",
     "unexpected_region": "Rests on the wrong wave",
-    "fragile": "Only just called",
+    "fragile": "Easily overturned",
 }
 EXCLUSIVE = {
     ("1dAVb", "AF"): "there is no PR interval in atrial fibrillation",

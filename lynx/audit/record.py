@@ -18,7 +18,6 @@ from lynx.audit.regions import (
     Control,
     RegionGame,
     control,
-    describe_definition,  # noqa: F401 TEMPORARY
     leaders_table,
     region_game,
 )

@@ -1,8 +1,8 @@
 """The names and phrases that the dashboard, the command line and the report share."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
-from lynx.labels import KNOWN, LABELS, Labels
+from lynx.labels import LABELS, Labels
 from lynx.text import listing
 
 REGION_NAMES = {"PR": "PR interval", "QRS": "QRS complex", "T": "T wave"}
@@ -40,26 +40,3 @@ def taught(aims: Collection[str]) -> str:
 
 def _its_labels(labels: Labels) -> str:
     return "the model's one label is" if len(labels) == 1 else f"the model's {len(labels)} labels are"
-
-
-# TEMPORARY: everything below
-LABEL_NAMES = {key: label.name for key, label in KNOWN.items()}
-IN_SENTENCE = {key: label.in_sentence for key, label in KNOWN.items()}
-SHORT_NAMES = {label: name[0].upper() + name[1:] for label, name in IN_SENTENCE.items()}
-NOT_ASSESSED = (
-    "Pacing, atrial flutter, pre-excitation and second- or third-degree AV block are not assessed and can "
-    "mislead the model. Ischaemia, infarction and all else beyond the six labels are not assessed either."
-)
-
-
-def percent(probability: float) -> str:
-    """Never 0% or 100%, and never 50% for a label that falls just short of a call."""
-    if not 0.01 <= probability <= 0.99:
-        return "<1%" if probability < 0.5 else ">99%"
-    return f"{min(probability, 0.49) if probability < 0.5 else probability:.0%}"
-
-
-def summary(calls: Sequence[str]) -> str:
-    if not calls:
-        return "The model calls none of its six labels. That says nothing about the rest of the ECG."
-    return f"The model calls {listing(IN_SENTENCE[label] for label in calls)}."

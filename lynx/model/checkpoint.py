@@ -83,6 +83,3 @@ def with_validation_folds(training: dict[str, Any]) -> dict[str, Any]:
 def _untrained(settings: dict[str, Any]) -> nn.ModuleList:
     config, outputs = NetworkConfig(**settings["network"]), len(settings["labels"])
     return nn.ModuleList(Network(config, outputs=outputs) for _ in range(settings["seeds"]))
-
-
-load_model = load_checkpoint  # TEMPORARY

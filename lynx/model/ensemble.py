@@ -18,10 +18,9 @@ from lynx.graph.edges import Graph, connect, delete
 from lynx.graph.nodes import find_nodes, in_regions, prepare_strip
 from lynx.graph.settings import Preprocessing
 from lynx.labels import Labels
-from lynx.model import interface
 from lynx.model.config import NetworkConfig
 from lynx.model.features import encode
-from lynx.model.interface import Scores  # noqa: F401 TEMPORARY
+from lynx.model.interface import Model
 from lynx.model.network import Network
 from lynx.probes.edited import Edited
 from lynx.waves.corrections import correct_beats
@@ -30,7 +29,7 @@ from lynx.waves.strip import Strip
 
 
 @dataclass(frozen=True, eq=False)
-class GraphModel(interface.Model):
+class GraphModel(Model):
     networks: tuple[Network, ...]  # one per seed, in evaluation mode
     preprocessing: Preprocessing
     node_medians: tuple[float, float]  # of the raw node values in training: a reference for attribution
@@ -145,6 +144,3 @@ class GraphModel(interface.Model):
     def _content(self, graph: Graph) -> Hashable:
         nodes = b"".join(part.tobytes() for part in (graph.units, graph.sample, graph.amplitude))
         return self.networks, hashlib.sha256(nodes).digest(), graph.edges.shape
-
-
-Model = GraphModel  # TEMPORARY

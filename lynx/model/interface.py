@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, ClassVar, Self
@@ -79,19 +80,23 @@ class Scores:
     labels: Labels = field(default_factory=Labels)
     ruled_out: Mapping[str, str] = field(default_factory=dict)  # by the recording's alerts, with the reason
 
+    @cached_property
+    def _means(self) -> dict[str, float]:
+        return dict(zip(self.labels, self.seed_logits.mean(0, dtype=np.float64).tolist(), strict=True))
+
     @property
     def logits(self) -> dict[str, float]:
-        return dict(zip(self.labels, self.seed_logits.mean(0, dtype=np.float64).tolist(), strict=True))
+        return dict(self._means)  # a copy, since every view of the exam shares these scores
 
     @property
     def probabilities(self) -> dict[str, float]:
         """Always the model's own."""
-        return {label: float(sigmoid(logit)) for label, logit in self.logits.items()}
+        return dict(zip(self.labels, sigmoid(np.array([*self._means.values()])).tolist(), strict=True))
 
     @property
     def over_threshold(self) -> list[str]:
         """What the model would call. Audits go by this, since they test the model."""
-        return [label for label, logit in self.logits.items() if self.labels[label].is_over(logit)]
+        return [label for label in self.labels if self.margin(label) >= 0]
 
     @property
     def calls(self) -> list[str]:
@@ -108,7 +113,7 @@ class Scores:
 
     def margin(self, label: str) -> float:
         """In logits, above the threshold."""
-        return self.logits[label] - self.labels[label].threshold_logit
+        return self._means[label] - self.labels[label].threshold_logit
 
     def with_logits(self, seed_logits: np.ndarray) -> Scores:
         return replace(self, seed_logits=seed_logits)

@@ -85,11 +85,3 @@ def _paint(painted: np.ndarray, spans: np.ndarray, value: int) -> None:
         for start, end in spans[lead]:
             if start <= end and end >= 0:
                 painted[lead, max(0, int(np.ceil(start))) : int(end) + 1] = value
-
-
-def __getattr__(name: str):  # type: ignore  # noqa  TEMPORARY
-    from importlib import import_module
-
-    if name == "node_regions":
-        return import_module("lynx.graph.nodes").node_regions
-    raise AttributeError(name)

@@ -6,7 +6,7 @@ import shutil
 import torch
 
 from lynx.errors import LynxError
-from lynx.model.checkpoint import SHIPPED, load_model
+from lynx.model.checkpoint import SHIPPED, load_checkpoint
 from tests.trainer.made_up import SMALL
 from trainer.cli import main
 from trainer.store import Store
@@ -49,7 +49,7 @@ def test_a_checkpoint(tmp_path):
 
     def content():
         (copy := next(copies)).parent.mkdir()  # a new path, since a loaded model is kept
-        model = load_model(shutil.copy(tmp_path / SHIPPED.name, copy))
+        model = load_checkpoint(shutil.copy(tmp_path / SHIPPED.name, copy))
         weights = [torch.cat([t.flatten() for t in net.state_dict().values()]) for net in model.networks]
         return model.config, model.preprocessing, torch.cat(weights).numpy().tobytes()
 

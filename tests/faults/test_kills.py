@@ -9,7 +9,7 @@ from itertools import count
 import psutil
 import torch
 
-from lynx.model.checkpoint import load_model
+from lynx.model.checkpoint import load_checkpoint
 from tests.faults.machine import exit_with, files, forks
 from tests.trainer.made_up import SMALL
 
@@ -97,9 +97,9 @@ def test_a_killed_fit_ends_as_an_unbroken_one(built, tmp_path):
         1,
     ]
     unbroken_s = finish([*words, "-o", tmp_path / "unbroken"])
-    unbroken = load_model(tmp_path / "unbroken" / "model.safetensors")
+    unbroken = load_checkpoint(tmp_path / "unbroken" / "model.safetensors")
     for folder in broken_runs(words, unbroken_s, tmp_path):
-        networks = zip(load_model(folder / "model.safetensors").networks, unbroken.networks, strict=True)
+        networks = zip(load_checkpoint(folder / "model.safetensors").networks, unbroken.networks, strict=True)
         for ours, theirs in networks:
             torch.testing.assert_close(ours.state_dict(), theirs.state_dict(), atol=0, rtol=0)
         assert not list(folder.rglob("*.draft"))
