@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 
 from lynx.labels import Label, Labels
@@ -16,8 +17,8 @@ FIRST_MODELS_CELL = ".{1,60}?"
 
 
 def not_shown(text: str, content: Json, reviews: Sequence[Review]) -> list[str]:
-    """What `text` should show and does not. Spaces are ignored, since lines break anywhere."""
-    text = "".join(text.split())
+    """What `text` should show and does not."""
+    text = _squeezed(text)
     return [name for name, pattern in _expected(content, reviews) if not re.search(pattern, text)]
 
 
@@ -53,4 +54,9 @@ def _cell(results: Json, label: Label) -> str:
 
 
 def _literal(text: str) -> str:
-    return re.escape("".join(printable(text).split()))
+    return re.escape(_squeezed(printable(text)))
+
+
+def _squeezed(text: str) -> str:
+    """Lines break anywhere, and PDFium gives a hyphen at a line's end, or a ligature, otherwise."""
+    return re.sub(r"[\s\x02\ufffe-]", "", unicodedata.normalize("NFKC", text))

@@ -120,6 +120,33 @@ def test_pages_that_were_drawn_and_sealed_again_must_show_the_json_inside(tmp_pa
     assert report.verify(tmp_path / "r.pdf", model=model).status == "altered_pdf"
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_an_untouched_report_is_intact_whatever_its_labels_are_called(tmp_path, seed):
+    pieces = [
+        "non- ",
+        "ST-T-",
+        "ﬁ",
+        "µ",
+        "é",
+        "Ж",
+        "心",
+        "א",
+        "(",
+        "%",
+        "CALLED ",
+        "<i>",
+        "½",
+        "W" * 9,
+        "'",
+        "\\",
+    ]
+    rng = np.random.default_rng(seed)
+    labels = [f"{k}{''.join(rng.choice(pieces, 20))}"[:60] for k in range(30)]
+    case = lynx.analyze(simulate(duration_s=5, fs=100).exam, constant_model(labels[:3], labels))
+    result = check(tmp_path, report.build(case), model=case.model)
+    assert result.ok, str(result)
+
+
 def test_another_model_and_another_signal_are_not_called_alterations(tmp_path, small, case):
     assert check(tmp_path, small, model=tiny_model(1)).status == "other_model"
     assert check(tmp_path, small, model=tiny_model().with_thresholds({"AF": 0.2})).status == "other_model"
