@@ -19,10 +19,11 @@ from lynx.waves.tracing import Tracing
 HUM_MV, WANDER_MV, WANDER_HZ, NOISE_MV = 0.05, 0.2, 0.3, 0.02
 MAINS_HZ = (50, 60)
 HUM_WINDOW_S = 0.4
-HIGH_PASS_HZ, LOW_PASS_HZ = 0.5, 40
+HIGH_PASS_HZ, LOWEST_HUM_HZ = 0.5, 40
+NOISE_FROM_HZ, NOISE_WINDOW_S, NOISE_MARGIN = 12, 0.06, 3
 SHIFT_S, PADDING_S = 0.25, 1.0
 LEAST_PADDING_S = 0.1
-USUAL_GAINS = (0.8, 1.25)
+USUAL_GAINS = (0.67, 1.5)
 FURTHEST_GAIN = 2.0
 
 
@@ -99,7 +100,7 @@ def _hum(tracing: Tracing) -> np.ndarray:
         rest, size = signal - signal.mean(1, keepdims=True), round(HUM_WINDOW_S * fs)
         hum = np.zeros_like(signal)
         for hz in (mains * harmonic for harmonic in (1, 2, 3) for mains in MAINS_HZ):
-            if hz <= fs / 2 or (hz in MAINS_HZ and fs - hz >= LOW_PASS_HZ):  # 60 Hz shows as 40 at 100 Hz
+            if hz <= fs / 2 or (hz in MAINS_HZ and fs - hz >= LOWEST_HUM_HZ):  # 60 Hz shows as 40 at 100 Hz
                 turning = np.exp(2j * np.pi * hz * np.arange(signal.shape[1]) / fs)
                 local = uniform_filter1d(uniform_filter1d((rest - hum) * turning.conj(), size), size)
                 hum += (1 if hz == fs / 2 else 2) * (local * turning).real
@@ -118,11 +119,15 @@ def _without_wander(tracing: Tracing) -> Tracing:
 
 
 def _without_noise(tracing: Tracing) -> Tracing:
-    """The hum stays, so that a call which rests on it is not put down to noise."""
-    signal, fs, hum = bridge_gaps(tracing.exam.signal), tracing.exam.fs, _hum(tracing)
-    return _changed_inside(
-        tracing, hum + _filtered(signal - hum, fs, lambda hz: 1 / (1 + (hz / LOW_PASS_HZ) ** 16))
-    )
+    """Fast activity fades wherever it is no stronger than usual for its lead. So a QRS or a notch stays.
+
+    The hum stays too, so that a call which rests on it is not put down to noise.
+    """
+    signal, fs = bridge_gaps(tracing.exam.signal), tracing.exam.fs
+    fast = _filtered(signal - _hum(tracing), fs, lambda hz: hz**8 / (hz**8 + NOISE_FROM_HZ**8))
+    power = uniform_filter1d(fast**2, round(NOISE_WINDOW_S * fs)).clip(1e-12)
+    noise_share = (NOISE_MARGIN * np.median(power, axis=1, keepdims=True) / power).clip(max=1)
+    return _changed_inside(tracing, signal - noise_share**2 * fast)
 
 
 def _repeated(tracing: Tracing, at_s: np.ndarray) -> np.ndarray:
@@ -175,7 +180,7 @@ CHANGES = {
     ),
     "no_wander": Change("wander", "removing baseline wander", _without_wander),
     "noise": Change("noise", f"adding {NOISE_MV:g} mV of noise", _noise),
-    "no_noise": Change("noise", f"removing noise above {LOW_PASS_HZ} Hz", _without_noise),
+    "no_noise": Change("noise", "removing noise", _without_noise),
     "shift": Change("shift", f"starting {SHIFT_S:g} s later", _shifted),
     "sampling": Change("sampling", "another sampling rate", _other_rate),
     "padding": Change("padding", f"blanking {PADDING_S:g} s at each end", _padded),
