@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import logging
 import warnings
 from pathlib import Path
 
@@ -53,6 +54,7 @@ def export(network: nn.Module, description: Description, path: Path, metadata: d
     onnx_path = path.with_suffix(".onnx")
     require_own(onnx_path, "an export of LYNX-ECG's", _is_own)
     description = description.model_copy(update={"onnx": onnx_path.name})
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # it lists the libraries that it does not find
     with warnings.catch_warnings(action="ignore", category=FutureWarning):  # about torch's own insides
         program = torch.onnx.export(
             network.eval(),

@@ -112,8 +112,8 @@ def as_toml(description: Description | Pointer) -> str:
     """Defaults are left out, but for the two that are most often wrong."""
     keys = description.model_dump(exclude_defaults=True)
     if isinstance(description, Description):
-        first = {"onnx", "labels", "unit", "output"}
-        keys = description.model_dump(include=first, exclude_none=True) | keys
+        first = ("onnx", "labels", "fs", "samples", "unit", "output")
+        keys = {key: value for key in first if (value := getattr(description, key))} | keys
         keys["fs"] = int(description.fs) if description.fs.is_integer() else description.fs
     return tomli_w.dumps(keys)
 

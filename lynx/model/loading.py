@@ -12,7 +12,7 @@ from cachetools import LRUCache
 from lynx.errors import LynxError
 from lynx.model.checkpoint import is_resnet, load_checkpoint
 from lynx.model.interface import Model, name_of
-from lynx.model.shipped import DEFAULT_MODEL, SHIPPED_MODELS
+from lynx.model.shipped import DEFAULT_MODEL, SHIPPED_MODELS, model_file
 from lynx.support.files import replacing
 from lynx.support.outputs import require_own
 
@@ -29,9 +29,7 @@ def load_model(path: str | Path | None = None) -> Model:
 
     The same object is returned until one of its files changes.
     """
-    given = Path(DEFAULT_MODEL if path is None else path).expanduser()
-    if path is None or (str(path) in SHIPPED_MODELS and not given.is_file()):
-        given = SHIPPED_MODELS[str(given)]
+    given = SHIPPED_MODELS[DEFAULT_MODEL] if path is None else model_file(path)
     if _stamp(given) is None or not given.is_file():
         raise LynxError(f"There is no model's file at {given}.")
     with _loading:

@@ -1,8 +1,17 @@
 """The models that come with the package, by the names that every `--model` takes."""
 
+from pathlib import Path
+
 from lynx.support.assets import ASSETS
 
 DEFAULT_MODEL = "lynx-ecg"
 SHIPPED_MODELS = {
     DEFAULT_MODEL: ASSETS / "lynx-ecg.safetensors",
+    "ribeiro-resnet": ASSETS / "ribeiro-resnet.toml",
 }
+
+
+def model_file(given: str | Path) -> Path:
+    """A shipped model's file for its name, unless a file of that name is at hand."""
+    path = Path(given).expanduser()
+    return SHIPPED_MODELS[str(given)] if str(given) in SHIPPED_MODELS and not path.is_file() else path

@@ -43,6 +43,7 @@ KINDS = {
     "onnx": lambda folder: load_model(made_up.write_model(folder)),
     "onnx, fixed batch": lambda folder: load_model(made_up.write_model(folder, batch=3)),
     "resnet checkpoint": resnet_checkpoint,
+    "shipped resnet": lambda _: load_model("ribeiro-resnet"),
 }
 
 

@@ -2,9 +2,10 @@ import pytest
 import torch
 
 import lynx
+from lynx.model.loading import load_model
 from lynx.model.onnx_file import suggest
 from lynx.model.resnet import ResNet, ResNetConfig
-from lynx.simulator import simulate
+from lynx.simulator import simulate, teaching_cases
 from trainer.cli import main
 
 SMALL = ["first_width=8", "widths=16,16,16,16", "epochs=1", "batch_size=8"]
@@ -42,3 +43,11 @@ def test_it_trains_in_the_same_loop_and_its_export_scores_as_it_does(built, tmp_
     assert list(exported.model.training["validation_folds"].values()) == [[9]]
     assert suggest(description.with_suffix(".onnx"))["fs"] == 100
     assert b"site-packages" not in description.with_suffix(".onnx").read_bytes()
+
+
+def test_the_shipped_one_is_small_untaught_and_calls_the_textbook_cases():
+    model = load_model("ribeiro-resnet")
+    assert model.path.with_suffix(".onnx").stat().st_size < 6e6 and not model.cautions and not model.taught
+    assert model.training["trained_folds"] == {"ptbxl": [1, 2, 3, 4, 5, 6, 7, 8]}
+    calls = {key: lynx.analyze(exam, model).score().over_threshold for key, exam in teaching_cases().items()}
+    assert calls == {key: [key] if key in lynx.LABELS else [] for key in calls}
