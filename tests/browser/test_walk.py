@@ -168,7 +168,7 @@ def test_a_two_label_onnx_model_goes_through_cohort_viewer_session_and_reports(v
     reading.tab(page, "Summary and export")
     button(page, "Prepare all reports").click()
     checked = verify_all(download(page, "Session with reports", tmp_path / "session.zip"), model=model)
-    assert any(name.endswith(".pdf") for name in checked) and all(each.ok for each in checked.values())
+    assert any(name.startswith("reports/") for name in checked) and all(each.ok for each in checked.values())
     button(page, "Sessions").click()
     button(page, "Open").first.wait_for()
     assert_fits(page, "walk-sessions")

@@ -6,6 +6,8 @@ reader picks a test: loading Plotly freezes the tab, and with it the sliders.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -38,14 +40,9 @@ def panel(case: Case, key: str = "exam", second: Case | None = None) -> None:
             columns = [st.container(key=f"audit_findings_{k}", gap="xsmall") for k in range(len(cases))]
         audited = {}
         for number, (each, column) in enumerate(zip(cases, columns, strict=True)):
-            with column:
-                try:
-                    with pacing.working("Testing the calls…"):
-                        cards.show_findings(each)
-                except LynxError as error:  # one model's failure must not hide the other's findings
-                    st.error(literal(f"{each.model.name}: {error}"))
-                else:
-                    audited[number] = each
+            with column, pacing.working("Testing the calls…"), _explaining(each):
+                cards.show_findings(each)
+                audited[number] = each
         if audited:
             _tests(audited, key, subject)
 
@@ -78,10 +75,19 @@ def _tests(cases: dict[int, Case], viewer_key: str, subject: str) -> None:
             disabled=not test,
         )
     if test:
-        with st.container(key="audit_test"), pacing.working("Rescoring…"):
+        with st.container(key="audit_test"), pacing.working("Rescoring…"), _explaining(case):
             if case.findings()[label].brief:
                 cards.show_card(case.finding(label))
             tests[test](Subject(case, number, label, advanced, viewer_key))
+
+
+@contextmanager
+def _explaining(case: Case) -> Iterator[None]:
+    """One model's failure must not hide the other's findings."""
+    try:
+        yield
+    except LynxError as error:
+        st.error(literal(f"{case.model.name}: {error}"))
 
 
 def _scored(scores: Scores, label: str) -> str:
