@@ -119,19 +119,21 @@ def test_from_a_labelled_folder_through_a_blind_review_to_the_report(page, site)
     for text in ("sides with the model", "RBBB is present in the reference", "Right <b>bundle</b> block"):
         expect(page.get_by_text(text)).to_be_visible()
 
-    page.go_back()
+    page.get_by_role("link", name="Cohort").click()
+    view(page, "Label errors")
     button(page, "Make a blind review session").click()
     page.get_by_role("textbox", name="Your name").fill("Reader A")
     button(page, "Continue").click()
     expect(page.get_by_text("Exams selected on the Cohort page: 3")).to_be_visible()
     button(page, "Create session").click()
+    reading.scored(page)
     button(page, "Start reading").click()
     for number in (1, 2, 3):  # every label is left absent
         reading.at(page, number, "blind")
         page.keyboard.press("Enter")
-        reading.at(page, number, "final")
+        reading.at(page, number, "open")
         page.locator("#primary").click()
-    reading.scored(page)
+    expect(page.get_by_text("you have signed 3")).to_be_visible()
 
     page.get_by_role("link", name="Cohort").click()
     expect(page.get_by_text("Blind review of 3 exams changed 2 of their labels, 1 to")).to_be_visible()
@@ -173,6 +175,8 @@ def test_slices_failures_thresholds_and_a_second_model_by_touch(new_page, server
         page.get_by_role("radio", name="Where device is Cart C, atrial fibrillation is missed")
     ).to_be_attached()
     assert_fits(page, "cohort-failures")
+    page.go_back()
+    expect(row(page, "Cart C")).to_contain_text("%")
 
     view(page, "Exams")
     chart_ready(page)
@@ -201,10 +205,13 @@ def test_slices_failures_thresholds_and_a_second_model_by_touch(new_page, server
     assert_fits(page, "cohort-two-metrics")
     view(page, "Exams")
     choose(page, "Slice by", "shift")
-    expect(page).to_have_url(re.compile("only=day"))
+    choose(page, "Only", "night")
+    expect(page).to_have_url(re.compile("only=night"))
     page.reload()
     button(page, "A and B disagree").tap()
-    expect(page.get_by_text("A and B disagree for first-degree AV block, where shift is day")).to_be_visible()
+    expect(
+        page.get_by_text("A and B disagree for first-degree AV block, where shift is night")
+    ).to_be_visible()
     assert_fits(page, "cohort-two-exams")
     assert not tracebacks()
 
@@ -257,7 +264,9 @@ def test_an_audit_is_shown_only_beside_its_own_model_and_exams(page, tmp_path):
 
 def test_scoring_on_several_workers_can_be_stopped_and_keeps_its_place(new_page, tmp_path):
     signal = write_record(tmp_path / "one", simulate().exam.signal, 500)
-    write_ptbxl(tmp_path, [{"ecg_id": number, "filename_hr": signal.stem} for number in range(5000)])
+    write_ptbxl(
+        tmp_path, [{"ecg_id": number, "filename_hr": signal.stem, "strat_fold": 10} for number in range(5000)]
+    )
     with start_server(tmp_path / "server", env={"LYNX_COHORT_WORKERS": "2"}) as server:
         page = new_page(server.url)
         visit(page, tmp_path)

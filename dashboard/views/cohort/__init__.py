@@ -42,6 +42,7 @@ _shared = lru_cache(maxsize=1)(shared)  # the same objects each time, so that la
 
 
 def page() -> None:
+    address.enter()
     bar = st.container(horizontal=True, vertical_alignment="bottom")
     if not (folders := source.choose(bar)):
         return

@@ -15,7 +15,7 @@ from lynx.cohort import results
 from lynx.cohort.evaluation import Evaluation
 from lynx.errors import LynxError
 
-FIRST, SECOND = "evaluation", "beside"  # their names in the address
+FIRST, SECOND = address.EVALUATION, "beside"  # their names in the address
 
 
 def choose(bar: DeltaGenerator) -> list[Path]:
