@@ -7,7 +7,7 @@ import re
 import sys
 from pathlib import Path
 
-from lynx.cli.arguments import Commands, add_command, positive
+from lynx.cli.arguments import Commands, add_command, add_model, positive
 from lynx.cli.loading import loading
 from lynx.cli.messages import lines
 
@@ -57,14 +57,8 @@ def add_source(command: argparse.ArgumentParser) -> None:
         metavar="DATASET",
         help="a data set's folder or a manifest; or an evaluation's folder, or those of all its shards",
     )
-    scorer = command.add_mutually_exclusive_group()
-    scorer.add_argument(
-        "--model",
-        type=Path,
-        metavar="FILE",
-        help="a checkpoint or a .toml description (default: the shipped model)",
-    )
-    scorer.add_argument(
+    add_model(command)
+    command.add_argument(
         "--predictions", type=Path, metavar="CSV", help="another tool's probabilities or calls"
     )
     command.add_argument(

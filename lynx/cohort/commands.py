@@ -35,6 +35,8 @@ def source(args: Namespace) -> Evaluation | planning.Plan:
 
 
 def _plan(path: Path, args: Namespace) -> planning.Plan:
+    if args.predictions and args.model:
+        raise LynxError("Give --model or --predictions, not both.")
     if args.predictions:
         plan = planning.for_table(
             path, args.predictions, args.folds, args.fs, args.id_column, args.labels or ()

@@ -17,6 +17,7 @@ from lynx.datasets import Dataset, Entry, open_dataset
 from lynx.datasets.entry import MIXED_FOLD
 from lynx.errors import LynxError
 from lynx.labels import Labels
+from lynx.model.shipped import model_file
 from lynx.readers import typed_path
 from lynx.text import listing
 
@@ -51,6 +52,7 @@ def for_model(
     """Without `folds`, every exam but those that are known to have trained or tuned the model."""
     from lynx.model.loading import load_model
 
+    model_path = model_path and model_file(model_path)
     model = load_model(model_path)
     dataset = open_dataset(path, fs=fs, labels=model.labels)
     fitted = thresholds.fitted_patients(model_path, model.labels)

@@ -97,8 +97,11 @@ def evaluate(
     """Score every planned exam. `progress` is called after each, and may raise to stop."""
     # An outcome is reused only if all that it rests on is as it was.
     settings = digest(repr([version("lynx-ecg"), plan.about.model_sha256, plan.about.labels]))
-    entries = (plan.dataset[row] for row in plan.rows)
-    tasks = ((entry, journal.get(entry.id) if journal else None) for entry in entries)
+    predicted = (
+        np.ones(len(plan.dataset), bool) if plan.predicted is None else ~np.isnan(plan.predicted).all(1)
+    )
+    entries = (plan.dataset[row] if predicted[row] else None for row in plan.rows)
+    tasks = ((entry, journal.get(entry.id) if journal and entry else None) for entry in entries)
     work = partial(_outcome, plan.about, settings)
     parts = []
     outcomes = in_order(work, tasks, useful_workers(len(plan.rows), workers))
@@ -120,14 +123,16 @@ def model_of(about: About) -> Model:
     return model
 
 
-def _outcome(about: About, settings: str, task: tuple[Entry, Outcome | None]) -> tuple[Outcome, bool]:
-    """And whether it is new."""
+def _outcome(about: About, settings: str, task: tuple[Entry | None, Outcome | None]) -> tuple[Outcome, bool]:
+    """And whether it is new. An exam for which a table has no prediction comes without its entry."""
     entry, kept = task
+    if entry is None:
+        return {}, False
     model = None if about.from_table else model_of(about)
     try:
         exam = entry.read().first_window()
     except LynxError as error:
-        return {"id": entry.id, "refusal": f"Unreadable: {error}"}, False
+        return {"refusal": f"Unreadable: {error}"}, False
     stated = entry.labels.tolist(), sorted(entry.codes), exam.sex, exam.age_years, exam.calibrated
     inputs = digest(repr([settings, exam.sha256, *stated]))
     if kept and kept.get("inputs") == inputs:
@@ -171,7 +176,7 @@ def _screen(about: About, entry: Entry, tracing: Tracing) -> Outcome:
 def _assemble(plan: Plan, rows: Sequence[int], outcomes: Sequence[Outcome]) -> Evaluation:
     entries, about = [plan.dataset[row] for row in rows], plan.about
     details = (
-        {name: getattr(entry, name) for name in ("patient", "fold", "sex", "age_years")}
+        {name: getattr(entry, name) for name in ("id", "patient", "fold", "sex", "age_years")}
         | {"row": row, "statements": "\n".join(entry.statements)}
         for row, entry in zip(rows, entries, strict=True)
     )

@@ -50,7 +50,14 @@ def colour_of(labels: Labels, label: str) -> str:
 def estimates(evaluation: Evaluation, resamples: int = stats.RESAMPLES) -> stats.Summary:
     """Over the scored exams, resampling patients."""
     scored = evaluation.reference, evaluation.probabilities, evaluation.about.thresholds
-    return stats.summarise(*scored, resamples, evaluation.patients, evaluation.labels)
+    found = stats.summarise(*scored, resamples, evaluation.patients, evaluation.labels)
+    # 5 right of 5 is the same in every resample, and without an interval it would look certain.
+    for label in evaluation.labels if resamples else ():
+        truth, _, calls = evaluation.of(label)
+        for metric, rate in (("precision", "ppv"), ("recall", "sensitivity"), ("specificity", "specificity")):
+            if found[label][metric].value in (0, 1):
+                found[label][metric] = rates(truth, calls, evaluation.patients)[rate]
+    return found
 
 
 def rates(truth: np.ndarray, calls: np.ndarray, patients: np.ndarray) -> dict[str, stats.Estimate]:

@@ -93,6 +93,12 @@ def test_verdicts(evaluation, marks, outcome):
     assert (verdict.exams_needed or 0) > len(evaluation) or outcome != "not_enough"
 
 
+def test_refusing_the_hard_positives_earns_no_pass():
+    evaluation = finding(60, 100)
+    evaluation.probabilities[60:100] = np.nan
+    assert judge(evaluation, "AF", {"sensitivity": 0.8}).outcome == "not_judged"
+
+
 def test_the_exams_needed_are_about_enough_and_repeats_are_no_new_patients():
     marks = {"sensitivity": 0.9}
     times = judge(finding(47, 50, 50), "AF", marks).exams_needed / 100

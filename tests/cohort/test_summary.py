@@ -47,6 +47,13 @@ def test_every_exam_is_in_one_cell_and_no_refusal_is_negative():
     assert summary.macro_f1_with_refusals_missed(evaluation) < scored_only - 0.03
 
 
+def test_five_of_five_has_a_wide_interval():
+    evaluation = made_up(noise=0, refused=0).under("strict")
+    evaluation.probabilities[:] = evaluation.reference[:] = 0
+    evaluation.probabilities[:10:2] = evaluation.reference[:10:2] = 1
+    assert summary.estimates(evaluation, 20)["AF"]["recall"] == pytest.approx(stats.proportion(5, 5))
+
+
 def test_a_withheld_call_counts_as_not_made_with_the_screen():
     evaluation = made_up(noise=2)
     cells = summary.cells(evaluation, "AF")

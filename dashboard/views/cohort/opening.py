@@ -16,11 +16,14 @@ from lynx.datasets.entry import digest
 from lynx.datasets.manifest import TABLE
 from lynx.datasets.sample import sample_folder
 from lynx.errors import LynxError
+from lynx.model.shipped import SHIPPED_MODELS
 from lynx.readers import typed_path
 from lynx.support.folders import data_folder
 from lynx.support.jobs import Job
+from lynx.text import listing
 
 OPENED = "cohort_opened"  # in the session's state: a slot, and the folder that was opened for it
+_MODEL_HINT = f"The model in use. Or a path, {listing(SHIPPED_MODELS, 'or')}"
 _TABLES = (".csv", ".tsv", ".txt")
 
 
@@ -42,7 +45,7 @@ def first_form(slot: str) -> None:
         folds = st.text_input(
             "Folds", placeholder="All, less the PTB-XL folds that trained or tuned the model"
         )
-        model = st.text_input("Model, or another tool's table of predictions", placeholder="The model in use")
+        model = st.text_input("Model, or another tool's table of predictions", placeholder=_MODEL_HINT)
         if st.form_submit_button("Show the results", type="primary"):
             _attempt(partial(_open_first, slot, path, folds.replace(",", " ").split(), model))
 
@@ -50,7 +53,7 @@ def first_form(slot: str) -> None:
 def second_form(slot: str, like: About) -> None:
     st.caption(literal(f"It is scored on the same files as {like.model_name}: {like.exams_name}."))
     with st.form("cohort_second_form", border=False):
-        model = st.text_input("Model, table of predictions or evaluation", placeholder="The model in use")
+        model = st.text_input("Model, table of predictions or evaluation", placeholder=_MODEL_HINT)
         if st.form_submit_button("Show the results", type="primary"):
             _attempt(partial(_open_second, slot, like, model))
 
@@ -66,6 +69,8 @@ def _attempt(step: partial[None]) -> None:
 
 
 def _allowed(typed: str) -> Path | None:
+    if typed.strip() in SHIPPED_MODELS:
+        return SHIPPED_MODELS[typed.strip()]
     return access.allowed_folder(typed_path(typed)) if typed.strip() else None
 
 

@@ -84,50 +84,59 @@ def judge(evaluation: Evaluation, label: str, marks: Mapping[str, float]) -> Ver
     known = ~np.isnan(truth) & ~np.isnan(calls)
     if not known.any():
         return Verdict(NOT_JUDGED, "No scored exam has a reference for this label.")
-
-    def patients(among: np.ndarray) -> int:
-        return len(np.unique(evaluation.patients[known & among]))
-
-    behind = dict(
-        zip(MEASURES, map(patients, (truth == 1, truth == 0, calls == 1, calls == 0, known)), strict=True)
-    )
+    among = zip(MEASURES, (truth == 1, truth == 0, calls == 1, calls == 0, known), strict=True)
+    patients = {name: len(np.unique(evaluation.patients[known & exams])) for name, exams in among}
     found = rates(truth, calls, evaluation.patients)
     # Turned round, so that more is better for every mark.
     found[ALARMS] = Estimate(*(1 - found["false_alarms"][k] for k in (0, 2, 1)))
     least = {name: 1 - mark / 1000 if name == ALARMS else mark for name, mark in marks.items()}
-    missed = [name for name, mark in least.items() if found[name].high < mark]
-    undecided = [name for name, mark in least.items() if not found[name].low >= mark and name not in missed]
-    fewest, kind = min((behind["sensitivity"], "with"), (behind["specificity"], "without"))
+    enough = min(patients["sensitivity"], patients["specificity"]) >= LEAST_PATIENTS
 
-    if clear := [name for name in missed if behind[name] >= LEAST_PATIENTS or fewest >= LEAST_PATIENTS]:
-        return Verdict(FAIL, f"Misses the mark for {_names(clear)}.")
-    if fewest >= LEAST_PATIENTS:
-        if "ppv" in undecided and not behind["ppv"]:
-            return Verdict(FAIL, "The model never calls it.")
-        if not marks:
-            return Verdict(NOT_JUDGED, "No pass mark was set.")
-        if not undecided and evaluation.about.seen:
-            return Verdict(NOT_JUDGED, "The marks are met, but on exams that the model has seen.")
-        if not undecided:
-            return Verdict(PASS, "Meets every mark.")
+    missed = [x for x in least if found[x].high < least[x] and (enough or patients[x] >= LEAST_PATIENTS)]
+    if missed:
+        return Verdict(FAIL, f"Misses the mark for {_names(missed)}.")
+    if enough and "ppv" in marks and not patients["ppv"]:
+        return Verdict(FAIL, "The model never calls it.")
+    if not enough or any(found[name].low < mark for name, mark in least.items()):
+        return _not_enough(int(known.sum()), patients, found, least)
+    if not marks:
+        return Verdict(NOT_JUDGED, "No pass mark was set.")
+    if evaluation.about.seen:
+        return Verdict(NOT_JUDGED, "The marks are met, but on exams that the model has seen.")
+    if (calls[truth == 1] == 1).mean() < marks.get("sensitivity", 0):
+        return Verdict(
+            NOT_JUDGED, "The marks are met only because positive exams without a score are left out."
+        )
+    return Verdict(PASS, "Meets every mark.")
 
-    # As many more exams like these as would decide each mark, if the rates stayed as they are.
-    growth = [LEAST_PATIENTS / max(fewest, 1)]
-    for name in undecided if fewest else ():
-        if behind[name]:
-            gap = max(abs(found[name].value - least[name]), 1e-9)
-            growth.append(Z_95**2 * least[name] * (1 - least[name]) / gap**2 / behind[name])
-    needed = _rounded_up(known.sum() * max(*growth, 1.05))
-    short = [name for name in least if found[name].value < least[name]]
-    if fewest < LEAST_PATIENTS:
-        why = f"A verdict takes {LEAST_PATIENTS} patients {kind} it, and these have {fewest}."
-        needed = needed if needed < HOPELESS_EXAMS else _rounded_up(known.sum() * growth[0])
-    else:
-        why = f"The interval of {_names(undecided)} still includes the mark."
-    why += f" So far it {'clearly ' * bool(missed)}falls short on {_names(missed or short)}." if short else ""
+
+def _not_enough(
+    exams: int, patients: dict[str, int], found: dict[str, Estimate], least: dict[str, float]
+) -> Verdict:
+    """How many exams like these would decide each mark, if the rates stayed as they are."""
+    fewest, kind = min((patients["sensitivity"], "with"), (patients["specificity"], "without"))
+    growth = {
+        name: Z_95**2 * mark * (1 - mark) / max((found[name].value - mark) ** 2, 1e-18) / patients[name]
+        for name, mark in least.items()
+        if fewest and found[name].low < mark <= found[name].high
+    }
+    for_patients, for_marks = LEAST_PATIENTS / max(fewest, 1), max(growth.values(), default=0)
+    needed = _rounded_up(exams * max(for_patients, for_marks, 1.05))
+    why = [f"A verdict takes {LEAST_PATIENTS} patients {kind} it, and these have {fewest}."] * (
+        fewest < LEAST_PATIENTS
+    )
+    if growth and (for_marks > for_patients or not why):
+        why.append(
+            f"The mark for {_names([max(growth, key=growth.__getitem__)])} is too near its figure to decide "
+            "sooner."
+        )
+    if short := [name for name, mark in least.items() if found[name].value < mark]:
+        why.append(f"So far it falls short on {_names(short)}.")
     if needed >= HOPELESS_EXAMS:
-        return Verdict(NOT_ENOUGH, f"Too close to the mark for any number of exams to decide. {why}")
-    return Verdict(NOT_ENOUGH, f"There are not enough exams, about {needed:,} are needed. {why}", needed)
+        needed, why = _rounded_up(exams * max(for_patients, 2)), [*why, "It may take far more."]
+    return Verdict(
+        NOT_ENOUGH, " ".join([f"There are not enough exams, about {needed:,} are needed.", *why]), needed
+    )
 
 
 def _names(measures: list[str]) -> str:
