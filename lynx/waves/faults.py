@@ -58,7 +58,7 @@ def implausible_amplitude(strip: Strip) -> np.ndarray:
     return (size > LARGEST_QRS_MV) | (not low <= median(size[strip.usable]) <= high)
 
 
-def reversed_electrodes(strip: Strip, dominant: np.ndarray) -> str | None:
+def reversed_electrodes(strip: Strip, dominant: np.ndarray, steady_pr: bool) -> str | None:
     """Which limb cables seem swapped, given the dominant beats.
 
     Leads I and II normally resemble V5 and V6, which no limb swap changes, and have upright P
@@ -73,9 +73,11 @@ def reversed_electrodes(strip: Strip, dominant: np.ndarray) -> str | None:
     likeness = mean @ lateral / (np.linalg.norm(mean, axis=1) * np.linalg.norm(lateral) + 1e-30)
     p = strip.global_marks[dominant][:, [P_ONSET, P_OFFSET]]
     onsets, offsets = p[~np.isnan(p).any(axis=1)].T
-    if len(onsets) > 2:
+    if steady_pr and len(onsets) > 2:
         p = strip.mv[:, np.linspace(onsets, offsets, 9, axis=1).round().astype(int)]
         inverted = (likeness < OPPOSED) & (median(p.mean(axis=2) - p[..., [0, -1]].mean(axis=2)) < 0)
+    elif lateral.max() < -lateral.min():
+        return None  # as in a fascicular block: an upright lead I then opposes V5 and V6 by rights
     elif strip.wide[dominant].mean() > 0.5:
         inverted = (likeness < OPPOSED_WIDE) & (likeness[AVR] > 0.3)
     else:

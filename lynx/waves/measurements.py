@@ -15,6 +15,7 @@ MS = 1000 / FS
 STEADY_PR_MS, STEADY_QRS_MS, STEADY_QT_MS = 25, 20, 40
 LEAST_STEADY_SHARE = 0.6
 PAUSE_S = 2.5
+SHORT_PR_MS = 120
 MOST_RR_SKEW = 0.15
 # Each limb lead's view of the frontal plane; the augmented leads are shorter by sqrt(3) / 2.
 LIMB_VECTORS = np.exp(1j * np.radians([0, 60, 120, -150, -30, 90])) * np.repeat([1, 0.75**0.5], 3)

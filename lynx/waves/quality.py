@@ -72,7 +72,8 @@ def assess(exam: Exam, strip: Strip, measured: Measurements, alerts: Collection[
         found["missing_leads"] = f"Scored on {strip.usable.sum()} of 12 leads: {_listed(unusable)}."
     if poor:
         found["poor_signal"] = f"Poor signal may affect scores and measurements: {_listed(poor)}."
-    if not codes & UPSET_THE_AXIS and (cables := faults.reversed_electrodes(strip, dominant)):
+    cables = faults.reversed_electrodes(strip, dominant, measured.pr_ms is not None)
+    if cables and not codes & UPSET_THE_AXIS:
         found["lead_reversal"] = f"Suspected limb-lead reversal ({cables}): check the electrodes."
     if disputes := _against_the_cart(exam, measured):
         found["cart_disagrees"] = " ".join(disputes)

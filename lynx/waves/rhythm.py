@@ -34,6 +34,7 @@ class Rhythm:
     flutter_waves_s: tuple[float, ...] = ()
     spikes_s: tuple[float, ...] = ()
     pauses_s: tuple[tuple[float, float], ...] = ()  # start and end; either may be an end of the strip
+    chaotic_s: tuple[float, float] | None = None  # a stretch like ventricular fibrillation
     atrial_rate_bpm: float | None = None  # of the P waves or the flutter waves
     p_axis_deg: float | None = None
     dropped_p: int = (

@@ -12,14 +12,15 @@ from lynx.support.memo import Cache, kept_property
 from lynx.waves.alerts import Alert
 from lynx.waves.corrections import Corrections, correct_beats, correct_boundaries, named_beats, require_order
 from lynx.waves.delineation import BeatWaves, delineate, wave_table
-from lynx.waves.measurements import Measurements, choose_beats, measure
+from lynx.waves.measurements import FIELDS, Measurements, choose_beats, measure
 from lynx.waves.median_beats import MedianBeats, median_beats, median_boundaries
 from lynx.waves.prepare import prepare
 from lynx.waves.quality import Caution, Quality, assess, refusal
 from lynx.waves.rhythm import Rhythm
 from lynx.waves.screen.conduction import find_rhythm
 from lynx.waves.screen.evidence import Evidence, gather
-from lynx.waves.screen.rules import Screen
+from lynx.waves.screen.rules import raise_alerts
+from lynx.waves.screen.signs import Signs
 from lynx.waves.strip import P_WAVE, Strip
 
 
@@ -66,6 +67,8 @@ class Tracing:
 
     @kept_property
     def measurements(self) -> Measurements:
+        if self.rhythm.chaotic_s:
+            return Measurements(withheld=dict.fromkeys(FIELDS, "The rhythm is chaotic."))
         measured = measure(self.strip, self.exam.calibrated)
         reason = {"pr_ms": self._why_no_pr} if self._why_no_pr else {}
         return replace(measured, blocked_p=self.rhythm.dropped_p > 0, withheld=measured.withheld | reason)
@@ -89,7 +92,7 @@ class Tracing:
     @kept_property
     def alerts(self) -> tuple[Alert, ...]:
         parts = self.exam, self.strip, self.measurements, self.rhythm, self.evidence, self.corrections
-        return Screen(*parts).alerts()
+        return raise_alerts(Signs(*parts))
 
     @kept_property
     def quality(self) -> Quality:

@@ -125,6 +125,11 @@ def test_without_p_waves_lead_i_alone_shows_swapped_arms():
     assert "two arms" in only_caution(with_leads(exam, slice(6), lead_pattern(first, second, [])))
 
 
+def test_an_upright_lead_i_is_no_reversal_where_v5_and_v6_are_negative():
+    exam = simulate(rhythm="AF", conduction="RBBB").exam
+    assert not quality(with_leads(exam, [10, 11], -exam.signal[0])).cautions
+
+
 def test_other_cautions():
     assert only_caution(replace(EXAM, age_years=0)).code == "child"
     assert not quality(replace(EXAM, age_years=18)).cautions

@@ -71,25 +71,23 @@ def statement_table(entries: Sequence[Entry], network: UNet) -> str:
         chosen = [e for e in unseen if code in e.codes and (code in NOT_SINUS or not e.codes & NOT_SINUS)]
         if exams := [entry.read() for entry in chosen[:MOST_PER_STATEMENT]]:
             rows.append([code, str(len(exams)), *_intervals_and_cautions(exams, network)])
-    cautions = ["Pacing", "Blocked P", "Reversal", "Swaps caught"]
+    cautions = ["Reversal", "Swaps caught"]
     return markdown_table(["Statement", "Exams", "PR given", *INTERVALS, *cautions], rows)
 
 
-def _reading(exam: Exam, network: UNet) -> tuple[Measurements, str]:
+def _reversal(exam: Exam, network: UNet) -> tuple[Measurements, bool]:
     strip = delineate(prepare(exam), network)
-    measured = measure(strip)
-    return measured, " ".join(assess(exam, strip, measured).cautions)
+    found = measure(strip)
+    return found, any(caution.code == "lead_reversal" for caution in assess(exam, strip, found).cautions)
 
 
 def _intervals_and_cautions(exams: list[Exam], network: UNet) -> list[str]:
     results, cautioned = [], []
     for exam, (order, signs) in zip(exams, cycle(SWAPS)):
         swapped = replace(exam, signal=np.vstack([exam.signal[order] * np.c_[signs], exam.signal[6:]]))
-        (measured, said), (_, said_if_swapped) = _reading(exam, network), _reading(swapped, network)
-        results.append(measured)
-        cautioned.append(
-            ["pacing" in said, "no QRS" in said, "reversal" in said, "reversal" in said_if_swapped]
-        )
+        found, suspected = _reversal(exam, network)
+        results.append(found)
+        cautioned.append([suspected, _reversal(swapped, network)[1]])
     values = [_present(results, field) for field in INTERVALS.values()]
     medians = [_median(found, len(found), ".0f") for found in values]
     return [f"{len(values[0]) / len(exams):.1%}", *medians, *map("{:.0%}".format, np.mean(cautioned, axis=0))]

@@ -27,6 +27,7 @@ class Lessons:
     parts: Parts
     simulated: list[Example]
     beats: MeanBeats
+    exams: int
 
     @classmethod
     def of(cls, entries: Sequence[Entry], cache: Path, seed: int) -> Lessons:
@@ -42,7 +43,7 @@ class Lessons:
         for settings, made, strip in simulated_exams(len(entries)):
             simulated.append(simulated_example(settings["rhythm"], made, strip))
             beats.add_simulated(strip, settings.get("conduction", settings["rhythm"]))
-        return cls(parts, simulated, beats)
+        return cls(parts, simulated, beats, len(entries))
 
     def atrial_net(self, steps: int, seed: int) -> AtrialNet:
         torch.manual_seed(seed)

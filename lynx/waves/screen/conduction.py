@@ -11,10 +11,10 @@ from lynx.waves.corrections import USUAL_P_S, Corrections
 from lynx.waves.filter import FS, median
 from lynx.waves.measurements import frontal_axis
 from lynx.waves.rhythm import Atria, Beat, Conduction, PWave, Rhythm
-from lynx.waves.screen.evidence import Evidence
-from lynx.waves.screen.spikes import USUAL_ONSET_S, find_spikes
-from lynx.waves.screen.stretches import find_pauses
-from lynx.waves.strip import P_OFFSET, P_ONSET, QRS_ONSET, Strip
+from lynx.waves.screen.evidence import Evidence, flutter_waves_s
+from lynx.waves.screen.spikes import find_spikes, qrs_onsets_s
+from lynx.waves.screen.stretches import chaotic_span, find_pauses
+from lynx.waves.strip import P_OFFSET, P_ONSET, Strip
 
 LIKELY_FLUTTER = 0.5
 LIKELY_BLOCK = 0.5
@@ -24,13 +24,17 @@ SAME_PR_S, LEAST_SAME_PR = 0.02, 0.65
 ON_TIME_P = 0.8  # of the usual PP interval
 EARLY = 0.85  # of the usual RR interval
 SAME_INTERVAL, LEAST_REGULAR = 0.07, 0.75
-FLUTTER_CYCLE_S = (0.15, 0.33)
 
 
 def find_rhythm(exam: Exam, strip: Strip, evidence: Evidence, corrections: Corrections) -> Rhythm:
     r_s = strip.r / FS
-    atria = _atria(evidence, corrections.boundaries_ms)
     rr_s = np.diff(r_s, prepend=np.nan)
+    if chaotic_s := chaotic_span(strip, evidence.slope, exam.calibrated):
+        # Whatever was taken for a beat or a wave there says nothing.
+        return Rhythm(
+            beats=tuple(Beat(time_s, None, None, None) for time_s in r_s.tolist()), chaotic_s=chaotic_s
+        )
+    atria = _atria(evidence, corrections.boundaries_ms)
     early = _early(rr_s, evidence.usual)
     ventricular = early & ~evidence.usual & strip.wide
     p_s, pr_s, conduction = np.zeros((0, 2)), np.full(len(r_s), np.nan), []
@@ -39,7 +43,7 @@ def find_rhythm(exam: Exam, strip: Strip, evidence: Evidence, corrections: Corre
     # Where the atria or the AV node make the rhythm uneven, an early beat of the usual shape is no ectopic.
     atrial = early & ~ventricular & (atria == "p_waves" and evidence.block < LIKELY_BLOCK)
     ectopic = np.select([ventricular, atrial], ["ventricular", "supraventricular"], "").tolist()
-    flutter_s = _flutter_waves(evidence.flutter_s) if atria == "flutter" else np.zeros(0)
+    flutter_s = flutter_waves_s(evidence.flutter) if atria == "flutter" else np.zeros(0)
     spikes_s = find_spikes(exam, strip)
     return Rhythm(
         atria,
@@ -50,12 +54,14 @@ def find_rhythm(exam: Exam, strip: Strip, evidence: Evidence, corrections: Corre
         tuple(
             PWave(onset, offset, kind) for (onset, offset), kind in zip(p_s.tolist(), conduction, strict=True)
         ),
-        tuple(flutter_s.tolist()),
-        tuple(np.sort(spikes_s[~np.isnan(spikes_s)]).tolist()),
-        tuple(find_pauses(exam, strip, evidence.slope, corrections.changes_beats)),
-        _rate_bpm(flutter_s if len(flutter_s) else p_s.mean(axis=1)),
-        _p_axis(strip, p_s) if exam.calibrated else None,
-        _dropped(p_s[:, 0], conduction) if evidence.block >= LIKELY_BLOCK or corrections.changes_beats else 0,
+        flutter_waves_s=tuple(flutter_s.tolist()),
+        spikes_s=tuple(np.sort(spikes_s[~np.isnan(spikes_s)]).tolist()),
+        pauses_s=tuple(find_pauses(exam, strip, evidence.slope, corrections.changes_beats)),
+        atrial_rate_bpm=_rate_bpm(flutter_s if len(flutter_s) else p_s.mean(axis=1)),
+        p_axis_deg=_p_axis(strip, p_s) if exam.calibrated else None,
+        # The detector must agree that there is block, unless it is the reader who took a beat away.
+        dropped_p=_dropped(p_s[:, 0], conduction)
+        * (evidence.block >= LIKELY_BLOCK or bool(corrections.removed_s)),
     )
 
 
@@ -98,8 +104,7 @@ def _conduct(
     strip: Strip, evidence: Evidence, ventricular: np.ndarray, corrected: bool
 ) -> tuple[np.ndarray, np.ndarray, list[Conduction]]:
     """Each P wave's onset and offset, each beat's PR, and what became of each P wave."""
-    marks_s = strip.global_marks / FS
-    qrs_s = np.where(np.isnan(marks_s[:, QRS_ONSET]), strip.r / FS - USUAL_ONSET_S, marks_s[:, QRS_ONSET])
+    marks_s, qrs_s = strip.global_marks / FS, qrs_onsets_s(strip)
     marked_s = marks_s[marks_s[:, P_ONSET] > 1 / FS][:, [P_ONSET, P_OFFSET]]
     apart = (
         not corrected
@@ -153,16 +158,6 @@ def _dropped(onsets_s: np.ndarray, conduction: list[Conduction]) -> int:
     return conduction.count("dissociated") + int(np.sum(on_time & (np.array(conduction) == "blocked")))
 
 
-def _flutter_waves(times_s: np.ndarray) -> np.ndarray:
-    """None unless they are evenly spaced, as a rate from a few scattered ones would be wrong."""
-    low, high = FLUTTER_CYCLE_S
-    return (
-        times_s
-        if len(times_s) > 8 and regular(times_s, 0.15) and low < median(np.diff(times_s)) < high
-        else times_s[:0]
-    )
-
-
 def _rate_bpm(times_s: np.ndarray) -> float | None:
     """Over the intervals that hide no further wave."""
     intervals_s = np.diff(times_s)
@@ -177,9 +172,6 @@ def _p_axis(strip: Strip, p_s: np.ndarray) -> float | None:
     clear = p_s[~((after_s > -0.1) & (after_s < 0.1)).any(axis=1)]
     if len(clear) < 2:
         return None
-    at = (clear[:, 0] + np.linspace(0, 1, 16)[:, None] * (clear[:, 1] - clear[:, 0])) * FS
-    wave = median(
-        strip.mv[:6].take(at.round().astype(int), axis=1, mode="clip")
-        - strip.mv[:6].take(at[:1].round().astype(int), axis=1, mode="clip")
-    )
-    return frontal_axis(wave - wave[:, -1:] * np.linspace(0, 1, 16), strip.usable)
+    at = np.round(np.linspace(*clear.T, 16) * FS).astype(int)
+    waves = strip.mv[:6].take(at, axis=1, mode="clip")
+    return frontal_axis(median(waves - np.linspace(waves[:, 0], waves[:, -1], 16, axis=1)), strip.usable)

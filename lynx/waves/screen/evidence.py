@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy import fft
+from scipy.ndimage import gaussian_filter1d
 
 from lynx.waves.filter import FS
 from lynx.waves.measurements import measured_beats
@@ -17,7 +19,9 @@ if TYPE_CHECKING:
     from lynx.waves.screen.networks import Detectors
 
 LIKELY_WAVE = 0.35
-CLOSEST_P_S, CLOSEST_FLUTTER_S = 0.24, 0.13
+CLOSEST_P_S = 0.24
+FLUTTER_HZ = (3.1, 6.3)
+LEAST_FLUTTER_PURITY, PURE_HZ = 0.5, 0.15  # this share of the power lies this near to the flutter's frequency
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +32,7 @@ class Evidence:
     atria: dict[Atria, float] = field(default_factory=dict)
     block: float = 0
     p_s: np.ndarray = field(default_factory=lambda: np.zeros(0))  # the middle of each P wave
-    flutter_s: np.ndarray = field(default_factory=lambda: np.zeros(0))
+    flutter: np.ndarray = field(default_factory=lambda: np.zeros(0))  # of a flutter wave, every `WAVE_STEP`
     shapes: list[tuple[np.ndarray, dict[str, float]]] = field(default_factory=list)  # by `beat_families`
 
 
@@ -45,15 +49,28 @@ def gather(strip: Strip, detectors: Detectors | None = None) -> Evidence:
     families = beat_families(strip, usual)
     beats = np.stack([mean_beat(strip.mv, strip.r[family]) for family in families]) * strip.usable[:, None]
     shapes = list(zip(families, detectors.shapes(beats), strict=True))
-    p_s, flutter_s = _peaks_s(p, CLOSEST_P_S), _peaks_s(flutter, CLOSEST_FLUTTER_S)
-    return Evidence(slope[strip.usable], usual, atria, block, p_s, flutter_s, shapes)
+    return Evidence(slope[strip.usable], usual, atria, block, _p_waves_s(p), flutter, shapes)
 
 
-def _peaks_s(probability: np.ndarray, closest_s: float) -> np.ndarray:
+def flutter_waves_s(probability: np.ndarray) -> np.ndarray:
+    """Found by their rhythm, as half of them hide in a QRS or a T. None unless one frequency stands out."""
+    step_s, size = WAVE_STEP / FS, 4 * len(probability)
+    swing, hz = probability - probability.mean(), fft.rfftfreq(size, step_s)
+    power = np.abs(fft.rfft(swing, size)) ** 2 * (hz > FLUTTER_HZ[0]) * (hz < FLUTTER_HZ[1])
+    best_hz = hz[power.argmax()]
+    if power[np.abs(hz - best_hz) < PURE_HZ].sum() <= LEAST_FLUTTER_PURITY * power.sum():
+        return np.zeros(0)
+    times_s = np.arange(len(swing)) * step_s
+    drift = np.angle(gaussian_filter1d(swing * np.exp(-2j * np.pi * best_hz * times_s), 0.7 / step_s))
+    turns = best_hz * times_s + np.unwrap(drift) / (2 * np.pi)
+    return np.interp(np.arange(np.ceil(turns[0]), turns[-1]), turns, times_s)
+
+
+def _p_waves_s(probability: np.ndarray) -> np.ndarray:
     """Each lies at the top of the parabola through a likely maximum and its neighbours."""
     before, here, after = probability[:-2], probability[1:-1], probability[2:]
     at = np.flatnonzero((here > LIKELY_WAVE) & (here > before) & (here >= after))
     before, here, after = before[at], here[at], after[at]
     times_s = (at + 1 + 0.5 * (before - after) / ((before - here) + (after - here))) * WAVE_STEP / FS
-    outdone = (np.abs(times_s - times_s[:, None]) < closest_s) & (here > here[:, None])
+    outdone = (np.abs(times_s - times_s[:, None]) < CLOSEST_P_S) & (here > here[:, None])
     return times_s[~outdone.any(axis=1)]

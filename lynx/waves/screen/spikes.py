@@ -21,6 +21,11 @@ ONSET_OVER_BODY, ONSET_PROMINENCE = 2, 10
 FEWEST_SPIKES = 2  # one may be a recorder's glitch
 
 
+def qrs_onsets_s(strip: Strip) -> np.ndarray:
+    onsets_s = strip.global_marks[:, QRS_ONSET] / FS
+    return np.where(np.isnan(onsets_s), strip.r / FS - USUAL_ONSET_S, onsets_s)
+
+
 def find_spikes(exam: Exam, strip: Strip) -> np.ndarray:
     """(2, beats) in seconds: the atrial and the ventricular spike before each beat, NaN if there is none."""
     found = np.full((2, len(strip.r)), np.nan)
@@ -33,8 +38,7 @@ def find_spikes(exam: Exam, strip: Strip) -> np.ndarray:
     ]
     slope = np.diff(signal.reshape(len(signal), -1, step).mean(axis=2) if step > 1 else signal)
     fourth, slope = np.square(np.diff(slope, 3)).sum(axis=0), slope[:, 1:-2]
-    onsets_s = np.fmin(strip.global_marks[:, QRS_ONSET] / FS, strip.r / FS)
-    onsets_s[np.isnan(strip.global_marks[:, QRS_ONSET])] -= USUAL_ONSET_S
+    onsets_s = qrs_onsets_s(strip)
 
     def peaks(energy: np.ndarray, window_s: tuple[float, float]) -> np.ndarray:
         # A fourth difference starts two samples late.

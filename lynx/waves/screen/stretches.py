@@ -21,10 +21,9 @@ BLOCK, BLOCKS_PER_WINDOW = FS // 2, 5
 # Of the slope. It is 1.5 in a sine wave and 3 in noise; beats with a baseline between them have far more.
 MOST_KURTOSIS = 4.2
 LEAST_LEAD_SHARE = 0.6
-FIBRILLATION_HZ, LEAST_BAND_SHARE, SINE_LIKE_SHARE = (2.4, 9.5), 0.65, 0.88
+FIBRILLATION_HZ, LEAST_BAND_SHARE = (2.4, 9.5), 0.65
 FINEST_FIBRILLATION_MV = 0.04  # RMS
-FASTEST_ORGANISED_BPM, ALIKE_BEATS, ORGANISED_RR_CV = 250, 0.6, 0.06
-MOST_REPEAT_MISFIT = 0.012
+FASTEST_ORGANISED_BPM, ALIKE_BEATS = 250, 0.6
 
 
 def find_pauses(exam: Exam, strip: Strip, slope: np.ndarray, trust_beats: bool) -> list[Span]:
@@ -75,11 +74,8 @@ def _fibrillates(strip: Strip, start: int, end: int, calibrated: bool) -> bool:
     r = strip.r[(strip.r >= start) & (strip.r < end)]
     if len(r) < 4 or np.diff([start, *r, end]).max() > FS:
         return True
-    rr = np.diff(r)
     alike = median(repeatability(strip.mv[strip.usable], r)) >= ALIKE_BEATS
-    # A sine wave resembles itself wherever a beat is put on it.
-    orderly = share < SINE_LIKE_SHARE or rr.std() < ORGANISED_RR_CV * rr.mean()
-    return not (alike and orderly and 60 * FS / rr.mean() <= FASTEST_ORGANISED_BPM)
+    return not (alike and 60 * FS / np.diff(r).mean() <= FASTEST_ORGANISED_BPM)
 
 
 def repeat_misfit(r: np.ndarray, slope: np.ndarray) -> float:
