@@ -81,10 +81,6 @@ def _end_t_at_next_p(marks: np.ndarray) -> None:
     marks[marks[..., T_OFFSET] - marks[..., T_ONSET] < SHORTEST_WAVE, T_WAVE] = np.nan
 
 
-def global_marks(strip: Strip) -> np.ndarray:
-    return strip.global_marks
-
-
 def within_strip(marks: np.ndarray, strip: Strip) -> np.ndarray:
     """The marks without those that only say where the strip starts or ends."""
     return np.where((marks > 1) & (marks < strip.mv.shape[1] - 2), marks, np.nan)

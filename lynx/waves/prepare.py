@@ -30,7 +30,8 @@ def prepare(exam: Exam, band_pass: Callable[[np.ndarray, float], np.ndarray] = f
     dead = dead_leads(exam, mv)
     usable, r = _beats_and_their_leads(mv, np.array([lead not in dead for lead in LEADS]))
     marks = np.full((len(LEADS), len(r), len(MARKS)), np.nan)
-    return Strip(mv, usable, filters.amplitude_scale(mv[usable]), r, midpoint_bounds(r, mv.shape[1]), marks)
+    scale_mv, bounds = filters.amplitude_scale(mv[usable]), midpoint_bounds(r, mv.shape[1])
+    return Strip(mv, usable, scale_mv, r, bounds, marks, dead=dead)
 
 
 def dead_leads(exam: Exam, mv: np.ndarray) -> dict[str, str]:

@@ -11,7 +11,7 @@ from lynx.readers.leads import limb_misfit
 from lynx.waves import faults
 from lynx.waves.alerts import Alert
 from lynx.waves.measurements import Measurements, measured_beats
-from lynx.waves.prepare import dead_leads, first_faults
+from lynx.waves.prepare import first_faults
 from lynx.waves.shapes import beat_windows
 from lynx.waves.strip import Strip
 
@@ -55,7 +55,7 @@ class Quality:
 def assess(exam: Exam, strip: Strip, measured: Measurements, alerts: Collection[Alert] = ()) -> Quality:
     """The quality of an exam, given its delineated strip. What an alert explains is not said again."""
     codes = {alert.code for alert in alerts}
-    unusable = unusable_leads(exam, strip)
+    unusable = unusable_leads(strip)
     if refusal(exam, strip):
         return Quality(unusable, _cautions(_about_the_exam(exam, strip, codes)))
     dominant = measured_beats(strip, strip.global_marks)
@@ -129,7 +129,7 @@ def refusal(exam: Exam, strip: Strip) -> str | None:
         return f"The recording lasts {seconds:g} s, and a score needs at least {SHORTEST_S:g} s."
     usable = int(strip.usable.sum())
     if usable < FEWEST_LEADS:
-        causes = _listed(unusable_leads(exam, strip))
+        causes = _listed(unusable_leads(strip))
         return f"A score needs {FEWEST_LEADS} usable leads, and this exam has {usable}: {causes}."
     if not len(strip.r):
         return "No repeating heartbeat was found: the trace is noise or a chaotic rhythm."
@@ -138,10 +138,9 @@ def refusal(exam: Exam, strip: Strip) -> str | None:
     return None
 
 
-def unusable_leads(exam: Exam, strip: Strip) -> dict[str, str]:
-    dead = {} if strip.usable.all() else dead_leads(exam, strip.mv)
+def unusable_leads(strip: Strip) -> dict[str, str]:
     return {
-        lead: dead.get(lead, "only noise") for lead, used in zip(LEADS, strip.usable, strict=True) if not used
+        lead: strip.dead.get(lead, "only noise") for lead, used in zip(LEADS, strip.usable, strict=True) if not used
     }
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -31,6 +32,7 @@ class Strip:
     marks: np.ndarray
     # (beats,) bool: those that intervals are measured on. Once chosen, they stay the same through any edit.
     measured: np.ndarray | None = None
+    dead: Mapping[str, str] = field(default_factory=dict)  # the leads that hold no ECG, and why
 
     @property
     def duration_s(self) -> float:

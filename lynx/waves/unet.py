@@ -32,10 +32,11 @@ def features(scaled: np.ndarray) -> Tensor:
     turns up the gain of a small lead.
     """
     x = np.asarray(scaled, np.float32)
-    pair = np.stack([2 * x, 20 * np.diff(x, prepend=x[..., :1])])
     own_scale = np.sqrt(np.square(x).mean(axis=-1, keepdims=True)) + 0.02
-    both = np.concatenate([pair, pair / own_scale])
-    return torch.from_numpy(np.stack(list(np.copysign(np.log1p(np.abs(both)), both)), axis=-1))
+    amplitude, slope = 2 * x, 20 * np.diff(x, prepend=x[..., :1])
+    found = np.stack([amplitude, slope, amplitude / own_scale, slope / own_scale], axis=-1)
+    size = np.abs(found)
+    return torch.from_numpy(np.copysign(np.log1p(size, out=size), found, out=found))
 
 
 class Conv(nn.Sequential):
@@ -61,7 +62,8 @@ class Block(nn.Module):
     def forward(self, x: Tensor, leads: int) -> Tensor:
         by_lead = x.permute(0, 2, 3, 1).unflatten(0, (-1, leads))
         mixed = by_lead + self.shared(by_lead.mean(1, keepdim=True))
-        return x + self.conv(mixed.flatten(0, 1).permute(0, 3, 1, 2))
+        change = self.conv(mixed.flatten(0, 1).permute(0, 3, 1, 2))
+        return x + change if torch.is_grad_enabled() else change.add_(x)  # a new tensor costs cache
 
 
 class UNet(nn.Module):
@@ -95,7 +97,7 @@ class UNet(nn.Module):
         for up, blocks in zip(self.up, self.decode, strict=True):
             skip = skips.pop()
             finer = up(x.permute(0, 2, 3, 1)).reshape(len(x), 1, -1, skip.shape[1])
-            x = skip + finer.permute(0, 3, 1, 2)
+            x = finer.permute(0, 3, 1, 2).add_(skip)
             for block in blocks.children():
                 x = block(x, leads)
         return self.head(x.permute(0, 2, 3, 1)).reshape(exams, leads, -1, len(WAVES))[:, :, :samples]

@@ -37,7 +37,7 @@ def test_marks_are_always_ordered(rate, pr_ms, conduction, rhythm, noise_mv):
         heart_rate_bpm=rate, pr_ms=pr_ms, conduction=conduction, rhythm=rhythm, noise_mv=noise_mv
     )
     strip = strip_of(truth.exam)
-    for marks in (*strip.marks, global_marks(strip)):
+    for marks in (*strip.marks, strip.global_marks):
         assert_ordered(marks)
         np.testing.assert_array_equal(np.isnan(marks[:, ::2]), np.isnan(marks[:, 1::2]))
 
@@ -76,7 +76,7 @@ def test_a_boundary_falls_between_samples():
 def test_boundaries_match_the_simulators(settings, sign):
     truth = simulate(**settings)
     strip = strip_of(replace(truth.exam, signal=sign * truth.exam.signal))
-    errors_ms = 1000 * (global_marks(strip) / FS - truth.marks_s)[1:-1]
+    errors_ms = 1000 * (strip.global_marks / FS - truth.marks_s)[1:-1]
     assert (np.abs(errors_ms[:, [P_ONSET, QRS_ONSET, QRS_OFFSET, T_OFFSET]]) < [20, 15, 20, 25]).all()
 
 
@@ -123,7 +123,7 @@ def test_one_stray_lead_does_not_move_the_global_marks():
     strip = strip_of(simulate().exam)
     marks = strip.marks.copy()
     marks[3] += [-20, 0, -9, 15, 0, 30]
-    assert np.nanmax(np.abs(global_marks(replace(strip, marks=marks)) - global_marks(strip))) < 3
+    assert np.nanmax(np.abs(replace(strip, marks=marks).global_marks - strip.global_marks)) < 3
 
 
 def test_saved_weights_give_the_same_probabilities(tmp_path):

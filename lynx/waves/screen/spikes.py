@@ -6,6 +6,7 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from lynx.exam import Exam
+from lynx.support.compiled import compiled
 from lynx.waves.filter import FS, bridge_gaps, median
 from lynx.waves.strip import QRS_ONSET, Strip
 
@@ -33,11 +34,10 @@ def find_spikes(exam: Exam, strip: Strip) -> np.ndarray:
         return found
     step = max(1, round(exam.fs / SPIKE_HZ))
     hz = exam.fs / step
-    signal = bridge_gaps(exam.signal)[:, : exam.signal.shape[1] // step * step].astype(np.float32)[
-        strip.usable
-    ]
-    slope = np.diff(signal.reshape(len(signal), -1, step).mean(axis=2) if step > 1 else signal)
-    fourth, slope = np.square(np.diff(slope, 3)).sum(axis=0), slope[:, 1:-2]
+    signal = bridge_gaps(exam.signal)
+    if step > 1:
+        signal = signal[:, : signal.shape[1] // step * step].reshape(len(signal), -1, step).mean(axis=2)
+    fourth, first, steepest = _differences(signal, np.flatnonzero(strip.usable))
     onsets_s = qrs_onsets_s(strip)
 
     def peaks(energy: np.ndarray, window_s: tuple[float, float]) -> np.ndarray:
@@ -46,13 +46,13 @@ def find_spikes(exam: Exam, strip: Strip) -> np.ndarray:
         at = at.astype(int).clip(0, len(energy) - 1)
         return at[np.arange(len(at)), energy[at].argmax(axis=1)]
 
-    fine, coarse = uniform_filter1d([fourth, np.square(slope).sum(axis=0)], 5)
+    fine, coarse = uniform_filter1d([fourth, first], 5)
     at = np.array([peaks(fine, ATRIAL_WINDOW_S), peaks(fine, VENTRICULAR_WINDOW_S)])
     baseline = median(fine)
     sharp = fine[at] > np.maximum(
         SPIKE_SHARPNESS * maximum_filter1d(coarse, 3)[at], SPIKE_PROMINENCE * baseline
     )
-    sharp &= maximum_filter1d(np.abs(slope).max(axis=0), 5)[at] > 0.6 * strip.scale_mv
+    sharp &= maximum_filter1d(steepest, 5)[at] > 0.6 * strip.scale_mv
     if sharp.any(axis=0).sum() >= FEWEST_SPIKES:
         found[sharp] = (at[sharp] + 2) / hz
 
@@ -62,3 +62,17 @@ def find_spikes(exam: Exam, strip: Strip) -> np.ndarray:
     if small.sum() >= max(3, len(small) / 2):
         found[1, small] = (at[small] + 2) / hz
     return found
+
+
+@compiled
+def _differences(signal: np.ndarray, leads: np.ndarray) -> np.ndarray:
+    """(3, samples - 4) over the leads: the fourth difference's energy, the first's, and the largest first."""
+    out = np.zeros((3, signal.shape[1] - 4))
+    for lead in leads:
+        x = signal[lead]
+        for at in range(out.shape[1]):
+            first = x[at + 2] - x[at + 1]
+            out[0, at] += (x[at] - 4 * x[at + 1] + 6 * x[at + 2] - 4 * x[at + 3] + x[at + 4]) ** 2
+            out[1, at] += first**2
+            out[2, at] = max(out[2, at], abs(first))
+    return out
