@@ -86,6 +86,7 @@ def measure(strip: Strip, calibrated: bool = True) -> Measurements:
     return Measurements(
         **{name: value for name, value in found.items() if not isinstance(value, str)},
         p_waves=_mostly_found(pr),
+        blocked_p=False,
         withheld={name: value for name, value in found.items() if isinstance(value, str)},
     )
 

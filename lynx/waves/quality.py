@@ -140,7 +140,9 @@ def refusal(exam: Exam, strip: Strip) -> str | None:
 
 def unusable_leads(strip: Strip) -> dict[str, str]:
     return {
-        lead: strip.dead.get(lead, "only noise") for lead, used in zip(LEADS, strip.usable, strict=True) if not used
+        lead: strip.dead.get(lead, "only noise")
+        for lead, used in zip(LEADS, strip.usable, strict=True)
+        if not used
     }
 
 

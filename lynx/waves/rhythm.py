@@ -7,7 +7,7 @@ from typing import Literal
 
 Atria = Literal["p_waves", "flutter", "fibrillation", "none"]
 # "blocked": no QRS follows. "dissociated": the atria keep a rate of their own.
-# "unknown": the strip ends, or an ectopic or paced beat comes, before it could conduct.
+# "unknown": the strip ends or an ectopic beat comes before it could conduct, or the wave is in doubt.
 Conduction = Literal["conducted", "blocked", "dissociated", "unknown"]
 
 

@@ -6,7 +6,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import lynx
-from lynx.datasets import open_dataset
 from lynx.exam import Exam
 from lynx.simulator import alert_cases, simulate, teaching_cases
 from lynx.simulator.timing import RHYTHMS
@@ -241,8 +240,7 @@ def test_real_exams_that_the_model_misreads_raise_their_alert(data):
         "av_block": (959, 8210, 8620, 7688, 16151, 13938, 1222, 11500), "wide_tachycardia": (7304,),
         "svt": (14286, 6767), "flutter": (336, 1773), "pre_excitation": (11889,), "paced": (13764,),
     }  # fmt: skip
-    entries = {entry.name: entry for entry in open_dataset(data / "ptbxl")}
     for code, ids in expected.items():
-        for tracing in (Tracing(entries[str(ecg_id)].read()) for ecg_id in ids):
+        for tracing in (Tracing(lynx.read(next(data.glob(f"ptbxl/records100/*/{ecg_id:05}_lr.hea")))) for ecg_id in ids):
             assert code in [alert.code for alert in tracing.alerts], tracing.exam.name
             assert not {"lead_reversal", "rate_range"} & {caution.code for caution in tracing.cautions}

@@ -12,7 +12,7 @@ from lynx.exam import LEADS
 from lynx.simulator import simulate
 from lynx.support.weights import write_weights
 from lynx.waves.boundaries import find_boundaries
-from lynx.waves.delineation import delineate, global_marks, wave_table
+from lynx.waves.delineation import delineate, wave_table
 from lynx.waves.filter import FS
 from lynx.waves.strip import P_ONSET, QRS_OFFSET, QRS_ONSET, T_OFFSET
 from lynx.waves.unet import FORMAT_VERSION, KIND, UNet, features, load_unet, save_unet, shipped_unet

@@ -31,7 +31,7 @@ def _noise(samples: int, rng: Rng) -> np.ndarray:
 def _cut(tracing: Tracing, rng: Rng) -> int:
     """A sample between two beats, 1-6 s into the exam."""
     beats = _beats(tracing)
-    k = min(np.searchsorted(beats, rng.uniform(1, 6) * tracing.exam.fs), len(beats) - 1)
+    k = min(int(np.searchsorted(beats, rng.uniform(1, 6) * tracing.exam.fs)), len(beats) - 1)
     return int(beats[k] - 0.4 * (beats[k] - beats[k - 1]) if k else beats[0] / 2)
 
 

@@ -129,7 +129,7 @@ def _without_p_waves(flutter: bool, fibrillation: bool, regular: bool, periodici
 def _periodicity(waves: np.ndarray) -> float:
     """The best lead's mean correlation with itself one to four flutter cycles later."""
     correlation = fft.irfft(np.abs(fft.rfft(waves, 2 * waves.shape[1])) ** 2)
-    lags = np.outer(np.arange(*np.multiply(CYCLE_S, FS), 0.5), range(1, 5)).round().astype(int)
+    lags = np.outer(np.arange(CYCLE_S[0] * FS, CYCLE_S[1] * FS, 0.5), [1, 2, 3, 4]).round().astype(int)
     return float((correlation[:, lags].mean(axis=2) / (correlation[:, :1] + 1e-12)).max())
 
 

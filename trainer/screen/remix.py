@@ -28,7 +28,7 @@ SHARES = {
 
 
 def pick(items: Sequence[Item], rng: Rng) -> Item:
-    return items[rng.integers(len(items))]
+    return items[int(rng.integers(len(items)))]
 
 
 def cropped(whole: Example, rng: Rng) -> Example:

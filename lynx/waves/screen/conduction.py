@@ -37,9 +37,17 @@ def find_rhythm(exam: Exam, strip: Strip, evidence: Evidence, corrections: Corre
     atria = _atria(evidence, corrections.boundaries_ms)
     early = _early(rr_s, evidence.usual)
     ventricular = early & ~evidence.usual & strip.wide
-    p_s, pr_s, conduction = np.zeros((0, 2)), np.full(len(r_s), np.nan), []
+    p_s, pr_s = np.zeros((0, 2)), np.full(len(r_s), np.nan)
+    conduction: list[Conduction] = []
     if atria == "p_waves":
         p_s, pr_s, conduction = _conduct(strip, evidence, ventricular, "p_onset" in corrections.boundaries_ms)
+    dropped = _on_time(p_s[:, 0]) & np.array([kind == "blocked" for kind in conduction], bool)
+    # The detector must agree that there is block, unless it is the reader who took a beat away.
+    if evidence.block < LIKELY_BLOCK and not corrections.removed_s:
+        conduction = [
+            "unknown" if doubted else kind for doubted, kind in zip(dropped, conduction, strict=True)
+        ]
+        dropped[:] = False
     # Where the atria or the AV node make the rhythm uneven, an early beat of the usual shape is no ectopic.
     atrial = early & ~ventricular & (atria == "p_waves" and evidence.block < LIKELY_BLOCK)
     ectopic = np.select([ventricular, atrial], ["ventricular", "supraventricular"], "").tolist()
@@ -59,9 +67,7 @@ def find_rhythm(exam: Exam, strip: Strip, evidence: Evidence, corrections: Corre
         pauses_s=tuple(find_pauses(exam, strip, evidence.slope, corrections.changes_beats)),
         atrial_rate_bpm=_rate_bpm(flutter_s if len(flutter_s) else p_s.mean(axis=1)),
         p_axis_deg=_p_axis(strip, p_s) if exam.calibrated else None,
-        # The detector must agree that there is block, unless it is the reader who took a beat away.
-        dropped_p=_dropped(p_s[:, 0], conduction)
-        * (evidence.block >= LIKELY_BLOCK or bool(corrections.removed_s)),
+        dropped_p=conduction.count("dissociated") + int(dropped.sum()),
     )
 
 
@@ -150,12 +156,11 @@ def _dissociated(p_s: np.ndarray, r_s: np.ndarray) -> bool:
     return len(r_s) > 2 and alike.mean(axis=1).max() < LEAST_SAME_PR
 
 
-def _dropped(onsets_s: np.ndarray, conduction: list[Conduction]) -> int:
+def _on_time(onsets_s: np.ndarray) -> np.ndarray:
     if len(onsets_s) < 3:
-        return 0
+        return np.zeros(len(onsets_s), bool)
     intervals_s = np.diff(onsets_s)
-    on_time = np.append(intervals_s[0], intervals_s) >= ON_TIME_P * median(intervals_s)
-    return conduction.count("dissociated") + int(np.sum(on_time & (np.array(conduction) == "blocked")))
+    return np.append(intervals_s[0], intervals_s) >= ON_TIME_P * median(intervals_s)
 
 
 def _rate_bpm(times_s: np.ndarray) -> float | None:
@@ -172,6 +177,6 @@ def _p_axis(strip: Strip, p_s: np.ndarray) -> float | None:
     clear = p_s[~((after_s > -0.1) & (after_s < 0.1)).any(axis=1)]
     if len(clear) < 2:
         return None
-    at = np.round(np.linspace(*clear.T, 16) * FS).astype(int)
+    at = np.round(np.linspace(clear[:, 0], clear[:, 1], 16) * FS).astype(int)
     waves = strip.mv[:6].take(at, axis=1, mode="clip")
     return frontal_axis(median(waves - np.linspace(waves[:, 0], waves[:, -1], 16, axis=1)), strip.usable)

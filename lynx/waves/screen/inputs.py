@@ -55,11 +55,11 @@ def without_beats(
             for at in range(length):
                 into[at] += beat[at]
     mean = total / np.maximum(count, np.float32(1))
-    for k in range(len(r)):
+    for n in range(len(r)):
         for lead in range(leads):
-            into, beat = out[lead, starts[k] :], mean[lead, starts[k] - r[k] + before :]
-            for at in range(ends[k] - starts[k]):
-                into[at] = into[at] - beat[at] if usual[k] else 0
+            into, beat = out[lead, starts[n] :], mean[lead, starts[n] - r[n] + before :]
+            for at in range(ends[n] - starts[n]):
+                into[at] = into[at] - beat[at] if usual[n] else 0
     return out
 
 
