@@ -67,7 +67,8 @@ def reversed_electrodes(strip: Strip, dominant: np.ndarray, steady_pr: bool) -> 
     mean = beat_windows(strip.mv, strip.r[dominant]).mean(axis=1)
     mean -= mean.mean(axis=1, keepdims=True)
     size = np.ptp(mean[:3], axis=1)
-    if strip.usable[:3].sum() >= 2 and size.min() < 0.08 * median(size):
+    recorded = not {strip.dead.get(lead) for lead in LEADS[:3]} & {"missing", "incomplete"}
+    if recorded and strip.usable[:3].sum() >= 2 and size.min() < 0.08 * median(size):
         return "the right leg's cable with another limb's"
     lateral = mean[[lead for lead in (V5, V6) if strip.usable[lead]]].sum(axis=0)
     likeness = mean @ lateral / (np.linalg.norm(mean, axis=1) * np.linalg.norm(lateral) + 1e-30)

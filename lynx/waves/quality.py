@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from lynx.exam import LEADS, Exam
 from lynx.labels import FAST_BPM, LONG_PR_MS, SLOW_BPM, WIDE_QRS_MS
 from lynx.readers.leads import limb_misfit
+from lynx.readers.printout import layout
 from lynx.waves import faults
 from lynx.waves.alerts import Alert
 from lynx.waves.measurements import Measurements, measured_beats
@@ -129,6 +130,11 @@ def refusal(exam: Exam, strip: Strip) -> str | None:
         return f"The recording lasts {seconds:g} s, and a score needs at least {SHORTEST_S:g} s."
     usable = int(strip.usable.sum())
     if usable < FEWEST_LEADS:
+        if printed := layout(exam.signal, exam.fs):
+            return (
+                f"This is a {printed} printout, in which each lead covers only a part of the time. "
+                f"A score needs {FEWEST_LEADS} leads recorded together."
+            )
         causes = _listed(unusable_leads(strip))
         return f"A score needs {FEWEST_LEADS} usable leads, and this exam has {usable}: {causes}."
     if not len(strip.r):

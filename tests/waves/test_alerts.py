@@ -241,6 +241,8 @@ def test_real_exams_that_the_model_misreads_raise_their_alert(data):
         "svt": (14286, 6767), "flutter": (336, 1773), "pre_excitation": (11889,), "paced": (13764,),
     }  # fmt: skip
     for code, ids in expected.items():
-        for tracing in (Tracing(lynx.read(next(data.glob(f"ptbxl/records100/*/{ecg_id:05}_lr.hea")))) for ecg_id in ids):
+        for tracing in (
+            Tracing(lynx.read(next(data.glob(f"ptbxl/records100/*/{ecg_id:05}_lr.hea")))) for ecg_id in ids
+        ):
             assert code in [alert.code for alert in tracing.alerts], tracing.exam.name
             assert not {"lead_reversal", "rate_range"} & {caution.code for caution in tracing.cautions}

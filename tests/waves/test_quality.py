@@ -130,6 +130,15 @@ def test_an_upright_lead_i_is_no_reversal_where_v5_and_v6_are_negative():
     assert not quality(with_leads(exam, [10, 11], -exam.signal[0])).cautions
 
 
+def test_a_missing_limb_lead_is_no_reversal():
+    assert only_caution(with_leads(EXAM, 2, np.nan)).code == "missing_leads"
+
+
+def test_a_printout_is_refused_by_its_layout():
+    printed = times_s(EXAM) // 2.5 == np.arange(12)[:, None] // 3
+    assert "3x4" in why_refused(Exam(np.where(printed, EXAM.signal, np.nan), 500))
+
+
 def test_other_cautions():
     assert only_caution(replace(EXAM, age_years=0)).code == "child"
     assert not quality(replace(EXAM, age_years=18)).cautions

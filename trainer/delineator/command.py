@@ -11,6 +11,7 @@ import torch
 from lynx.cohort.markdown import markdown_table
 from lynx.datasets import Entry, open_dataset
 from lynx.errors import LynxError
+from lynx.support.outputs import require_own
 from lynx.waves.unet import WEIGHTS, UNet, folded, load_unet, save_unet
 from trainer.delineator import checks
 from trainer.delineator.evaluate import accuracy, at_100_hz, ours, the_papers
@@ -42,8 +43,7 @@ def run(args: argparse.Namespace) -> None:
         raise LynxError(f"{args.ludb} holds too few LUDB records to split into train, validation and test.")
     entries = open_dataset(args.ptbxl, fs=100) if args.ptbxl else ()
     if args.output:
-        if args.output.is_dir():
-            raise LynxError(f"{args.output} is a folder; name the weights file to write.")
+        require_own(args.output, "a delineator's weights", lambda path: bool(load_unet(path)))
         args.output.parent.mkdir(parents=True, exist_ok=True)
         network = train(records, entries, args.steps, args.seed)
         save_unet(network, args.output, {"steps": args.steps, "seed": args.seed})

@@ -51,7 +51,7 @@ def pre_excitation(signs: Signs) -> Alert | None:
     elif signs.usually("pre_excitation"):
         found = (pr_ms or 0) < NEARLY_SHORT_PR_MS and (qrs_ms or np.inf) >= NEARLY_SLURRED_QRS_MS
     else:
-        found = np.sum(signs.shaped("pre_excitation") & signs.led) > 2
+        found = np.sum(signs.shaped("pre_excitation") & signs.led & ~signs.strip.narrow) > 2
     return suspect("pre_excitation", "pre-excitation: an early, slurred start of the QRS") if found else None
 
 
@@ -75,9 +75,7 @@ def inverted(signs: Signs) -> Alert | None:
 def repeated(signs: Signs) -> Alert | None:
     if repeat_misfit(signs.strip.r, signs.evidence.slope) > MOST_REPEAT_MISFIT:
         return None
-    return suspect(
-        "repeated_beat", "copies of one beat or stretch: even the noise repeats, so the rhythm is made"
-    )
+    return suspect("repeated_beat", "copies of one beat or stretch: even the noise repeats")
 
 
 def time_scale(signs: Signs) -> Alert | None:

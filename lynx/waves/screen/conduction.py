@@ -22,7 +22,7 @@ PR_RANGE_S = (0.06, 0.6)
 SAME_P_S = 0.07
 SAME_PR_S, LEAST_SAME_PR = 0.02, 0.65
 ON_TIME_P = 0.8  # of the usual PP interval
-EARLY = 0.85  # of the usual RR interval
+EARLY = 0.8  # of the usual RR interval
 SAME_INTERVAL, LEAST_REGULAR = 0.07, 0.75
 
 
@@ -35,7 +35,8 @@ def find_rhythm(exam: Exam, strip: Strip, evidence: Evidence, corrections: Corre
             beats=tuple(Beat(time_s, None, None, None) for time_s in r_s.tolist()), chaotic_s=chaotic_s
         )
     atria = _atria(evidence, corrections.boundaries_ms)
-    early = _early(rr_s, evidence.usual)
+    spikes_s = find_spikes(exam, strip)
+    early = _early(rr_s, evidence.usual) & np.isnan(spikes_s).all(axis=0)
     ventricular = early & ~evidence.usual & strip.wide
     p_s, pr_s = np.zeros((0, 2)), np.full(len(r_s), np.nan)
     conduction: list[Conduction] = []
@@ -52,7 +53,6 @@ def find_rhythm(exam: Exam, strip: Strip, evidence: Evidence, corrections: Corre
     atrial = early & ~ventricular & (atria == "p_waves" and evidence.block < LIKELY_BLOCK)
     ectopic = np.select([ventricular, atrial], ["ventricular", "supraventricular"], "").tolist()
     flutter_s = flutter_waves_s(evidence.flutter) if atria == "flutter" else np.zeros(0)
-    spikes_s = find_spikes(exam, strip)
     return Rhythm(
         atria,
         tuple(

@@ -19,7 +19,7 @@ USUAL_ONSET_S = 0.05  # before the centre of a QRS that was not delineated
 SPIKE_SHARPNESS, SPIKE_PROMINENCE = 13, 40
 # A small spike is told by its place: it has this many times the energy of the wide QRS, and of the baseline.
 ONSET_OVER_BODY, ONSET_PROMINENCE = 2, 10
-FEWEST_SPIKES = 2  # one may be a recorder's glitch
+FEWEST_SPIKES = 2  # and so few may be a recorder's glitches, unless each starts a wide QRS
 
 
 def qrs_onsets_s(strip: Strip) -> np.ndarray:
@@ -53,7 +53,7 @@ def find_spikes(exam: Exam, strip: Strip) -> np.ndarray:
         SPIKE_SHARPNESS * maximum_filter1d(coarse, 3)[at], SPIKE_PROMINENCE * baseline
     )
     sharp &= maximum_filter1d(steepest, 5)[at] > 0.6 * strip.scale_mv
-    if sharp.any(axis=0).sum() >= FEWEST_SPIKES:
+    if sharp.any(axis=0).sum() > FEWEST_SPIKES or np.sum(sharp[1] & ~strip.narrow) >= FEWEST_SPIKES:
         found[sharp] = (at[sharp] + 2) / hz
 
     fine = uniform_filter1d(fourth, 3)
