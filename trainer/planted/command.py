@@ -52,7 +52,7 @@ def run(args: argparse.Namespace) -> None:
         outcomes = audit_calls(cause, model, recordings(entries, statements, [args.fold]), args.calls)
         rows.append(row(cause, outcomes))
     title = f"Audits of calls at {CONFIDENT:.0%} or more, on fold {args.fold}"
-    print(Table(title, ["Planted", "Calls", "Cause named", "Flagged"], rows))
+    print(Table(title, ["Planted", "Calls", "Cause named", "Another cause flagged"], rows))
 
 
 def recordings(
@@ -74,4 +74,5 @@ def row(cause: Cause, outcomes: list[Outcome]) -> list[str]:
         return f"{np.mean(hits):.0%}" if hits else ""
 
     named = [each.named for each in outcomes if cause.audit]
-    return [cause.planted, str(len(outcomes)), share(named), share([bool(each.flags) for each in outcomes])]
+    others = [bool(set(each.flags) - {cause.answer, cause.audit}) for each in outcomes]
+    return [cause.planted, str(len(outcomes)), share(named), share(others)]
