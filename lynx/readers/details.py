@@ -79,7 +79,7 @@ def settle(
 ) -> Details:
     """The file's own statements win, so that one set of options is safe for a mixed batch."""
     given_mv = parse_unit(unit) if unit is not None else None
-    given_leads = parse_leads(leads) if leads is not None else None
+    given_leads = _of_ecg_channels(parse_leads(leads), recording) if leads is not None else None
     if fs is not None and "fs" in recording.assumed:
         recording = replace(recording, fs=None)
     if unit is not None and "unit" in recording.assumed:
@@ -121,6 +121,14 @@ def settle(
         names = listing([name for name in overruled if overruled[name]])
         notes.append(f"The file states its own {names}, so what was given is not used.")
     return Details(float(rate), order, np.nan_to_num(stated_mv, nan=given_mv or np.nan), tuple(notes))
+
+
+def _of_ecg_channels(order: list[str | None], recording: Recording) -> list[str | None]:
+    """An order may count the markers of a file too, and skip them."""
+    left_out = recording.left_out
+    if len(order) == recording.channels + len(left_out) and not any(order[place] for place in left_out):
+        return [lead for place, lead in enumerate(order) if place not in left_out]
+    return order
 
 
 def check_rate(fs: float) -> None:

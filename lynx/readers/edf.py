@@ -45,6 +45,7 @@ def load(path: Path) -> Recording:
         fs=round(fs, 3),
         names=[signal.label for signal in signals],
         mv_per_unit=[millivolts(signal.physical_dimension) for signal in signals],
+        left_out=tuple(k for k, it in enumerate(edf.signals) if all(it is not kept for kept in signals)),
         age_years=_age(edf),
         sex=sex_letter(edf.patient.sex) if "+" in edf.reserved else None,
     )

@@ -41,6 +41,7 @@ class Recording:
     cart_statements: tuple[str, ...] = ()
     calibrated: bool = True
     assumed: tuple[str, ...] = ()  # "fs" or "unit", where a data set's convention stands in for the file
+    left_out: tuple[int, ...] = ()  # the places in the file of channels that are no ECG, such as markers
     always_padded: bool = False  # the format pads with zeros, so even a few of them are no signal
     notes: tuple[str, ...] = ()
 

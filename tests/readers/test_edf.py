@@ -48,3 +48,4 @@ def test_numbered_channels_beside_a_marker_are_asked_about(tmp_path, fs):
     path = edf(tmp_path, labels=range(1, 13), others=[marker])
     assert refusal(path, None).missing == ("leads",)
     assert_holds(lynx.read(path, leads="standard"))
+    assert_holds(lynx.read(path, leads=[*LEADS, "-"]))

@@ -21,6 +21,10 @@ FINDINGS = [
     "ST DEPRESSION >0.10 mV IN V4-V6, PROBABLY DUE TO LVH",
     "BORDERLINE T ABNORMALITIES, DIFFUSE LEADS",
     "Wolff-Parkinson-White",
+    "*** Critical Test Result: High HR",
+    "SICK SINUS SYNDROME, NO SIGNS OF ISCHEMIA",
+    "Pacemaker Malfunction",
+    "STEMI not confirmed",
     "Otherwise normal ECG",
     "Vorhofflimmern, Linkstyp, kein Hinweis auf Infarkt",
     "BLOC AURICULO-VENTRICULAIRE DU 2E DEGRÉ, CONDUCTION 2/1",
@@ -43,6 +47,9 @@ PERSONAL = [
     "SINUS RHYTHM, QWERTY ASDF AWARE",
     "Sinus rhythm in zzyzx, MRN: X4711",
     "Long, Asdf",
+    "Sinus rhythm, patient: qwerty asdf",
+    "Acute MI, Dr. Qwerty Long notified",
+    "Sinus rhythm, born 10 5 1951",
     "qwerty asdf",
     "Sinusrhythmus, befundet von Qwerty am 10.05.2021",
     "Vorhofflimmern seit 10.05., Oberarzt Qwerty",
@@ -73,10 +80,16 @@ def test_a_name_that_holds_a_clinical_stem_stays_out():
 
 def test_a_finding_after_the_reports_status_is_kept():
     assert cart_statements(["*** Unconfirmed report: Acute MI"]) == ("Acute MI",)
+    assert cart_statements(["Confirmed STEMI"]) == ("STEMI",)
+
+
+@pytest.mark.parametrize("line", ["Confirmed by Qwerty 13:15 Acute MI", "Confirmed by Block"])
+def test_a_sign_off_that_may_hold_a_finding_leaves_a_gap(line):
+    assert cart_statements([line]) == (GAP,)
 
 
 def test_a_gap_shows_where_words_were_taken():
-    assert cart_statements(["Nessun infarto", "Qwerty"]) == (f"{GAP} infarto", GAP)
+    assert cart_statements(["Zzyzx infarto", "Qwerty"]) == (f"{GAP} infarto", GAP)
 
 
 def test_muse_joins_a_line_and_leaves_out_what_a_person_typed(tmp_path):

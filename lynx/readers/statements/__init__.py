@@ -33,6 +33,7 @@ _DATES_AND_IDS = re.compile(
     | \d+\ ?[年月日時时分년월일]
     | (?<![\d:])\d{{1,2}}[:h]\d\d(?::\d\d)?(?:\ ?[ap]m\b)?
     | (?<![\d.,<>=])(?:19|20)\d\d(?!\ ?[mµμu][sv]|\d)
+    | (?<![\w.])\d\d?\ \d\d?\ (?:19|20)\d\d
     | \d{{5,}} | \d(?:[ -]?\d){{6,}} | \S+@\S+
     | (?:\b(?:id|mrn|pid|room|bed|nr|no(?=\.))\b|\#)[ .:#]*\S*\d\S*
     """,
@@ -43,8 +44,8 @@ _SIGN_OFF = re.compile(
     r"""
     (?:\b(?:also|electronically|digitally|elektronisch|nicht|non|no|não|niet)\ )?
     (?:\b(?:
-        (?:re-?)?confirmed | (?:e-?|co-?)?signed | signature | over-?read\w* | reviewed
-        | (?:un)?best(?:ä|ae?)tigt\w*
+        (?<!not\ )(?:re-?)?confirmed | not\ confirmed\ by | (?:e-?|co-?)?signed | signature
+        | over-?read\w* | reviewed | (?:un)?best(?:ä|ae?)tigt\w*
         | (?:read|edited|interpreted|referred|ordered|requested|verified|validated|approved|reported|acquired
             |authori[sz]ed|finali[sz]ed|checked|seen|performed|recorded)\ by
         | (?:befundet|gepr(?:ü|ue?)ft|freigegeben|validiert|vidiert|bearbeitet)\ (?:von|durch)
@@ -57,8 +58,13 @@ _SIGN_OFF = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+_BY = re.compile(r" *(?::|(?:by|von|durch|par|por|da|door|av)\b)", re.IGNORECASE)
 _TITLE = r"(?:(?i:dra?|dott(?:or|\.ssa)?|doctor|prof|mrs?|herr|frau|mme|sra|nurse)|Ms)\b\.?(?: med\.)?"
-_TITLED_NAME = re.compile(rf"\b{_TITLE} ?[^\W\d]+|[^\W\d]+,? (?:M\.?D|R\.?N|FACC|MBBS)\b\.?")
+_ROLE = r"(?i:patient(?:in)?|pt|name|tech(?:nician)?|physician|operator) ?:"
+_TITLED_NAME = re.compile(
+    rf"\b(?:{_TITLE}|{_ROLE}) ?[^\W\d]+(?P<more>(?:,? [^\W\d]+){{0,2}})"
+    r"|[^\W\d]+,? (?:M\.?D|R\.?N|FACC|MBBS)\b\.?"
+)
 # A gap takes the rest of its word, and the initials and bare numbers beside it.
 _INITIAL, _IN_WORD = r"\b[^\W\d]\.", r"[0-9a-zA-ZÀ-ӿ'’/-]"
 _WHOLE_GAP = re.compile(
@@ -84,8 +90,25 @@ def cart_statements(lines: Iterable[str], personal: Iterable[str] = ()) -> tuple
 
 def _without_sign_offs(line: str) -> list[str]:
     before, *after = _SIGN_OFF.split(line)
-    later = [sentence for part in after for sentence in re.split(r"[.;|] ", part)[1:]]
-    return [before.rstrip(" ,;:(-") if after else before, *filter(_is_clinical, later)]
+    parts = [before.rstrip(" ,;:(-") if after else before]
+    for part in after:
+        signed, *later = re.split(r"[.;|] ", _without_titled_names(part))
+        if _is_clinical(signed):  # "Confirmed STEMI" is a finding, and "Confirmed by Block" may hide one
+            parts.append(
+                _CUT if _BY.match(signed) or not all(map(_is_known, _WORD.findall(signed))) else signed
+            )
+        parts += filter(_is_clinical, later)
+    return parts
+
+
+def _without_titled_names(line: str) -> str:
+    """A name may run to three words. Before a finding only one is cut, since the next may be its "no"."""
+
+    def cut(match: re.Match[str]) -> str:
+        more = match["more"] or ""
+        return _CUT + more * _is_clinical(more + line[match.end() :])
+
+    return _TITLED_NAME.sub(cut, line)
 
 
 def _cleaned(line: str, names: set[str]) -> str:
@@ -104,9 +127,9 @@ def _cleaned(line: str, names: set[str]) -> str:
     for name in names:  # Chinese and Japanese put no space around a name
         if name == name.upper() and name.isalpha() and not _is_known(name):
             line = line.replace(normalize("NFC", name), _CUT)
-    line = _WORD.sub(word_or_cut, _TITLED_NAME.sub(_CUT, _DATES_AND_IDS.sub(_CUT, line)))
+    line = _WORD.sub(word_or_cut, _without_titled_names(_DATES_AND_IDS.sub(_CUT, line)))
     line = _WHOLE_GAP.sub(GAP, re.sub(r"\w+", cut_beside_gap, line)).strip()
-    if not _WORD.search(whole):
+    if not (_WORD.search(whole) or _CUT in whole):
         return ""
     known = [_is_known(word) for word in _WORD.findall(line)]
     is_plain = GAP not in line and 3 * sum(known) >= 2 * len(known)
