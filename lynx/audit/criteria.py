@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Container
+from dataclasses import dataclass, replace
 
 from lynx.datasets.harmonised import IRREGULAR_RR_CV
 from lynx.labels import FAST_BPM, KNOWN, LONG_PR_MS, SLOW_BPM, WIDE_QRS_MS
@@ -25,13 +26,20 @@ class Criterion:
         return f"{self.measured} (criterion: {self.rule})"
 
 
-def criterion(label: str, measurements: Measurements) -> Criterion | None:
+def criterion(label: str, measurements: Measurements, ruled_out: Container[str] = ()) -> Criterion | None:
     """For adults. It is decided on the rounded number that is shown: PR 200.3 ms is not "over 200".
 
-    None for a label whose definition is not known.
+    None for a label whose definition is not known. For one that an alert rules out, nothing is decided.
     """
     if label not in KNOWN:
         return None
+    found = _decide(label, measurements)
+    return (
+        replace(found, met=None, note="It does not apply, given the alert.") if label in ruled_out else found
+    )
+
+
+def _decide(label: str, measurements: Measurements) -> Criterion:
     if label == "1dAVb":
         found = _interval(measurements, "PR", f"over {LONG_PR_MS} ms", LONG_PR_MS + 1)
         return _blocked(found.measured, found.rule) if found.met and measurements.blocked_p else found
@@ -57,7 +65,8 @@ def _fibrillation(measurements: Measurements) -> Criterion:
     if measurements.rr_cv is None:
         return Criterion("RR not measurable", rule, None, measurements.withheld.get("rr_cv", ""))
     variation = round(100 * measurements.rr_cv)
-    measured = f"RR variation {variation}%, {'P waves found' if measurements.p_waves else 'no P waves found'}"
+    absent = "no conducted P waves" if measurements.blocked_p else "no P waves found"
+    measured = f"RR variation {variation}%, {'P waves found' if measurements.p_waves else absent}"
     if variation < IRREGULAR_PERCENT:
         return Criterion(measured, rule, False)
     if measurements.p_waves and measurements.pr_ms is None:  # as coarse fibrillatory waves would

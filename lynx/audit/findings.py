@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import compress
 
@@ -32,7 +33,10 @@ VERDICTS = {
 NEAR_THRESHOLD = 1.0  # logits: from 27%, for a threshold of 50%
 LOW_COVERAGE = 0.8
 # With these the model is reading something else than it was made for, whatever its audits say.
-DOUBTING_CAUTIONS = {"lead_reversal", "limb_relations", "child", "rate_range"}
+DOUBTING_CAUTIONS = {
+    *("lead_reversal", "limb_relations", "child", "rate_range"),
+    *("model_lacks_leads", "model_lacks_voltage"),
+}
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,10 @@ def findings(tracing: Tracing, model: Model) -> dict[str, Finding]:
     return {key: found if found.brief else finding(tracing, model, key) for key, found in verdicts.items()}
 
 
+def calls_first(found: Iterable[Finding]) -> list[Finding]:
+    return sorted(found, key=lambda it: (list(VERDICTS).index(it.verdict), it.brief))
+
+
 @remembered
 def verdict(tracing: Tracing, model: Model, key: str) -> Finding:
     """The finding without the sentences on what the score rests on."""
@@ -62,8 +70,8 @@ def verdict(tracing: Tracing, model: Model, key: str) -> Finding:
     if key in scores.withheld:
         state, against = "withheld", [scores.withheld[key]]
     elif key in scores.calls:
-        against += [str(it) for it in tracing.quality.cautions if it.code in DOUBTING_CAUTIONS]
-        against += map(str, model.cautions)
+        cautions = *model.cautions_for(tracing), *tracing.quality.cautions
+        against += [str(it) for it in cautions if it.code in DOUBTING_CAUTIONS or it in model.cautions]
         state = "doubtful" if against else "holds"
     else:
         state = "not_called"
@@ -124,11 +132,11 @@ def _region_for(tracing: Tracing, model: Model, game: RegionGame, label: Label) 
     if not (leading := game.leading(label.key).ensemble):
         return "No region leads: neither PR, QRS nor T adds to the score."
     recorded, remark = intact(tracing, model), ""
-    if label.key in recorded.calls and leading == label.expected_region:
+    before, after = recorded.percent(label.key), score(tracing, model, game.probe(leading)).percent(label.key)
+    if label.key in recorded.calls and leading == label.expected_region and before != after:
         remark = ", as expected"
     elif label.definition and not label.expected_region:
         remark = "; a rhythm has no expected region"
-    before, after = recorded.percent(label.key), score(tracing, model, game.probe(leading)).percent(label.key)
     moves = (
         f"leaves the probability at {after}"
         if before == after

@@ -58,9 +58,7 @@ class Flag:
     labels: tuple[str, ...]
     sentence: str
     title: str  # a few words, such as "PR is long, but not called"
-    causes: tuple[
-        str, ...
-    ] = ()  # of a `nuisance` flag: the `Change.cause` of each change that overturns the call
+    causes: tuple[str, ...] = ()  # of a `nuisance` flag: each overturning `Change.cause`
 
 
 def quick_flags(scores: Scores, measurements: Measurements) -> tuple[Flag, ...]:

@@ -10,7 +10,7 @@ from textwrap import fill
 from lynx.audit import words
 from lynx.audit.attribution import Attributions, attributions
 from lynx.audit.criteria import Criterion, criterion
-from lynx.audit.findings import Finding, finding, findings
+from lynx.audit.findings import Finding, calls_first, finding, findings
 from lynx.audit.flags import Flag, all_flags, quick_flags
 from lynx.audit.leads import LeadGame, lead_game
 from lynx.audit.regions import (
@@ -108,12 +108,12 @@ class Audit:
         }
 
     def __str__(self) -> str:
-        model, found = self.model, self.findings.values()
+        model, found = self.model, calls_first(self.findings.values())
         seeds = f" ({model.seeds} seeds)" if model.seeds > 1 else ""
         title = (
             f"{self.exam.name or 'Exam'}, {self.exam.window}; model {model.name}{seeds}. Research use only."
         )
-        warnings = [f"{'URGENT' if alert.urgent else 'Alert'}: {alert.text}" for alert in self.alerts]
+        warnings = words.alert_lines(alert_records(self.alerts))
         warnings += [f"Caution: {caution}" for caution in self.cautions]
         audited = [it for it in found if self.full or not it.brief]
         blocks = [
@@ -215,7 +215,7 @@ def audit(tracing: Tracing, model: Model, full: bool, mapped: Collection[str]) -
         tracing.alerts,
         [*model.cautions_for(tracing), *tracing.cautions],
         all_flags(*on),
-        {key: criterion(key, tracing.measurements) for key in labels},
+        {key: criterion(key, tracing.measurements, scores.ruled_out) for key in labels},
         found,
         games,
         {region: control(*on, region) for region in REGIONS if full and model.region_probe == "delete"},

@@ -19,6 +19,8 @@ from lynx.probes.edited import Edited
 from lynx.waves.measurements import measure
 from lynx.waves.tracing import Tracing
 
+REGULAR_PERCENT = 1.5  # an RR variation that is shown as 0 or 1%
+
 
 @dataclass(frozen=True)
 class TippingPoint:
@@ -97,7 +99,7 @@ def tipping_point(tracing: Tracing, model: Model, key: str) -> TippingPoint | No
 
     ways = np.where(margins(recorded_scores) >= 0, -towards, towards).tolist()
     way = -towards if key in recorded_scores.over_threshold else towards
-    value, seeds = None, (None,) * len(ways)
+    value, seeds, far = None, (None,) * len(ways), False
     if (recorded := axis.recorded(tracing.measurements)) is None:
         sentence = f"The {axis.title} cannot be measured in this exam, so it was not varied."
     else:
@@ -110,13 +112,13 @@ def tipping_point(tracing: Tracing, model: Model, key: str) -> TippingPoint | No
         if value is None:
             sentence = _no_change(tracing, label, definition, search, way)
         else:
-            sentence = _change(tracing, label, definition, search, way, value) + _reversal(
-                axis, search, way, value
+            sentence = _change(tracing, label, definition, search, way, value)
+            far = limit is not None and abs(value - limit) > axis.far
+            sentence += (
+                " That is far from the criterion, so the model goes by more than this measurement." * far
             )
+            sentence += _reversal(axis, search, way, value)
     near = value is not None and recorded is not None and abs(value - round(recorded)) <= axis.measuring_error
-    far = value is not None and limit is not None and abs(value - limit) > axis.far
-    if far:
-        sentence += " That is far from the criterion, so the model goes by more than this measurement."
     direction = "below" if way < 0 else "above"
     return TippingPoint(
         definition.sweep, axis.unit, direction, PerSeed(value, seeds), limit, near, far, sentence
@@ -129,8 +131,9 @@ def _change(
     axis, side = AXES[definition.sweep], "below" if way < 0 else "above"
     change = f"{label.short} {'is withdrawn' if search.margin(search.start) >= 0 else 'appears'}"
     if definition.limit is None:
-        rr_cv = measure(Edited(tracing, axis.probe(value)).strip).rr_cv
-        return f"{change} {side} an RR variation of {rr_cv:.0%}, which is {value}% of that recorded."
+        rr_cv = measure(Edited(tracing, axis.probe(value)).strip).rr_cv or 0
+        shown = f"{rr_cv:.1%}" if 100 * rr_cv < IRREGULAR_PERCENT else f"{rr_cv:.0%}"
+        return f"{change} {side} an RR variation of {shown}, which is {value}% of that recorded."
     where = f"{side} {axis.phrase.format(value)}"
     if way * (search.start - value) > 0:  # "below 51" would take in a recorded 50.4 itself
         where = f"at {axis.phrase.format(value + way)}, just {side} the recorded {search.start:.1f}"
@@ -144,15 +147,24 @@ def _no_change(tracing: Tracing, label: Label, definition: Definition, search: S
     verdict = f"{label.short} {'is still called' if called else 'does not appear'}"
     reversal = _reversal(axis, search, way, None)
     if farthest == search.start:
+        if odd := _against_the_trend(axis, search, way, None):  # a result, where the rest is only a limit
+            there, here = ("not called", "is") if called else ("called", "not")
+            return (
+                f"The response is not one-way: {label.in_sentence} is {there} at {phrase(odd[0])}, "
+                f"but {here} at the recorded {search.start:.0f}."
+            )
         further = f"No {'lower' if way < 0 else 'higher'} value than the recorded one"
         if beyond := [value for value in axis.grid[::way] if way * (value - farthest) > 0]:
-            return f"{further} was tested: {phrase(beyond[0])} could not be imposed.{reversal}"
-        return f"{further} was tested: the sweep ends at {phrase(axis.grid[::way][-1])}.{reversal}"
+            return f"{further} was tested: {phrase(beyond[0])} could not be imposed."
+        return f"{further} was tested: the sweep ends at {phrase(axis.grid[::way][-1])}."
+    recorded_percent = 100 * (tracing.measurements.rr_cv or 0)
+    if definition.limit is None and called and recorded_percent < REGULAR_PERCENT:
+        return f"The rhythm is regular already, so making it regular was no test.{reversal}"
     if definition.limit is not None or (called and farthest):
         return f"{verdict} {'down' if way < 0 else 'up'} to {phrase(farthest)}.{reversal}"
     if called:
         return f"{verdict} when the rhythm is made regular.{reversal}"
-    reached_percent = round(farthest * (tracing.measurements.rr_cv or 0))
+    reached_percent = round(farthest / 100 * recorded_percent)
     if reached_percent < IRREGULAR_PERCENT:
         return (
             "The rhythm is too regular for a larger RR variation to make it irregular, so that was no test."
@@ -161,15 +173,18 @@ def _no_change(tracing: Tracing, label: Label, definition: Definition, search: S
 
 
 def _reversal(axis: Axis, search: Search, way: int, tipping: int | None) -> str:
-    """Names the nearest swept value at which the verdict is not what the tipping point would suggest."""
-    odd = [
+    if not (odd := _against_the_trend(axis, search, way, tipping)):
+        return ""
+    verdict = "called" if search.margin(odd[0]) >= 0 else "not called"
+    return f" The response is not one-way: at {axis.phrase.format(odd[0])} it is {verdict}."
+
+
+def _against_the_trend(axis: Axis, search: Search, way: int, tipping: int | None) -> list[int]:
+    """The swept values at which the verdict is not what the tipping point would suggest, nearest first."""
+    odd = (
         value
         for value in axis.grid
         if value in search.margins
         and search.differs(value) != (tipping is not None and way * (value - tipping) > 0)
-    ]
-    if not odd:
-        return ""
-    value = min(odd, key=lambda value: abs(value - search.start))
-    verdict = "called" if search.margin(value) >= 0 else "not called"
-    return f" The response is not one-way: at {axis.phrase.format(value)} it is {verdict}."
+    )
+    return sorted(odd, key=lambda value: abs(value - search.start))

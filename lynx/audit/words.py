@@ -1,6 +1,6 @@
 """The names and phrases that the dashboard, the command line and the report share."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 
 from lynx.labels import LABELS, Labels
 from lynx.text import listing
@@ -13,6 +13,11 @@ TAUGHT = {
     "leads": "to score from few leads",
     "nuisance": "to ignore gain or noise",
 }
+
+
+def alert_lines(records: Iterable[Mapping[str, object]]) -> list[str]:
+    """For a terminal, from alerts as the JSON has them."""
+    return [f"{'URGENT' if alert['urgent'] else 'Alert'}: {alert['text']}" for alert in records]
 
 
 def not_assessed(labels: Labels) -> str:

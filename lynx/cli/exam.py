@@ -47,13 +47,20 @@ def score(args: Namespace) -> bool:
 
 
 def audit(args: Namespace) -> bool:
+    from lynx.cli import tables
+    from lynx.cli.score import Result, model_free
+
+    said: Result = {}  # an exam that cannot be scored may be one that needs a doctor at once
     try:
         case = open_case(args)
+        said = model_free(case)
         result = case.audit(case.labels if args.all_labels else None, full=args.full or args.all_labels)
     except LynxError as error:
-        if not args.json:
-            raise
-        print(json.dumps({"file": args.path, "error": failure(error)}))
-        return False
+        if args.json:
+            print(json.dumps({"file": args.path, **said, "error": failure(error)}))
+            return False
+        for line in tables.model_free(said):
+            print(line)
+        raise
     print(json.dumps({"file": args.path} | result.to_dict()) if args.json else lines(result))
     return True

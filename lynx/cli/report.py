@@ -51,6 +51,7 @@ def report(args: Namespace) -> bool:
         raise LynxError(f"The output must be a file whose name ends in .pdf; got {pdf}.")
     with loading():
         exam = read_exam(args)  # first, so that a bad file is refused before torch is loaded
+        from lynx.audit.words import alert_lines
         from lynx.report.files import build, require_pair
 
         require_pair(pdf)
@@ -59,8 +60,8 @@ def report(args: Namespace) -> bool:
         options = {name: getattr(args, name) for name in ("paper", "full", "study_code", "file_name")}
         made = build(case, second=second, **options)
     print(printable(f"Wrote {pdf} and {made.save(pdf)}, on {case.exam.window}."))
-    for alert in case.alerts:
-        print(f"{'URGENT' if alert.urgent else 'Alert'}: {alert.text}")
+    for line in alert_lines(made.content["alerts"]):
+        print(line)
     if case.refusal:
         print(f"The report has no scores. {case.refusal}")
     return True

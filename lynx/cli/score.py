@@ -45,7 +45,8 @@ def score_all(args: Namespace) -> bool:
         for result in results:
             failed += "error" in result
             if len(sources) == 1 and failed and not args.json:
-                print(*tables.alerts(result), sep="\n", end="\n" if result.get("alerts") else "")
+                for line in tables.model_free(result):
+                    print(line)
                 raise LynxError(f"{result['file']}: {result['error']}")
             text = (
                 json.dumps(result)
@@ -107,14 +108,12 @@ class Scorer:
             exam = exam or source.read(**self.reading)
         except LynxError as error:
             return result | {"error": failure(error)}
-        from lynx.audit.record import alert_records
-
         model = self._model()  # a bad model is no fault of this file, and ends the batch
         result |= {"window": exam.window, "start_s": exam.start_s, "duration_s": exam.duration_s}
         try:
             case = lynx.analyze(exam, model)
             # First, since an exam that cannot be scored may be one that needs a doctor at once.
-            result |= {"alerts": alert_records(case.alerts), "cart_statements": list(exam.cart_statements)}
+            result |= model_free(case)
             return result | _findings(case, self.probe)
         except Exception as error:  # whatever one exam does, the others are still scored
             return result | {"error": failure(error)}
@@ -124,6 +123,17 @@ class Scorer:
 
         use_one_thread()
         return load_model(self.model_path)
+
+
+def model_free(case: Case) -> Result:
+    from lynx.audit.record import alert_records
+
+    exam = case.exam
+    return {
+        "alerts": alert_records(case.alerts),
+        "cart_statements": list(exam.cart_statements),
+        "notes": list(exam.notes),
+    }
 
 
 def _findings(case: Case, probe: Probe) -> Result:
@@ -143,15 +153,12 @@ def _findings(case: Case, probe: Probe) -> Result:
                 "withheld": intact.withheld,
             },
         }
-    criteria = {label: found for label in case.labels if (found := criterion(label, measurements))}
-    cautions, flags = (
-        [*case.model.cautions_for(case.tracing), *case.quality.cautions],
-        quick_flags(scores, measurements),
-    )
+    criteria = {key: it for key in case.labels if (it := criterion(key, measurements, scores.ruled_out))}
+    cautions = [*case.model.cautions_for(case.tracing), *case.quality.cautions]
+    flags = quick_flags(scores, measurements)
     return {
         "cautions": list(map(str, cautions)),
         "caution_codes": [caution.code for caution in cautions],
-        "notes": list(case.exam.notes),
         **probed,
         "probabilities": scores.probabilities,
         "logits": scores.logits,

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
-from lynx.audit.words import not_assessed, overview
+from lynx.audit.words import alert_lines, not_assessed, overview
 from lynx.cli.messages import printable
 from lynx.labels import Labels
 from lynx.text import MEASUREMENTS
@@ -35,8 +35,8 @@ def block(result: Result) -> str:
         [
             f"{printable(result['file'])}, {result['window']}",
             *_warnings(result),
-            *(f"Note: {n}" for n in result["notes"]),
-            *(f"The cart says: {printable(s)}" for s in result["cart_statements"]),
+            *_notes(result),
+            *_statements(result),
         ],
         _aligned(scores),
         [
@@ -61,8 +61,8 @@ class Table:
     def row(self, result: Result) -> str:
         file = printable(result["file"])
         # The line before a row belongs to no other, since it names its file.
-        first = [f"{file}: {alert}" for alert in alerts(result)]
         if "error" in result:
+            first = [f"{file}: {line}" for line in model_free(result)]
             return "\n".join([*first, f"{file:{self._file_width}}  ERROR: {result['error']}"])
         lines, labels = [], _labels(result)
         if self._scored is None:
@@ -72,9 +72,9 @@ class Table:
             self._widths = [max(len(heading), 4) + 2 for heading in headings]
             lines.append(self._line("File", "Window", headings, "Calls"))
         self._scored = result
-        lines += first
+        lines += [f"{file}: {line}" for line in alert_lines(result["alerts"])]
         lines += [f"{file}: Caution: {caution}" for caution in result["cautions"]]
-        lines += [f"{file}: Note: {note}" for note in result["notes"]]
+        lines += [f"{file}: {line}" for line in _notes(result)]
         ours = [_number(result["measurements"][field]) for field in IN_ROWS]
         lines.append(
             self._line(file, result["window"], [*_percents(labels, result), *ours], _calls(labels, result))
@@ -89,7 +89,7 @@ class Table:
             lines.append(
                 self._line("  cart", "", [*[""] * len(labels), *(_number(cart[f]) for f in IN_ROWS)], "")
             )
-        lines += [f"  The cart says: {printable(s)}" for s in result["cart_statements"]]
+        lines += [f"  {line}" for line in _statements(result)]
         lines += [f"  Flag: {flag}" for flag in result["flags"]]
         return "\n".join(lines)
 
@@ -102,15 +102,26 @@ class Table:
         return f"{file:{self._file_width}}  {window:17}{cells}  {calls}".rstrip()
 
 
-def alerts(result: Result) -> list[str]:
-    return [
-        f"{'URGENT' if alert['urgent'] else 'Alert'}: {alert['text']}" for alert in result.get("alerts", ())
-    ]
+def model_free(result: Result) -> list[str]:
+    """What must be said even of an exam that cannot be scored. A note on its file may be the cause."""
+    return [*alert_lines(result.get("alerts", ())), *_notes(result), *_statements(result)]
+
+
+def _notes(result: Result) -> list[str]:
+    return [f"Note: {note}" for note in result.get("notes", ())]
+
+
+def _statements(result: Result) -> list[str]:
+    return [f"The cart says: {printable(statement)}" for statement in result.get("cart_statements", ())]
 
 
 def _warnings(result: Result) -> list[str]:
     simulated = [f"SIMULATED: {result['simulated']}"] if "simulated" in result else []
-    return [*alerts(result), *simulated, *(f"Caution: {caution}" for caution in result["cautions"])]
+    return [
+        *alert_lines(result["alerts"]),
+        *simulated,
+        *(f"Caution: {caution}" for caution in result["cautions"]),
+    ]
 
 
 def _labels(result: Result) -> Labels:

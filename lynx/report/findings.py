@@ -10,7 +10,7 @@ from typing import NamedTuple
 from reportlab.lib.units import mm
 from reportlab.platypus import Flowable, KeepTogether, Spacer
 
-from lynx.audit.findings import VERDICTS
+from lynx.audit.findings import calls_first
 from lynx.audit.record import Audit
 from lynx.audit.words import taught
 from lynx.case import Case
@@ -95,10 +95,10 @@ def findings_page(
 
 def _findings(contents: Contents, case: Case, layout: Layout) -> list[Flowable]:
     """Calls first. Findings with nothing to add to their verdict share a line."""
-    audit, order = contents.audits[case], list(VERDICTS)
+    audit = contents.audits[case]
     rows: list[list[str]] = []
     run_together, shaded = [], []
-    for it in sorted(audit.findings.values(), key=lambda it: (order.index(it.verdict), it.brief)):
+    for it in calls_first(audit.findings.values()):
         over = it.label in audit.scores.over_threshold
         headline = bold(it.headline) if over else it.headline
         colour = RED if it.verdict == "withheld" else AMBER

@@ -84,7 +84,7 @@ def _warnings(contents: Contents) -> list[Flowable]:
     if urgent := [review.reader for review in contents.reviews if review.intact and review.read.urgent]:
         bands.append(notice(bold(f"Marked URGENT by {listing(urgent)}."), RED_WASH))
     if statements := contents.exam.cart_statements:
-        bands.append(notice(markup(bold("The cart's statement. "), "  /  ".join(statements)), WASH))
+        bands.append(notice(bold(f"The cart's statement: {'  /  '.join(statements)}"), WASH))
     refusals = {case.refusal: contents.prefix(case) for case in contents.cases if case.refusal}
     for refusal, prefix in refusals.items():
         head = "NOT SCORED. " if contents.tracing.refusal else f"{prefix}NOT SCORED. "

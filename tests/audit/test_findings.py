@@ -18,6 +18,7 @@ from lynx.waves.measurements import Measurements
 from lynx.waves.tracing import Tracing
 from tests.audit.exams import exam_of
 from tests.audit.models import rule_model
+from tests.model.made_up import function_model
 
 SINUS = Measurements(heart_rate_bpm=70, rr_cv=0.02, pr_ms=160, qrs_ms=95, p_waves=True)
 FIBRILLATING = {"rr_cv": 0.2, "pr_ms": None, "p_waves": False}
@@ -52,6 +53,11 @@ def ruled(kind, rule, seeds=3):
 )
 def test_a_criterion_is_decided_on_the_number_shown(label, measured, met):
     assert criterion(label, replace(SINUS, **measured)).met is met
+
+
+def test_dissociated_p_waves_are_not_said_to_be_absent():
+    dissociated = replace(SINUS, pr_ms=None, p_waves=False, blocked_p=True)
+    assert "no P waves" not in criterion("AF", dissociated).measured
 
 
 def test_nothing_measured_decides_nothing():
@@ -108,10 +114,8 @@ def test_a_tipping_point_is_exact_for_the_ensemble_and_close_for_each_seed():
 
 def test_a_response_that_turns_back_gives_the_nearest_change_and_says_so():
     case = ruled("sinus", lambda bpm, *_: {"ST": min(bpm - 84.5, 105 - bpm)}, seeds=1)
-    assert case.tipping_point("ST").sentence.startswith(
-        "Sinus tachycardia appears above 84 beats/min; the criterion is 100. "
-        "The response is not one-way: at 110 beats/min it is not called."
-    )
+    point = case.tipping_point("ST")
+    assert point.value.ensemble == 84 and point.sentence.endswith("at 110 beats/min it is not called.")
 
 
 def test_without_a_tipping_point_the_sentence_says_how_far_it_looked():
@@ -130,7 +134,12 @@ def test_a_search_that_cannot_start_claims_no_test_and_keeps_what_the_sweep_saw(
         simulate(heart_rate_bpm=170, pr_ms=110).exam, rule_model(lambda bpm, *_: {"ST": 135 - bpm})
     )
     sentence = case.tipping_point("ST").sentence
-    assert sentence.startswith("No higher value") and "at 130 beats/min it is called" in sentence
+    assert "is called at 130 beats/min" in sentence and "tested" not in sentence
+
+
+def test_making_a_regular_rhythm_regular_is_not_reported_as_a_test():
+    case = analyze(simulate(rhythm="SVT").exam, rule_model(lambda *_: {"AF": 5}))
+    assert case.measurements.rr_cv < 0.015 and "still called" not in case.tipping_point("AF").sentence
 
 
 def test_doubling_no_rr_variation_is_not_reported_as_a_test():
@@ -161,7 +170,9 @@ def test_a_withheld_call_is_audited_and_never_as_expected(monkeypatch):
     assert case.score(Probe(heart_rate=60)).withheld == scores.withheld
     assert (finding.verdict, finding.against, case.flags()) == ("withheld", (alert.text,), ())
     assert case.region_game().leading("LBBB").ensemble == "QRS"
-    assert "as expected" not in str(case.audit(full=False))
+    audit = case.audit(full=False)
+    assert "as expected" not in str(audit)
+    assert audit.to_dict()["labels"]["LBBB"]["criterion"]["met"] is None
 
 
 def test_only_a_label_that_is_called_flagged_or_near_is_audited_unasked():
@@ -212,6 +223,14 @@ def test_a_call_within_measuring_error_of_its_tipping_point_is_fragile():
     for margin, fragile in ((0.4, True), (6, False)):
         case = ruled("slow", lambda bpm, *_, margin=margin: {"SB": 10 * (recorded + margin - bpm)})
         assert [flag.kind for flag in case.flags()] == ["fragile"] * fragile
+
+
+def test_a_call_on_zeros_in_place_of_missing_leads_is_doubtful():
+    model, exam = function_model(), exam_of("LBBB")
+    lacking = replace(exam, signal=np.where(np.arange(12)[:, None] == 10, np.nan, exam.signal))
+    case = analyze(lacking, model)
+    (caution,) = model.cautions_for(case.tracing)
+    assert case.finding("LARGE").verdict == "doubtful" and caution in case.finding("LARGE").against
 
 
 def test_seeds_that_disagree_are_named():

@@ -169,13 +169,23 @@ def test_each_sequence_does_what_it_says():
     assert len(set(np.diff(equalized.bounds)[1:-1])) == 1
 
 
-@pytest.mark.parametrize("first_wide", [0, 1])
-def test_the_template_of_bigeminy_is_a_conducted_beat(first_wide):
+@pytest.fixture(scope="module", params=[0, 1])
+def bigeminy(request):
     narrow, wide = (simulate(conduction=kind) for kind in ("normal", "LBBB"))
     time_s = np.arange(narrow.exam.signal.shape[1]) / narrow.exam.fs
-    is_wide = np.abs(time_s[:, None] - narrow.r_s).argmin(1) % 2 != first_wide
+    is_wide = np.abs(time_s[:, None] - narrow.r_s).argmin(1) % 2 != request.param
     exam = replace(narrow.exam, signal=np.where(is_wide, wide.exam.signal, narrow.exam.signal))
-    assert analyze(exam, random_model()).view(Probe(sequence="template")).measurements.qrs_ms < 110
+    return analyze(exam, random_model())
+
+
+def test_the_template_of_bigeminy_is_a_conducted_beat(bigeminy):
+    assert bigeminy.view(Probe(sequence="template")).measurements.qrs_ms < 110
+
+
+@pytest.mark.parametrize("qrs_ms", [60, 200, 300])
+def test_a_qrs_imposed_on_bigeminy_is_the_qrs_then_measured(bigeminy, qrs_ms):
+    """Once all beats are wide, the ectopic ones must not be taken for the dominant shape."""
+    assert bigeminy.view(Probe(qrs_ms=qrs_ms)).measurements.qrs_ms == pytest.approx(qrs_ms, abs=SAMPLE_MS)
 
 
 @settings(max_examples=150)

@@ -1,9 +1,12 @@
 import json
+from dataclasses import replace
 
 import pytest
 
 import lynx
+from lynx.readers import Source
 from lynx.review.store import Store
+from lynx.simulator import simulate
 from tests.readers import making
 
 
@@ -38,7 +41,7 @@ def test_an_exam_without_scores_has_a_report_but_no_audit(run, tmp_path):
     making.wfdb(tmp_path, 0 * making.COUNTS)
     refused = run("audit", "exam.hea")
     assert refused.status == 1 and refused.err.startswith("lynx: exam.hea: Cannot score.")
-    assert set(run("audit", "exam.hea", "--json").rows[0]) == {"file", "error"}
+    assert "Cannot score" in run("audit", "exam.hea", "--json").rows[0]["error"]
     assert "has no scores" in run("report", "exam.hea", "-o", "flat.pdf").out
     assert run("verify", "flat.json").status == 0
 
@@ -47,6 +50,16 @@ def test_an_exam_without_scores_has_a_report_but_no_audit(run, tmp_path):
     (tmp_path / "flat.json").write_text(json.dumps(twin))
     altered = run("verify", "flat.json", "--json")
     assert altered.status == 1 and altered.rows[0]["ok"] is False
+
+
+@pytest.mark.parametrize("command", ["score", "audit"])
+def test_an_exam_without_scores_still_shows_its_alerts_and_the_carts_statement(run, monkeypatch, command):
+    made = simulate(pause_s=9, heart_rate_bpm=35).exam
+    monkeypatch.setattr(
+        Source, "read", lambda *_, **__: replace(made, cart_statements=("Acute MI",), notes=("3x4",))
+    )
+    refused = run(command, "exam.hea")
+    assert refused.status == 1 and all(it in refused.out for it in ("URGENT", "Acute MI", "3x4"))
 
 
 @pytest.mark.parametrize(

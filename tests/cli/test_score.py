@@ -103,7 +103,7 @@ def test_a_file_of_several_exams(run, tmp_path):
         (["--fs", "nan"], "sampling rate"),
         (["--heart-rate", "5"], "between 20 and 250"),
         (["--delete", "U"], "PR, QRS, T"),
-        (["--model", "absent"], "no checkpoint"),
+        (["--model", "absent"], "absent"),
         (["--regions", "paper"], "--regions needs --delete"),
         (["--rate-mode", "uniform"], "--rate-mode needs"),
     ],
