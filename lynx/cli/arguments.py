@@ -30,7 +30,7 @@ def add_model(command: argparse.ArgumentParser) -> None:
         "--model",
         type=Path,
         metavar="FILE",
-        help="a checkpoint or a .toml description (default: the shipped model)",
+        help="a checkpoint, a .toml description, or ribeiro-resnet (default: lynx-ecg)",
     )
 
 
