@@ -10,6 +10,7 @@ from contextlib import suppress
 from lynx.errors import LynxError
 from lynx.exam import Exam
 from lynx.review.record import Assessment, Review
+from lynx.review.session import SessionModel
 
 # SQLite does not notice damage inside a value, so it shows as one of these when the row is decoded.
 UNDECODABLE = (ValueError, LookupError, TypeError, AttributeError, LynxError)
@@ -56,6 +57,7 @@ def origin_and_reference(row: sqlite3.Row) -> tuple[dict, dict]:
 
 
 _DECODERS: dict[str, Callable[[sqlite3.Row], object]] = {
+    "sessions": lambda row: SessionModel.from_json(dict(row).get("model", "{}")),  # format 1 has none
     "exams": origin_and_reference,
     "signals": exam,
     "assessments": assessment,

@@ -52,11 +52,13 @@ def adopt(store: Store, session: Session, model: Model, path: Path | None) -> Se
 def assessment_of(case: Case) -> Assessment:
     identity = case.model.sha256, case.model.name
     alerts = tuple({"code": a.code, "name": a.name, "text": a.text, "urgent": a.urgent} for a in case.alerts)
-    if case.refusal:
-        return Assessment(*identity, None, refusal=case.refusal, alerts=alerts)
-    scores = case.score()
+    try:
+        scores = case.score()
+    except LynxError as error:  # a poor signal, or a model that fails on this one exam
+        return Assessment(*identity, None, refusal=str(error), alerts=alerts)
     # A blind reader has not seen the cautions, so like a flag they must stop a one-key signature.
-    flags = (*map(str, case.quality.cautions), *(flag.sentence for flag in case.quick_flags()))
+    cautions = (str(caution) for caution in case.cautions if caution.code != "file_note")
+    flags = (*cautions, *(flag.sentence for flag in case.quick_flags()))
     return Assessment(
         *identity, scores.probabilities, tuple(scores.calls), flags, withheld=scores.withheld, alerts=alerts
     )

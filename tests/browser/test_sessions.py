@@ -270,7 +270,7 @@ def test_a_correction_is_signed_with_the_read(page, server):
     store = store_of(server)
     begin(page, session := seeded(store, "Corrected", "1dAVb", blind=False), stage="open")
     press(page, "b")
-    button(page, "No P wave").click()
+    page.locator("#no-p").click()
     expect(page.locator("#corrected")).to_be_visible()
     saved(page)
     at(page, 1, "open")

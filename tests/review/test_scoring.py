@@ -18,7 +18,8 @@ from lynx.review.database import StoreError
 from lynx.review.names import Refused
 from lynx.review.session import Candidate, Progress
 from lynx.review.store import Store
-from lynx.simulator import simulate, teaching_cases
+from lynx.simulator import alert_cases, simulate, teaching_cases
+from tests.model import made_up
 from tests.review.helpers import MAKER, calls, complete, join, make_session, read
 
 BARE = {"fs": 500, "unit": "mV", "leads": "standard"}
@@ -243,3 +244,21 @@ def test_a_caution_that_a_blind_reader_has_not_seen_counts_as_a_flag():
     swapped = replace(sinus, signal=np.vstack([limb, sinus.signal[6:]]))
     assert scoring.assessment_of(lynx.analyze(sinus)).flags == ()
     assert "reversal" in scoring.assessment_of(lynx.analyze(swapped)).flags[0]
+
+
+def test_an_assessment_holds_the_alerts_and_what_they_withhold():
+    found = scoring.assessment_of(lynx.analyze(alert_cases()["2:1_block"]))
+    assert [(alert["code"], alert["urgent"]) for alert in found.alerts] == [("av_block", True)]
+    assert found.probabilities["SB"] > 0.5 and "SB" in found.withheld and "SB" not in found.answers
+
+
+def test_a_model_that_fails_on_one_exam_still_scores_the_others(store):
+    def predict(batch):
+        return np.where(batch.max((1, 2))[:, None] > 4, np.nan, made_up.predict(batch))
+
+    model, exam = lynx.WaveformModel(predict, **made_up.KEYS), teaching_cases()["RBBB"]
+    model.sha256 = "c" * 64
+    exams = [Candidate("tall", exam=replace(exam, signal=exam.signal * 7)), Candidate("usual", exam=exam)]
+    assert finish(store, session := create(store, exams, model), model).problem is None
+    failed, scored = (exam.model for exam in join(store, session).worklist())
+    assert (failed.answers, scored.answers) == ({}, {"LARGE": False, "UPV1": True})

@@ -230,6 +230,7 @@ def read_everything(path):
         lambda path: path.write_bytes(path.read_bytes()[:20_000]),
         lambda path: sql(path, "DROP TABLE reviews"),
         lambda path: sql(path, "UPDATE reviews SET body = '{'"),
+        lambda path: sql(path, "UPDATE sessions SET model = '{'"),
         lambda path: path.write_bytes(path.read_bytes().replace(b'"absent"', b'"absenT"')),
         lambda path: sql(path, "UPDATE signals SET samples = substr(samples, 1, 999)"),
     ],

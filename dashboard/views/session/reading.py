@@ -16,6 +16,7 @@ from dashboard.views import audit
 from dashboard.views.session import exports, form, place, scoring, steps
 from dashboard.views.session.worklist import wording
 from lynx import report
+from lynx.errors import LynxError
 from lynx.model.interface import Model
 from lynx.review.participant import Participant
 from lynx.review.record import ADJUDICATOR, Read, Signed
@@ -44,7 +45,7 @@ def show(person: Participant, model: Model, number: int) -> None:
             reserve_px=form.USUAL_HEIGHT_PX,
             model=model,
             marks=_marks(review.draft),
-            on_edit=partial(_save_mark, person, number),
+            on_edit=partial(_save_mark, person, model, number),
             report=False,
             notes=[change] if (change := review.model_change(model.sha256)) else [],
         )
@@ -62,8 +63,19 @@ def _marks(read: Read) -> Marks:
     return Marks(read.calipers, read.pins, read.corrections)
 
 
-def _save_mark(person: Participant, number: int, edit: Edit) -> None:
-    person.change_draft(number, edit.id, lambda draft: replace(draft, **vars(edit.apply(_marks(draft)))))
+def _save_mark(person: Participant, model: Model, number: int, edit: Edit) -> None:
+    recording = person.recording(number)
+
+    def change(draft: Read) -> Read:
+        changed = replace(draft, **vars(edit.apply(_marks(draft))))
+        try:
+            if edit.kind == "corrections":
+                _ = steps.corrected_case(recording, model, changed).tracing.strip
+        except LynxError:  # two tabs have moved boundaries past each other, so the later tab's stand
+            return replace(changed, corrections=edit.after or {})
+        return changed
+
+    person.change_draft(number, edit.id, change)
 
 
 def _prefetch(person: Participant, model: Model, *numbers: int | None) -> None:
