@@ -37,11 +37,13 @@ from tests.review.helpers import calls as assessment
 
 def listen(page):
     """Everything that the server sends about exams: websocket frames, the viewer's answers and downloads."""
+
+    def is_answered(request):
+        return request.method == "POST" and request.response().status != 204
+
     received, responses = [], []
     page.on("websocket", lambda socket: socket.on("framereceived", received.append))
-    page.on(
-        "requestfinished", lambda request: request.method == "POST" and responses.append(request.response())
-    )
+    page.on("requestfinished", lambda sent: is_answered(sent) and responses.append(sent.response()))
 
     def heard():
         received.extend(response.body() for response in responses)
@@ -144,15 +146,15 @@ def test_blinding_adjudication_and_deletion_under_a_login(new_page, tmp_path):
             expect(button(maker, "Change reader")).to_be_hidden()
 
             second = log_in("second")
-            expect(button(second, "Open")).to_be_visible()
+            expect(button(second, "Open").first).to_be_visible()
             expect(button(second, "Delete")).to_be_hidden()
-            button(second, "Open").click()
+            button(second, "Open").first.click()
             read_it(second)
             tab(second, "Summary and export")
             assert b"reader@" not in download(second, "Reads (CSV)")
 
             third = log_in("third")
-            button(third, "Open").click()
+            button(third, "Open").first.click()
             see_all_readers(third)
             tab(third, "Worklist")
             third.get_by_role("button", name="Adjudicate", exact=True).click()

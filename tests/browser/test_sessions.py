@@ -298,7 +298,6 @@ def test_a_session_keeps_its_own_model_and_can_be_given_it_again_after_a_move(pa
     page.get_by_role("textbox", name="The model's file").fill(str(moved))
     press(page, "Enter")
     button(page, "Use this model").click()
-    button(page, "Continue reading").click()
     at(page, 2, "blind")
 
 
