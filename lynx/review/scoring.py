@@ -11,7 +11,7 @@ from pathlib import Path
 from lynx.case import Case, analyze
 from lynx.errors import LynxError, UnreadableFile
 from lynx.model.interface import Model
-from lynx.model.shipped import DEFAULT_MODEL, SHIPPED_MODELS
+from lynx.model.shipped import DEFAULT_MODEL, SHIPPED_MODELS, model_file
 from lynx.review.intake import copied
 from lynx.review.names import Refused
 from lynx.review.record import Assessment
@@ -28,8 +28,8 @@ _turn = threading.Lock()  # one exam at a time over all sessions, which leaves t
 def described(model: Model, path: Path | None) -> SessionModel:
     """`path` is None for the shipped graph model."""
     shipped = {file: name for name, file in SHIPPED_MODELS.items()}
-    place = (shipped.get(path) or str(path.absolute())) if path else DEFAULT_MODEL
-    return SessionModel(model.labels, model.name, model.sha256, place)
+    file = model_file(path or DEFAULT_MODEL)
+    return SessionModel(model.labels, model.name, model.sha256, shipped.get(file) or str(file.absolute()))
 
 
 def require_labels(session: Session, model: Model) -> None:

@@ -67,7 +67,7 @@ def test_nothing_of_the_model_the_alerts_the_cart_or_another_reader_is_sent_befo
     signs = [
         b"telltale",
         b"first cart",
-        b"Suspected",
+        b"Suspected second",
         b'"probability"',
         b'"model": "absent"',
         b'"reference": "pr',

@@ -254,6 +254,9 @@ def test_an_urgent_alert_stops_the_signature_and_a_read_says_what_else_is_there(
     saved(page)
     assert stored_review(store, session).final is None
     assert_fits(page, "alert")
+    page.set_viewport_size({"width": 768, "height": 1024})
+    for part in ("#sheet", "section.form"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=0.9)
     # E on a Russian layout.
     page.locator("body").dispatch_event("keydown", {"key": "у", "code": "KeyE"})
     button(page, "Sign and go on").tap()

@@ -259,6 +259,7 @@ def test_a_model_that_fails_on_one_exam_still_scores_the_others(store):
     model, exam = lynx.WaveformModel(predict, **made_up.KEYS), teaching_cases()["RBBB"]
     model.sha256 = "c" * 64
     exams = [Candidate("tall", exam=replace(exam, signal=exam.signal * 7)), Candidate("usual", exam=exam)]
-    assert finish(store, session := create(store, exams, model), model).problem is None
+    session = create(store, exams, model)
+    assert finish(store, session, model).problem is None
     failed, scored = (exam.model for exam in join(store, session).worklist())
     assert (failed.answers, scored.answers) == ({}, {"LARGE": False, "UPV1": True})

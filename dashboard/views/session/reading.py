@@ -26,6 +26,10 @@ from lynx.review.worklist import next_unsigned
 from lynx.waves.corrections import Corrections
 
 KINDS = {"first": "Blind first read", "final": "Signed", "amendment": "Amended"}
+# In a narrow window the viewer is taller than the screen, so the form stands above it.
+NARROW_CSS = (
+    "<style>@media (max-width: 900px) { .st-key-session_reading { flex-direction: column-reverse } }</style>"
+)
 _prefetcher = ThreadPoolExecutor(1, "prefetch")
 
 
@@ -36,7 +40,8 @@ def show(person: Participant, model: Model, number: int) -> None:
     queue, signed = place.queue(person), person.signed_numbers()
     review = person.review(exam)
     case = None if exam.blind else steps.corrected_case(recording, model, review.draft)
-    with st.container(gap="xsmall"):
+    st.html(NARROW_CSS)
+    with st.container(key="session_reading", gap="xsmall"):
         painted = viewer(
             recording,
             key="session",

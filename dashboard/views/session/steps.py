@@ -82,7 +82,7 @@ def _freeze(person: Participant, step: Step) -> None:
     elif step["basis"] != basis(exam, seen):
         raise Refused("The model's result or a reader's read has just changed. Look again, and then sign.")
     person.sign(number, f"{step['id']}-sign", shown, seen, step["shown"]["reason"], step["heeded"])
-    if kind != "amend":
+    if step["goes_on"]:
         _move(person, number, "unsigned")
 
 

@@ -7,6 +7,7 @@ const GAP_PX = 10; // between the viewer and the form
 const MOVES = ["leave", "next", "previous", "unsigned"];
 
 const html = document.documentElement;
+const PAGE_LOAD = performance.timeOrigin;
 let latest; // the form that was mounted last
 
 const same = (a, b) => canonical(a) === canonical(b);
@@ -78,6 +79,8 @@ class Form {
       Object.assign(this, { askedToAmend: false, choosingFindings: false, heededBasis: null, askedToHeed: false });
     this.data = data;
     this.outbox = Outbox.connect(this.part.form, data.outbox, setStateValue);
+    // A signature that led away from the form was never acknowledged. After a reload it must not lead away again.
+    for (const step of this.outbox.steps) step.goes_on &&= step.load === PAGE_LOAD;
     // A read is frozen or left only once the viewer's marks are in it.
     this.outbox.waits = (step) => step.kind !== "edit" && this.marksUnsaved;
     if (moved || same(this.read, this.sent)) {
@@ -111,7 +114,8 @@ class Form {
     if (this.busy || !(fleeting || this.traceDrawn)) return;
     this.flush();
     const { number, basis } = this.data;
-    this.outbox.post({ kind, number, basis, fleeting, shown: this.sent, heeded: !this.mustHeed });
+    const signing = { basis, shown: this.sent, heeded: !this.mustHeed, goes_on: kind !== "amend", load: PAGE_LOAD };
+    this.outbox.post({ kind, number, fleeting, ...signing });
     this.draw();
   }
 
@@ -221,7 +225,8 @@ class Form {
   /** The viewer takes the rest of the window. */
   reserveRoom() {
     if (!this.part.form.offsetHeight) return;
-    html.style.setProperty("--reserve-px", this.part.form.offsetHeight + GAP_PX);
+    const above = getComputedStyle(document.querySelector(".st-key-session_reading")).flexDirection === "column-reverse";
+    html.style.setProperty("--reserve-px", above ? 1 : this.part.form.offsetHeight + GAP_PX);
     dispatchEvent(new Event("resize"));
   }
 }
