@@ -14,6 +14,7 @@ from pathlib import Path
 
 import httpx
 import numpy as np
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 from lynx import LEADS
@@ -141,8 +142,13 @@ def choose(within, name, option):
     """Pick from one of Streamlit's lists, on a page or in a dialog."""
     box = within.get_by_role("combobox", name=name, exact=True)
     idle(box.page)
+    wanted = box.page.get_by_role("option").filter(has_text=option).first
     box.click()
-    box.page.get_by_role("option").filter(has_text=option).first.click()
+    for _ in range(PATIENCE_S):
+        with suppress(PlaywrightTimeout):
+            return wanted.click(timeout=1000)
+        box.press("ArrowDown")  # the scroll that brought the list into view has closed it again
+    raise AssertionError(f"{name} does not offer {option}")
 
 
 def finding(page, label, model=0):

@@ -53,7 +53,7 @@ def _tests(cases: dict[int, Case], viewer_key: str, subject: str) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         number = next(iter(cases))
         if len(cases) > 1:
-            names = {number: case.model.name for number, case in cases.items()}
+            names = {number: f"{number + 1}. {case.model.name}" for number, case in cases.items()}
             number = st.selectbox(
                 "Of the model", names, 0, names.__getitem__, f"audit_model:{subject}", width=220
             )
