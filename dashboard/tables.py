@@ -29,4 +29,4 @@ def _cells(table: Table, row: int) -> str:
 
 def _figure(cell: str) -> str:
     """An interval after a figure, as in "0.91 (0.88 to 0.94)", stays on one line."""
-    return re.sub(r" (\([-+.,%\d]+(?: to |-)[-+.,%\d]+\))$", r" <small>\1</small>", escape(cell))
+    return re.sub(r" (\([-+.,%\d]+(?: to |[-–])[-+.,%\d]+\))$", r" <small>\1</small>", escape(cell))
