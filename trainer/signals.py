@@ -54,7 +54,8 @@ class SignalFeeder(Feeder):
             discard_drafts(self.path.parent, {self.path.name})
             with replacing(self.path) as draft, draft.open("wb") as file:
                 for exam in map(read, tqdm(self.rows, "signals", unit=" exams", mininterval=2)):
-                    file.write(self.preparation.apply(exam.signal, exam.fs).clip(-6e4, 6e4).astype(STORED))
+                    prepared = self.preparation.apply(exam.signal, exam.fs)
+                    file.write(prepared.clip(-6e4, 6e4).astype(STORED).tobytes())
 
     @property
     def _exam_bytes(self) -> int:

@@ -69,20 +69,19 @@ def connect(
         )
     if description.output != "probabilities" and raw.min() >= 0 and raw.max() <= 1 and np.ptp(raw, 0).any():
         found["outputs_are_probabilities"] = (
-            f"Every output of {name} on the example exams lies between 0 and 1; if they are probabilities, "
+            f"{name} gives only outputs between 0 and 1 on the example exams; if they are probabilities, "
             'its scores are wrong until it has output = "probabilities".'
         )
     elif _is_saturated(scores):
         advice = _advice(logits, examples, description, 0)
         found["saturated_outputs"] = (
-            f"The outputs of {name} are saturated, at 0% or 100%, on the example exams; {advice or _CHECK}."
+            f"{name} gives saturated outputs, at 0% or 100%, on the example exams; {advice or _CHECK}."
         )
     elif (moved := _range(scores)) < SLUGGISH_RANGE:
         advice = _advice(logits, examples, description, moved)
         if advice or moved < CONSTANT_RANGE:
             found["constant_outputs"] = (
-                f"The outputs of {name} are almost constant over very different example exams; "
-                f"{advice or _CHECK}."
+                f"{name} gives almost constant outputs on very different example exams; {advice or _CHECK}."
             )
     return tuple(Caution(code, text) for code, text in found.items())
 

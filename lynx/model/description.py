@@ -10,7 +10,6 @@ from difflib import get_close_matches
 from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any, Literal, Self, get_args
 
-import tomli_w
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from lynx.errors import LynxError
@@ -110,6 +109,8 @@ def read_description(path: Path) -> Description | Pointer:
 
 def as_toml(description: Description | Pointer) -> str:
     """Defaults are left out, but for the two that are most often wrong."""
+    import tomli_w  # a machine that only fits need not have it
+
     keys = description.model_dump(exclude_defaults=True)
     if isinstance(description, Description):
         first = ("onnx", "labels", "fs", "samples", "unit", "output")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from pathlib import Path
 from threading import Lock
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from cachetools import LRUCache
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 Stamps = dict[Path, tuple[int, int] | None]
 _loaded: LRUCache[Path, tuple[Model, Stamps]] = LRUCache(8)
-_loading = Lock()
+_lock = Lock()  # never held while a model opens, so a slow one holds up no other
 
 
 def load_model(path: str | Path | None = None) -> Model:
@@ -32,17 +32,20 @@ def load_model(path: str | Path | None = None) -> Model:
     given = SHIPPED_MODELS[DEFAULT_MODEL] if path is None else model_file(path)
     if _stamp(given) is None or not given.is_file():
         raise LynxError(f"There is no model's file at {given}.")
-    with _loading:
-        return _cached(given.resolve())
+    return _cached(given.resolve())
 
 
 def _cached(path: Path) -> Model:
-    model, stamps = _loaded.get(path, (None, {}))
-    if model is None or any(_stamp(file) != stamp for file, stamp in stamps.items()):
-        stamps = {path: _stamp(path)}
-        model, others = _open(path)
-        _loaded[path] = model, {file: _stamp(file) for file in others} | stamps
-    return model
+    with _lock:
+        known = _loaded.get(path)
+    if known and all(_stamp(file) == stamp for file, stamp in known[1].items()):
+        return known[0]
+    before = {path: _stamp(path)}
+    model, others = _open(path)
+    with _lock:
+        if _loaded.get(path) in (known, None):  # else another thread was quicker, and both share its model
+            _loaded[path] = model, {file: _stamp(file) for file in others} | before
+        return _loaded[path][0]
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:
@@ -92,7 +95,8 @@ def _open_onnx(path: Path, description: Description) -> tuple[Model, list[Path]]
 
     file = OnnxFile(file_inside(path.parent, description.onnx or "", path.name))
     file.fit_to(description)
-    model = WaveformModel(file, **description.model_dump() | {"name": description.name or name_of(path)})
+    keys: dict[str, Any] = description.model_dump() | {"name": description.name or name_of(path)}
+    model = WaveformModel(file, **keys)
     model.path, model.sha256 = path, description.sha256(file.sha256)
     return model, file.files
 
@@ -115,17 +119,16 @@ def save_thresholds(path: Path, model: Model, thresholds: Mapping[str, float], n
         found = toml.read_description(source)
     else:
         found = toml.Pointer(checkpoint=source.name)
-    keys = found.model_dump() | {"name": name or None}
+    keys: dict[str, Any] = found.model_dump() | {"name": name or None}
     keys["thresholds"] = model.with_thresholds(thresholds).labels.thresholds
-    key = "onnx" if isinstance(found, toml.Description) else "checkpoint"
-    weights = keys[key] and toml.file_inside(source.parent, keys[key], source.name)
-    copies = weights and path.resolve().parent != source.parent
-    if copies:
-        keys[key] = path.with_suffix(".onnx" if key == "onnx" else ".safetensors").name
-    checked = toml.validated(type(found), keys, path.name)
-    if copies:
-        content = self_contained(weights)[0] if key == "onnx" else weights.read_bytes()
-        require_own(path.with_name(keys[key]), "this model", lambda old: old.read_bytes() == content)
-        with replacing(path.with_name(keys[key])) as draft:
-            draft.write_bytes(content)
-    toml.write_description(path, checked)
+    key, suffix = ("onnx", ".onnx") if isinstance(found, toml.Description) else ("checkpoint", ".safetensors")
+    if keys[key] is None or path.resolve().parent == source.parent:
+        toml.write_description(path, toml.validated(type(found), keys, path.name))
+        return
+    weights, copy = toml.file_inside(source.parent, keys[key], source.name), path.with_suffix(suffix)
+    described = toml.validated(type(found), keys | {key: copy.name}, path.name)
+    content = self_contained(weights)[0] if key == "onnx" else weights.read_bytes()
+    require_own(copy, "this model", lambda old: old.read_bytes() == content)
+    with replacing(copy) as draft:
+        draft.write_bytes(content)
+    toml.write_description(path, described)

@@ -80,6 +80,11 @@ class WaveformModel(Model):
             )
         if description.duration_s < 0.9 * exam.duration_s:
             found["model_sees_part"] = f"{self.name} sees only the first {description.duration_s:.3g} s."
+        elif description.duration_s > 1.5 * exam.duration_s:
+            found["model_sees_padding"] = (
+                f"{self.name} takes {description.duration_s:.3g} s, of which only {exam.duration_s:.3g} s "
+                "are ECG and the rest is padding."
+            )
         return [*self.cautions, *(Caution(code, text) for code, text in found.items())]
 
     def _run(self, batch: np.ndarray) -> Any:

@@ -26,7 +26,7 @@ from trainer.store import EXAM, NO_FOLD, Store
 NOT_FOR_FITTING = (
     *("charset_normalizer", "defusedxml", "edfio", "httpx", "indexed_gzip", "joblib", "matplotlib"),
     *("neurokit2", "pandas", "platformdirs", "plotly", "pydicom", "reportlab", "streamlit", "wfdb"),
-    *("cachetools", "sierraecg", "starlette", "torch_geometric"),
+    *("bs4", "tomli_w", "sierraecg", "starlette", "torch_geometric"),
 )
 
 

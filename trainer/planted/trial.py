@@ -40,7 +40,9 @@ def train(cause: Cause, positives: Sequence[Recording], negatives: Sequence[Reco
     classes = [(cause.negative, negatives), (cause.positive, positives)] * (BATCH // 2)
     targets = torch.arange(BATCH)[:, None] % 2.0
     for _ in range(steps):
-        signals = [edit(pool[rng.integers(len(pool))], rng)[:, : NETWORK.samples] for edit, pool in classes]
+        signals = [
+            edit(pool[int(rng.integers(len(pool)))], rng)[:, : NETWORK.samples] for edit, pool in classes
+        ]
         logits = network(torch.from_numpy(np.stack(signals, dtype=np.float32)))
         optimizer.zero_grad()
         functional.binary_cross_entropy_with_logits(logits, targets).backward()
