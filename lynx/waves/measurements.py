@@ -44,13 +44,19 @@ class Measurements:
     withheld: dict[str, str] = field(default_factory=dict)
 
 
-def measure(strip: Strip, calibrated: bool = True) -> Measurements:
-    """Measure a delineated strip, recorded or edited. Without calibration the leads' gains give no axis."""
+def measure(strip: Strip, calibrated: bool = True, t_offset_ms: float | None = None) -> Measurements:
+    """Measure a delineated strip, recorded or edited. Without calibration the leads' gains give no axis.
+
+    `t_offset_ms` is a reader's, from the centre of the QRS. It stands even inside the next beat, where the
+    strip's own marks are cut short.
+    """
     if len(strip.r) < 3:
         return Measurements(withheld=dict.fromkeys(FIELDS, "Fewer than three beats were found."))
     marks = within_strip(strip.global_marks, strip)
     dominant = measured_beats(strip, marks)
     next_p = np.append(marks[1:, P_ONSET], np.nan)[dominant]
+    if t_offset_ms is not None:
+        marks[:, T_OFFSET] = strip.r + t_offset_ms / MS
     marks = marks[dominant]
     rr = _intervals(strip)
     rate, median_rate = 60 * FS / float(rr.mean()), 60 * FS / float(median(rr))
@@ -62,7 +68,7 @@ def measure(strip: Strip, calibrated: bool = True) -> Measurements:
     pr = pr[~np.isnan(pr) | (marks[:, QRS_ONSET] > 0.4 * FS)]
     qt = qt[~np.isnan(qt) | (marks[:, QRS_ONSET] < strip.mv.shape[1] - 0.6 * FS)]
     qt_ms = _steady(qt, STEADY_QT_MS, "The end of the T wave was not found.", "The T wave has no clear end.")
-    if np.sum(marks[:, T_OFFSET] >= next_p) > len(marks) / 2:
+    if t_offset_ms is None and np.sum(marks[:, T_OFFSET] >= next_p) > len(marks) / 2:
         qt_ms = "The next P wave hides the end of the T wave."
     qt_for_rate = qt_ms
     if not isinstance(qt_ms, str) and abs(np.log(rate / median_rate)) > MOST_RR_SKEW:  # as in bigeminy

@@ -69,7 +69,7 @@ class Tracing:
     def measurements(self) -> Measurements:
         if self.rhythm.chaotic_s:
             return Measurements(withheld=dict.fromkeys(FIELDS, "The rhythm is chaotic."))
-        measured = measure(self.strip, self.exam.calibrated)
+        measured = measure(self.strip, self.exam.calibrated, self.corrections.boundaries_ms.get("t_offset"))
         reason = {"pr_ms": self._why_no_pr} if self._why_no_pr else {}
         return replace(measured, blocked_p=self.rhythm.dropped_p > 0, withheld=measured.withheld | reason)
 

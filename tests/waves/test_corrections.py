@@ -39,6 +39,12 @@ def test_the_intervals_are_the_distances_between_the_readers_boundaries(p, onset
     assert not (np.diff(tracing.strip.marks) < 0).any()
 
 
+def test_a_readers_t_offset_stands_even_inside_the_next_p_wave():
+    exam = simulate(heart_rate_bpm=95, pr_ms=240).exam
+    measured = Tracing(exam, Corrections({"qrs_onset": -40, "t_offset": 420})).measurements
+    assert measured.qt_ms == pytest.approx(460, abs=1)
+
+
 def test_one_boundary_moves_alone(found):
     before = found.median_beats.boundaries_ms
     wider = Tracing(EXAM, Corrections({"qrs_offset": before["qrs_offset"] + 40})).measurements
