@@ -84,11 +84,8 @@ def verdict(tracing: Tracing, model: Model, key: str) -> Finding:
 @remembered
 def finding(tracing: Tracing, model: Model, key: str) -> Finding:
     found, scores, label = verdict(tracing, model, key), intact(tracing, model), model.labels[key]
-    over, regions, leads = (
-        key in scores.over_threshold,
-        region_game(tracing, model),
-        lead_game(tracing, model),
-    )
+    over = key in scores.over_threshold
+    regions, leads = region_game(tracing, model), lead_game(tracing, model)
     tipping = tipping_point(tracing, model, key)
     if not any(regions.coverage.values()):
         region = "No region was delineated, so none could be tested."

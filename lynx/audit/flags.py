@@ -141,9 +141,8 @@ def _audited(tracing: Tracing, model: Model, key: str) -> tuple[Flag, ...]:
 def _nuisance(tracing: Tracing, model: Model, label: Label) -> Flag | None:
     tests = nuisance_tests(tracing, model)
     margins = {key: scores.margin(label.key) for key, trial in tests.items() if (scores := trial.scores)}
-    if not (
-        changes := [CHANGES[key] for key in sorted(tests.withdrawing(label.key), key=margins.__getitem__)]
-    ):
+    changes = [CHANGES[key] for key in sorted(tests.withdrawing(label.key), key=margins.__getitem__)]
+    if not changes:
         return None
     causes = tuple(dict.fromkeys(change.cause for change in changes))
     phrases = [change.phrase for change in changes[:MOST_NAMED]]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from textwrap import fill
@@ -22,10 +22,10 @@ from lynx.audit.regions import (
     region_game,
 )
 from lynx.audit.scoring import Trials, intact
-from lynx.audit.seeds import PerSeed, Record, plain, score_record
+from lynx.audit.seeds import Record, plain, score_record
 from lynx.audit.stability import nuisance_tests, rate_tests, sequence_tests
 from lynx.audit.sweeps import AXES, Sweep, sweep
-from lynx.audit.tables import logit_table, tabulate
+from lynx.audit.tables import logit_table
 from lynx.audit.tipping import TippingPoint, tipping_point
 from lynx.audit.wave_map import WaveMap, wave_map
 from lynx.errors import InfeasibleProbe
@@ -139,18 +139,12 @@ class Audit:
         rows += [(f"seed {seed + 1}", logits[[seed]]) for seed in range(len(logits)) if len(logits) > 1]
         tables = [logit_table("Logits", labels, rows, None)]
         if self.tipping:
-            values = {label: self.tipping[label].value if label in self.tipping else None for label in labels}
-
-            def row(seed: int | None) -> Callable[[str], PerSeed[int | None]]:
-                return lambda label: PerSeed(it.of(seed) if (it := values[label]) else None, ())
-
-            seeds = [None, *range(len(rows) - 1)]
-            by_seed = [(name, row(seed)) for (name, _), seed in zip(rows, seeds, strict=True)]
-            tables.append(
-                tabulate(
-                    "Tipping points", labels, by_seed, None, lambda _, it: "none" if it is None else str(it)
-                )
-            )
+            columns = [[point.value.ensemble, *point.value.seeds] for point in self.tipping.values()]
+            cells = [
+                [name, *("none" if column[k] is None else str(column[k]) for column in columns)]
+                for k, (name, _) in enumerate(rows)
+            ]
+            tables.append(Table("Tipping points", ["", *(labels[key].column for key in self.tipping)], cells))
         return tables
 
     def _label(self, key: str) -> Record:

@@ -12,7 +12,7 @@ from lynx.audit.scoring import intact, remembered, score, try_edits, try_probes
 from lynx.audit.seeds import PerSeed, Record, by_name, named_records, per_seed, plain, score_record
 from lynx.audit.shapley import coalitions, shapley
 from lynx.audit.tables import logit_table, score_table, tabulate
-from lynx.labels import Labels
+from lynx.labels import Label, Labels
 from lynx.model.interface import Model
 from lynx.probes.edited import Edited
 from lynx.probes.probe import (
@@ -142,9 +142,12 @@ def leaders_table(games: list[RegionGame], label: str | None = None) -> Table:
         how = "normal waves" if game.method == "normal" else f"{game.definition}, {game.availability}"
         return f"{how} ({'/'.join(f'{100 * share:.0f}' for share in game.coverage.values())})"
 
+    def cell(_: Label, region: str | None) -> str:
+        return region or "none"
+
     title = "Leading region by each method, with the coverage of PR/QRS/T in %"
     rows = [(name(game), game.leading) for game in games]
-    return tabulate(title, games[0].labels, rows, label, lambda _, region: region or "none")
+    return tabulate(title, games[0].labels, rows, label, cell)
 
 
 def region_game(

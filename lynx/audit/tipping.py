@@ -99,7 +99,8 @@ def tipping_point(tracing: Tracing, model: Model, key: str) -> TippingPoint | No
 
     ways = np.where(margins(recorded_scores) >= 0, -towards, towards).tolist()
     way = -towards if key in recorded_scores.over_threshold else towards
-    value, seeds, far = None, (None,) * len(ways), False
+    value, far = None, False
+    seeds: tuple[int | None, ...] = (None,) * len(ways)
     if (recorded := axis.recorded(tracing.measurements)) is None:
         sentence = f"The {axis.title} cannot be measured in this exam, so it was not varied."
     else:

@@ -44,17 +44,16 @@ def score_all(args: Namespace) -> bool:
     with closing(_results(scorer, sources, args.workers)) as results, _progress(len(sources)) as progress:
         for result in results:
             failed += "error" in result
-            if len(sources) == 1 and failed and not args.json:
+            if args.json:
+                text = json.dumps(result)
+            elif len(sources) > 1:
+                text = table.row(result)
+            elif not failed:
+                text = tables.block(result)
+            else:
                 for line in tables.model_free(result):
                     print(line)
                 raise LynxError(f"{result['file']}: {result['error']}")
-            text = (
-                json.dumps(result)
-                if args.json
-                else tables.block(result)
-                if len(sources) == 1
-                else table.row(result)
-            )
             if sys.stdout.isatty():
                 progress.clear()
             print(text, flush=True)

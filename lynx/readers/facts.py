@@ -42,9 +42,7 @@ def cart_measurements(**fields: Any) -> CartMeasurements | None:
 
 def age_in_years(value: Any, unit: str | None = "years") -> float | None:
     """`unit` is a word, its initial or UCUM's code. PTB-XL's 300, which stands for "over 89", is no age."""
-    if with_unit := re.fullmatch(
-        r"([\d.,]+) ?([ymwd])[a-z]*", str(value), re.IGNORECASE
-    ):  # 61 years, or 061Y
+    if with_unit := re.fullmatch(r"(?i)([\d.,]+) ?([ymwd])[a-z]*", str(value)):  # 61 years, or 061Y
         value, unit = with_unit.groups()
     per_year = {"y": 1, "a": 1, "m": 12, "w": 52.18, "d": 365.25, "h": 8766}.get((unit or "y")[0].casefold())
     amount = number(value)

@@ -37,9 +37,8 @@ class Source:
     @property
     def name(self) -> str:
         file = self.folder + (plain_name(self.member) if self.member else Path(self.path).name)
-        file = (
-            file if file.isascii() else decoded(os.fsencode(file))
-        )  # old disks hold names in other encodings
+        if not file.isascii():  # old disks hold names in other encodings
+            file = decoded(os.fsencode(file))
         return file if self.record is None else f"{file}#{self.record}"
 
     @property

@@ -110,7 +110,8 @@ def _amplitude_doubt(signal: np.ndarray) -> str | None:
         return None
     typical = float(np.median(spans[live]))
     if not PLAUSIBLE_SPAN_MV[0] <= typical <= PLAUSIBLE_SPAN_MV[1]:
-        return f"A typical lead spans {typical:,.3g} mV, which no heart produces: the unit is probably wrong."
+        shown = f"{typical:,.0f}" if typical > 1 else np.format_float_positional(typical, 2, fractional=False)
+        return f"A typical lead spans {shown} mV, which no heart produces: the unit is probably wrong."
     sizes = (spans[live], signal[live].std(axis=1))
     if live.sum() >= 6 and any(np.ptp(size) < 0.005 * size.max() for size in sizes):
         return "Every lead has been scaled to the same size, so the amplitudes are not millivolts."

@@ -67,9 +67,8 @@ def _charts(audit: Audit, key: str) -> list[Flowable]:
     falls: dict[str, np.ndarray] = {}
     for region, control in audit.controls.items():
         if control:
-            largest = control.random_effects[..., at][
-                :, np.abs(control.random_effects[..., at].mean(0)).argmax()
-            ]
+            random = control.random_effects[..., at]
+            largest = random[:, np.abs(random.mean(0)).argmax()]
             falls |= {region: control.effect[:, at], f"largest random, for {region}": largest}
     by_region = [charts.regions(audit, key, (THIRD_MM, 28))]
     if falls:

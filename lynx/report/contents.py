@@ -30,9 +30,7 @@ CALIPER_NUMBERS = ("start_s", "end_s", "start_mv", "end_mv")
 @dataclass(frozen=True, eq=False)
 class Contents:
     cases: Sequence[Case]  # one for each model, on the same tracing
-    exam: (
-        Exam  # as it is printed: under its study code, and without its file's name unless that was asked for
-    )
+    exam: Exam  # as it is printed: with its study code, and its file's name only if that was asked for
     reviews: Sequence[Review] = ()
     pins: Sequence[Probe] = ()
     calipers: Sequence[Json] = ()
