@@ -55,7 +55,9 @@ def _component() -> Callable[..., Any]:
     return st.components.v2.component(
         "lynx_viewer",
         html=(STATIC / "viewer.html").read_text("utf-8"),
-        css="".join((STATIC / f"{part}.css").read_text("utf-8") for part in ("viewer", "readout", "check")),
+        css="".join(
+            (STATIC / f"{part}.css").read_text("utf-8") for part in ("viewer", "readout", "check", "narrow")
+        ),
         js=importing("default: mount", "main.js") + "export default mount;",
     )
 

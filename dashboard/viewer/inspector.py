@@ -11,8 +11,8 @@ from lynx.audit import words
 from lynx.case import Case, View
 from lynx.exam import LEADS
 from lynx.graph.edges import Graph
+from lynx.graph.nodes import node_regions
 from lynx.probes.probe import REGIONS, Probe
-from lynx.probes.spans import node_regions
 from lynx.waves.filter import FS
 
 MS = 1000 / FS

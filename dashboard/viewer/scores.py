@@ -48,7 +48,7 @@ def score_table(columns: Sequence[Column], probed: bool, two_exams: bool) -> Jso
         cards = [key and _card(column, key, probed, alone) for column, key in zip(columns, keys, strict=True)]
         shared = None
         if not (alone or two_exams) and keys[0] in common:  # two models share the trace, and so a criterion
-            shared = next(filter(None, [card.pop("criterion", None) for card in cards]), None)
+            shared = next(filter(None, [card.pop("criterion", None) for card in cards if card]), None)
         rows.append({"cards": cards, "criterion": shared})
     scored = [column for column in columns if column.scores and column.model is not None]
     reading = "recorded → simulated" if probed else "probability; called from the tick"

@@ -221,6 +221,9 @@ def test_an_alert_stands_first_and_the_sheet_works_by_touch_in_a_narrow_window(n
     assert calls(page) == []
     assert_fits(page, "alert")
 
+    page.set_viewport_size({"width": 768, "height": 1024})
+    for part in ("#alerts", "#sheet", "#scores", "#heart_rate"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
     page.set_viewport_size({"width": 390, "height": 1400})
     for slider in page.locator(".slider input").all():
         expect(slider).to_be_in_viewport(ratio=1)
