@@ -6,7 +6,6 @@ import { paintLeads, paintStrip, paintSuperimposed } from "./medians.js";
 
 const NUDGE_MS = { ArrowLeft: -2, ArrowRight: 2 };
 const LEAST_DRAG_PX = 2;
-const NAME_PX = 80;
 const TALLER = [1, 2, 4];
 
 export class Check {
@@ -159,11 +158,12 @@ export class Check {
       Object.assign(handle, { ariaValueNow: ms, ariaValueMin: low, ariaValueMax: high });
       const x = this.plot.x(ms ?? usual_ms);
       Object.assign(handle.style, { left: `${x}px`, bottom: `${this.plot.footPx}px` });
-      // The names point away from the QRS, unless they would leave the paper.
-      handle.classList.toggle("leftwards", k < 2 ? x > NAME_PX : x > this.plot.width - NAME_PX);
       handle.classList.toggle("absent", ms === null);
       handle.classList.toggle("corrected", corrected);
       handle.firstChild.textContent = handle.ariaLabel + (ms === null ? "?" : corrected ? " ✎" : "");
+      // The names point away from the QRS, as far as they stay on the paper.
+      const { offsetWidth, style: name } = handle.firstChild;
+      name.translate = `${clamp(k < 2 ? -offsetWidth : 0, -x, this.plot.width - x - offsetWidth)}px`;
       handle.title = ms === null ? "Not measured. Drag it to where you see it." : "Drag, or use the arrow keys";
     }
   }

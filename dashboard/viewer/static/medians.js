@@ -106,7 +106,8 @@ export function paintLeads(canvases, drawing) {
     for (const exam of shown.toReversed()) beat(context, exam, lead, plot, exam.colour, 1.3);
     const name = Number.isNaN(leadOf(shown[0], lead)[0]) ? `${names[lead]} not usable` : names[lead];
     write(context, name, [5, 15], `600 13px ${style.font}`, TRACE);
-    if (lead === 2) write(context, scaleText(25, gain, frame), [4, height - 5], `11px ${style.font}`, TRACE);
+    const scale = { 2: 0, 5: 1 }[lead]; // a small box has room for half of it
+    if (scale !== undefined) write(context, scaleText(25, gain, frame).split(" · ")[scale], [4, height - 5], `11px ${style.font}`, TRACE);
   }
 }
 
