@@ -68,6 +68,7 @@ def _rehearse() -> None:
 
     # A step is too small to gain from every core, and the browser and other readers need the rest.
     torch.set_num_threads(max(1, torch.get_num_threads() // 2))
+    analyze(simulate(fs=1000).exam, arguments.model).view()  # a faster recording takes loops of its own
     case = analyze(simulate().exam, arguments.model)
     case.view()
     case.view(Probe(delete={"T"}))
