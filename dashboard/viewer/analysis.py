@@ -68,6 +68,10 @@ def analysis(opened: OpenExam, wanted: Wanted) -> Frame:
         ]
 
     cautions: list[str] = [text for each in cases for text in each.cautions]
+    standing = {alert.code for alert in case.alerts}
+    cautions += [
+        f"Before the corrections: {it.text}" for it in uncorrected[0].alerts if it.code not in standing
+    ]
     frame |= readout(case, view, uncorrected[0].tracing, other) | _layers(case, cases, view)
     frame |= {
         "alerts": alerts,

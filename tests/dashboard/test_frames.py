@@ -19,7 +19,7 @@ from lynx.labels import Labels
 from lynx.model.interface import Model
 from lynx.model.loading import load_model
 from lynx.sheet import Settings
-from lynx.simulator import simulate
+from lynx.simulator import alert_cases, simulate
 
 client = TestClient(Starlette(routes=routes()))
 
@@ -226,6 +226,15 @@ def test_each_action_on_a_beat_can_be_taken_back(exam, action, state):
     (changed,) = [other for other in frame["beats"] if other["state"] == state]
     assert changed["time_s"] == pytest.approx(beat["time_s"], abs=0.01)
     assert frame_of(exam, corrections=changed["actions"][0][1])[0]["corrections"] == {}
+
+
+def test_an_alert_that_a_correction_clears_is_still_mentioned():
+    paused = alert_cases()["pause"]
+    frame, case = frame_of(paused)
+    ((start_s, end_s),) = case.tracing.rhythm.pauses_s
+    corrected, _ = frame_of(paused, corrections={"added_s": [(start_s + end_s) / 2]})
+    assert not corrected["alerts"]
+    assert any(frame["alerts"][0]["text"] in text for text in corrected["cautions"])
 
 
 def test_another_exam_is_aligned_at_the_qrs_onset_with_its_intervals_and_scores(exam):

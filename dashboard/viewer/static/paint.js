@@ -7,6 +7,7 @@ const PAPER = "#fffdfc";
 const GRID = { minor: "#f9e3e1", major: "#eeb3b0" };
 export const TRACE = "#10161d";
 const DIMMED = "#9a9fa6";
+const NAME_PX = 32; // which a lead's name may take
 const TOLERANCE_PX = 0.15; // by which a drawn trace may miss a sample
 const REACH_MM = 160; // of a wave from its baseline: 8 mV at the highest gain
 
@@ -212,7 +213,8 @@ export function rhythmMarks(context, frame, panel, y, style) {
     stroke(context, new Path2D(path), style.alert, 1.3);
     if (!pause && written.some(([x, reach]) => Math.abs(x - middle) < reach + half)) continue;
     if (!pause) written.push([middle, half]);
-    write(context, text, [middle, at], font, style.alert, "center");
+    const overName = !pause && panel.label && middle - half < panel.left + NAME_PX;
+    write(context, text, [middle, overName ? at - 18 : at], font, style.alert, "center");
   }
 }
 
