@@ -134,7 +134,9 @@ def _source(table: Source, file: str) -> Source:
 
 def _load(source: Source, file: str, options: dict[str, Any]) -> Exam:
     if not source.member and not any(os.path.lexists(source.path + suffix) for suffix in ("", ".hea")):
-        raise UnreadableFile(f"There is no file {file}.")
+        # A code page other than Windows-1252 cannot be told from it, and garbles the name.
+        advice = "" if file.isascii() else " If that name looks garbled, save the manifest as CSV UTF-8."
+        raise UnreadableFile(f"There is no file {file}.{advice}")
     return source.read(**options)
 
 

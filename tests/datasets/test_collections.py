@@ -177,6 +177,12 @@ def test_other_paths_are_refused(tmp_path):
         open_dataset(tmp_path)
 
 
+def test_a_name_garbled_by_its_code_page_is_explained(tmp_path):
+    (tmp_path / "labels.csv").write_bytes("file,AF\nŁódź.dcm,1\n".encode("cp1250"))
+    with pytest.raises(LynxError, match="UTF-8"):
+        open_dataset(tmp_path / "labels.csv")[0].read()
+
+
 CLEAN = "File,Patient ID,1dAVb,AF,Gerät\r\n2026/ä.npy,001,0,1,Süd; 2\r\n2026/b.npy,002,1,0,Nord; 1\r\n"
 SAVES = {
     "Windows-1252": CLEAN.encode("cp1252"),
