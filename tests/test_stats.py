@@ -126,6 +126,15 @@ def test_a_rare_label_stays_in_every_resamples_mean():
     assert all(0.47 < macro[name].low < macro[name].high <= 0.5 for name in ("precision", "recall", "f1"))
 
 
+def test_the_interval_of_a_well_calibrated_models_error_holds_its_value():
+    random = np.random.default_rng(0)
+    scores = random.random((2000, 6))
+    value, low, high = stats.summarise(1.0 * (random.random((2000, 6)) < scores), scores, count=100)["macro"][
+        "ece"
+    ]
+    assert low < value < high
+
+
 def test_f1_is_undefined_without_a_positive_exam():
     assert np.isnan(stats.metrics([0, 0], [0.9, 0.1])["f1"])
 

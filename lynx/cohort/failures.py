@@ -98,6 +98,10 @@ class _Question(NamedTuple):
     rows: np.ndarray  # one of those for each patient, at random: the test needs independent exams
 
     @property
+    def wrong(self) -> np.ndarray:
+        return self.errors.max(axis=1)
+
+    @property
     def pooled(self) -> bool:
         return len(self.labels) > 1 or self.kind == REFUSED
 
@@ -128,10 +132,10 @@ def search(evaluation: Evaluation, columns: Sequence[Column]) -> Search:
             for p, parts in own.candidates
             if (corrected := p * tested[family] * in_all / WEIGHTS[family]) <= ALPHA
         ]
-        for p, parts, inside in _distinct(found, question.errors.any(axis=1), question.rows):
+        for p, parts, inside in _distinct(found, question.wrong, question.rows):
             said = [group.label for group in groups if (group.slices, group.kind) == (parts, question.kind)]
             # One about all labels is news only if those that were not named yet are out of line too.
-            others = question.errors[:, [label not in said for label in question.labels]].any(axis=1)
+            others = question.errors[:, [label not in said for label in question.labels]].sum(axis=1) > 0
             if not (question.pooled and said) or _out_of_line(inside, others, question.rows):
                 groups.append(_group(question, p, parts, inside))
     return Search(sorted(groups, key=lambda group: group.p_corrected), sum(tested.values()))
@@ -144,7 +148,7 @@ def _questions(evaluation: Evaluation) -> Iterator[_Question]:
 
     def ask(kind: str, chosen: slice, errors: np.ndarray, possible: np.ndarray) -> _Question:
         pause()
-        exams = possible[:, chosen].any(axis=1)
+        exams = possible[:, chosen].max(axis=1)
         rows = order[exams[order]]
         rows = np.sort(rows[np.unique(evaluation.patients[rows], return_index=True)[1]])
         return _Question(kind, labels[chosen], errors[:, chosen], exams, rows.astype(np.int32))
@@ -159,7 +163,7 @@ def _questions(evaluation: Evaluation) -> Iterator[_Question]:
 
 
 def _group(question: _Question, p: float, parts: tuple[Slice, ...], inside: np.ndarray) -> FailureGroup:
-    wrong, own, others = question.errors.any(axis=1), question.possible & inside, question.possible & ~inside
+    wrong, own, others = question.wrong, question.possible & inside, question.possible & ~inside
     return FailureGroup(
         question.labels[question.errors[own].sum(axis=0).argmax()],
         question.pooled,
@@ -182,7 +186,7 @@ def method(tested: int) -> str:
 
 
 def _test(question: _Question, members: sparse.csr_array, slices: list[Slice]) -> dict[str, _Tests]:
-    wrong = question.errors.any(axis=1)[question.rows]
+    wrong = question.wrong[question.rows]
     if wrong.all() or not wrong.any():
         return {}
     whole = int(wrong.sum()), len(wrong)

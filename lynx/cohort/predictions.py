@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
@@ -18,7 +17,8 @@ from lynx.errors import LynxError
 from lynx.labels import LABELS
 from lynx.text import listing
 
-ID_COLUMNS = ("id", "ecg_id", "exam_id", "id_exam", "file", "record", "filename")
+_NUMBERED_IDS = ("id", "ecg_id", "exam_id", "id_exam")  # these may equal another exam's file name by chance
+ID_COLUMNS = (*_NUMBERED_IDS, "file", "record", "filename")
 PATIENT_COLUMNS = ("patient", "patient_id", "id_patient")
 _INDEX = "Unnamed: 0"  # the row numbers that pandas writes
 _NEVER_LABELS = {"sex", "age", "fold", "refusal", _INDEX, *ID_COLUMNS, *PATIENT_COLUMNS}
@@ -57,13 +57,16 @@ class LabelTable:
             return False
 
     def possible_ids(self, labels: Collection[str]) -> list[str]:
-        """Other columns that tell every row apart. A file that has one is not to be joined by row."""
-        taken = {_INDEX, *label_columns(self.cells, labels).values()}
-        return [
-            name
-            for name, cells in self.cells.items()
-            if name not in taken and cells.is_unique and cells.notna().all() and not self._holds_scores(name)
-        ]
+        """Other columns that name the exams. A file that has one is not to be joined by row."""
+        taken = label_columns(self.cells, labels).values()
+        return [name for name in self.cells if name not in taken and self._names_exams(name)]
+
+    def _names_exams(self, column: str) -> bool:
+        cells = self.cells[column]
+        if column == _INDEX:
+            return cells.tolist() != list(map(str, range(len(cells))))
+        # A few gaps or repeats do not make it something else.
+        return cells.nunique() > max(0.9 * len(cells), 2) and not self._holds_scores(column)
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,8 +133,12 @@ def _rows(
     ours, theirs = (side.id_columns or side.possible_ids(labels) for side in (truth, table))
     if not by_row and (pair := _id_pair(truth, table, ours, theirs)):
         return _by_id(truth, pair[0], table, pair[1]), pair[1]
-    if not by_row and (ours or theirs) and not _numbers_rows(truth, ours, table, theirs):
-        found = [f"{side.name} has {listing(ids)}" for side, ids in ((truth, ours), (table, theirs)) if ids]
+    if not by_row and (ours or theirs) and not _numbers_rows(ours, table, theirs):
+        found = [
+            f"{side.name} has {listing(ids).replace(_INDEX, 'row numbers')}"
+            for side, ids in ((truth, ours), (table, theirs))
+            if ids
+        ]
         raise LynxError(
             f"Which exam is which? {listing(found)}. Name the id columns with --id-column, or add --by-row "
             "if both list the same exams in the same order."
@@ -141,8 +148,6 @@ def _rows(
             f"{table.name} has {len(table.cells)} rows and {truth.name} has {len(truth.cells)}; "
             "without an id column in both, they must list the same exams."
         )
-    if not by_row and _INDEX in truth.cells and _INDEX in table.cells:
-        return _by_id(truth, _INDEX, table, _INDEX), "row"
     numbers = None if by_row else _row_numbers(table, theirs)
     return np.arange(len(table.cells)) if numbers is None else numbers, "row"
 
@@ -168,24 +173,24 @@ def _by_id(truth: LabelTable, ours: str, table: LabelTable, theirs: str) -> np.n
     return rows
 
 
-def _numbers_rows(truth: LabelTable, ours: list[str], table: LabelTable, theirs: list[str]) -> bool:
+def _numbers_rows(ours: list[str], table: LabelTable, theirs: list[str]) -> bool:
     """Whether the table's ids are the row numbers of a truth that has none, as CODE-Test's are."""
-    return not ours and bool(table.id_columns) and _row_numbers(table, theirs) is not None
+    return not ours and theirs in (table.id_columns, [_INDEX]) and _row_numbers(table, theirs) is not None
 
 
 def _row_numbers(table: LabelTable, id_columns: list[str]) -> np.ndarray | None:
     """The ids, if they are 0 to n - 1 in some order."""
-    for column in (*id_columns, _INDEX):
-        if column in table.cells:
-            numbers = pd.to_numeric(table.ids(column, bare=True), errors="coerce").to_numpy(float)
-            return numbers.astype(int) if np.array_equal(np.sort(numbers), np.arange(len(numbers))) else None
-    return None
+    if not id_columns:
+        return None
+    numbers = pd.to_numeric(table.ids(id_columns[0], bare=True), errors="coerce").to_numpy(float)
+    return numbers.astype(int) if np.array_equal(np.sort(numbers), np.arange(len(numbers))) else None
 
 
 def for_entries(table: LabelTable, entries: Sequence[Entry], labels: Sequence[str]) -> Answers:
     """Another tool's answers, joined by id, by file or by a column of the site's."""
-    candidates = [*table.id_columns, *table.possible_ids(labels)]
-    for column in candidates:
+    for column in dict.fromkeys([*table.id_columns, *table.possible_ids(labels)]):
+        if column not in table.id_columns and not table.cells[column].is_unique:
+            continue
         theirs = table.ids(column)
         spellings: list[tuple[list, pd.Index]] = [([entry.columns.get(column) for entry in entries], theirs)]
         if column in table.id_columns:
@@ -193,17 +198,16 @@ def for_entries(table: LabelTable, entries: Sequence[Entry], labels: Sequence[st
                 ([entry.id for entry in entries], theirs),
                 ([entry.name for entry in entries], theirs),
             ]
-        if column in table.id_columns and not re.fullmatch(r"(\w+_)?id(_\w+)?", column):
+        if column in table.id_columns and column not in _NUMBERED_IDS:
             files = [_stem(str(entry.path)) for entry in entries]
-            spellings.append((files, theirs.map(_stem)))
+            spellings += [(files, theirs), (files, theirs.map(_stem))]
         for own, other in spellings:
             ids = pd.Series(range(len(own)), own).loc[lambda rows: rows.index.notna()]
             if ids.index.is_unique and other.is_unique and (rows := ids.reindex(other)).notna().any():
                 return _answers(table, labels, rows.fillna(-1).to_numpy(int), len(entries), column)
-    if table.id_columns:
-        raise LynxError(f"No {table.id_columns[0]} in {table.name} names an exam of the data set.")
     raise LynxError(
-        f"{table.name} needs a column that names each exam, such as id or file; give it with --id-column."
+        f"No column of {table.name} names exams of the data set, by their id, their file or a column of its "
+        "own; choose one with --id-column."
     )
 
 

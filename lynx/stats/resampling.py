@@ -118,6 +118,11 @@ def _with_macro(table: np.ndarray) -> np.ndarray:
         if whole[0] and not whole.all():
             kept = np.flatnonzero(whole)
             label[:, ~whole] = label[:, np.resize(kept[::-1], np.count_nonzero(~whole))]
+    # Noise raises ECE, and a resample adds more. Unshifted, the interval could lie wholly above the value.
+    ece = table[:, METRICS.index("ece")]
+    if ece.shape[1] > 1:
+        excess = ratio(np.nansum(ece[:, 1:], axis=1), np.isfinite(ece[:, 1:]).sum(axis=1)) - ece[:, 0]
+        ece[:, 1:] = np.maximum(ece[:, 1:] - excess[:, None], 0)
     # A label that is never called has no precision; leaving it out would reward the silence.
     averaged = np.nan_to_num(table[has_both_kinds[:, 0]])
     return np.concatenate([table, ratio(averaged.sum(axis=0), len(averaged))[None]])

@@ -84,6 +84,8 @@ def test_rows_are_never_joined_by_order_when_either_side_has_ids(compare, truth)
     shuffled = truth.assign(study_id=ids).sample(frac=1, random_state=1)
     for known, table in ((truth.assign(id=ids), shuffled), (truth, shuffled), (truth.assign(id=ids), truth)):
         assert "--id-column" in compare(known, A=table)
+    assert "--id-column" in compare(truth, A=shuffled.replace({"S100": None}))
+    assert "--id-column" in compare(truth[::-1].reset_index(names=""), A=truth)
     for known, options, table in (
         (truth.assign(id=ids), ["--id-column", "study_id"], shuffled),
         (truth.assign(accession=ids), ["--id-column", "study_id", "--id-column", "accession"], shuffled),

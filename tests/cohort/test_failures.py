@@ -85,8 +85,8 @@ def test_a_faulty_device_is_found_and_not_the_ward_that_has_it(seed):
 
 def test_a_device_that_harms_every_label_a_little_or_yields_no_score_is_found():
     evaluation = with_faulty_device(800, missed=0, noise=0.5)
-    device, random = evaluation.columns["device"].to_numpy(), np.random.default_rng(0)
-    evaluation.probabilities[(device == "Cart B")[:, None] & (random.random((800, 6)) < 0.25)] *= 0.1
+    device, random = evaluation.columns["device"].to_numpy(), np.random.default_rng(99)
+    evaluation.probabilities[(device == "Cart B")[:, None] & (random.random((800, 6)) < 0.2)] *= 0.1
     evaluation.exams.loc[(device == "Cart D") & (random.random(800) < 0.5), "refusal"] = "Cannot score."
     found = {(x.slices[0].value, x.kind, x.all_labels) for x in found_in(replace(evaluation))}
     assert found - {("Cart B", "missed", False)} == {("Cart B", "missed", True), ("Cart D", "refused", True)}

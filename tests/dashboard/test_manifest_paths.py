@@ -17,4 +17,4 @@ def test_a_manifest_cannot_lead_a_server_out_of_its_folders(tmp_path, monkeypatc
     with pytest.raises(LynxError, match="only under its exam folders"):
         new._dataset()(new.Wanted(Labels()))
     with pytest.raises(LynxError, match="only under its exam folders"):
-        opening._open(str(root), [], "")
+        opening._open_first("evaluation", str(root), [], "lynx-ecg")

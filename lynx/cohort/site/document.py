@@ -15,7 +15,7 @@ from reportlab.platypus import CondPageBreak, Flowable, KeepTogether, PageBreak,
 from lynx.cohort import failures
 from lynx.cohort.evaluation import Evaluation
 from lynx.cohort.reasons import Reasons
-from lynx.cohort.site import marks, wording
+from lynx.cohort.site import marks, methods, wording
 from lynx.cohort.site.content import FORMAT, Json, compose
 from lynx.exam import Exam
 from lynx.report import charts, files, pages
@@ -260,7 +260,7 @@ def _methods(content: Json) -> list[Flowable]:
     checklist = Table(
         "What TRIPOD+AI asks of an external validation",
         ["Topic", "In this report", "The site must add"],
-        wording.CHECKLIST,
+        methods.CHECKLIST,
         "The reporting guideline is Collins et al., BMJ 2024;385:e078378. Check a publication against its "
         "full list.",
     )
@@ -268,6 +268,6 @@ def _methods(content: Json) -> list[Flowable]:
         CondPageBreak(100 * mm),
         Spacer(0, 4 * mm),
         para("Methods, and what the site must add", TITLE),
-        para(wording.methods(content)),
+        para(methods.in_words(content)),
     ]
-    return story + _wide(checklist, [42, 80, 138], 3) + _wide(wording.hashes(content), [50, 210], 2)
+    return story + _wide(checklist, [42, 80, 138], 3) + _wide(methods.hashes(content), [50, 210], 2)
