@@ -20,7 +20,7 @@ from lynx.support.jobs import pause
 
 ALPHA = 0.05  # the chance of reporting any group by luck, over all labels
 # Each family's part of it. A site's own columns are few, and what it can most readily act on.
-WEIGHTS = {"site": 3, "other": 1, "pair": 1}
+WEIGHTS = {"site": 2, "site, pooled": 2, "other": 1, "pair": 1}
 LEAST_PATIENTS = 5  # in a group, and outside it
 LEAST_ODDS_RATIO = 2  # in a large cohort, a difference that nobody would act on is significant too
 STILL_OUT_OF_LINE = 0.001  # the p value that a group needs without the exams of those found before it
@@ -110,6 +110,7 @@ class _Tests(NamedTuple):
     """Of one question and family: how many groups could be tested, and those that may be out of line."""
 
     tested: int
+    shares: int  # into which they divide their family's allowance
     candidates: list[tuple[float, tuple[Slice, ...]]]  # with their p values
 
 
@@ -120,17 +121,17 @@ def search(evaluation: Evaluation, columns: Sequence[Column]) -> Search:
     slices = [Slice(column, value) for column in columns for value in column.values]
     members = sparse.hstack([column.members for column in columns], format="csc").tocsr()
     asked = [(question, _test(question, members, slices)) for question in _questions(evaluation)]
-    tested = {
-        family: sum(tests[family].tested for _, tests in asked if family in tests) for family in WEIGHTS
+    shares = {
+        family: sum(tests[family].shares for _, tests in asked if family in tests) for family in WEIGHTS
     }
-    in_all = sum(weight for family, weight in WEIGHTS.items() if tested[family])
+    in_all = sum(weight for family, weight in WEIGHTS.items() if shares[family])
     groups: list[FailureGroup] = []
     for question, tests in asked:
         found = [
             (corrected, parts)
             for family, own in tests.items()
             for p, parts in own.candidates
-            if (corrected := p * tested[family] * in_all / WEIGHTS[family]) <= ALPHA
+            if (corrected := p * shares[family] * in_all / WEIGHTS[family]) <= ALPHA
         ]
         for p, parts, inside in _distinct(found, question.wrong, question.rows):
             said = [group.label for group in groups if (group.slices, group.kind) == (parts, question.kind)]
@@ -138,7 +139,8 @@ def search(evaluation: Evaluation, columns: Sequence[Column]) -> Search:
             others = question.errors[:, [label not in said for label in question.labels]].sum(axis=1) > 0
             if not (question.pooled and said) or _out_of_line(inside, others, question.rows):
                 groups.append(_group(question, p, parts, inside))
-    return Search(sorted(groups, key=lambda group: group.p_corrected), sum(tested.values()))
+    tested = sum(own.tested for _, tests in asked for own in tests.values())
+    return Search(sorted(groups, key=lambda group: group.p_corrected), tested)
 
 
 def _questions(evaluation: Evaluation) -> Iterator[_Question]:
@@ -192,26 +194,33 @@ def _test(question: _Question, members: sparse.csr_array, slices: list[Slice]) -
     whole = int(wrong.sum()), len(wrong)
     real = np.array([part.value != RARE for part in slices])
     own = np.array([part.column.origin == SITE for part in slices])
+    names = np.unique([f"{part.column.origin} {part.column.name}" for part in slices], return_inverse=True)[1]
     exams, errors = _together(members, question.rows), _together(members, question.rows[wrong])
     alone, alone_errors = exams.diagonal(), errors.diagonal()
 
     def strongest(p: np.ndarray, *places: np.ndarray) -> _Tests:
         best = [k for k in np.argsort(p, kind="stable")[:MOST_CANDIDATES] if p[k] < 1]
-        return _Tests(len(p), [(float(p[k]), tuple(slices[place[k]] for place in places)) for k in best])
+        return _Tests(
+            len(p), len(p), [(float(p[k]), tuple(slices[place[k]] for place in places)) for k in best]
+        )
 
-    def singly(family: np.ndarray) -> _Tests:
+    def singly(family: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         (at,) = np.nonzero(family & real & _divides(alone, len(wrong)))
-        return strongest(_p(alone_errors[at], alone[at], *whole, ALPHA / max(len(at), 1)), at)
+        return _p(alone_errors[at], alone[at], *whole, ALPHA), at
+
+    def by_column() -> _Tests:
+        """Each column gets an equal share, or three carts would pay for forty months."""
+        p, at = singly(own)
+        return strongest(p * np.bincount(names[at])[names[at]], at)._replace(shares=len(set(names[at])))
 
     if question.pooled:  # measurements and diagnoses go with the labels, and so with their errors
-        return {"site": singly(own)}
+        return {"site, pooled": by_column()}
     # A pair must stand out within each of its two slices, or any column beside a faulty device would.
-    names = np.unique([f"{part.column.origin} {part.column.name}" for part in slices], return_inverse=True)[1]
     pairs = (names[:, None] < names) & real & real[:, None]
     a, b = np.nonzero(pairs & _divides(exams, alone) & _divides(exams, alone[:, None]))
     within = [(alone_errors[a], alone[a]), (alone_errors[b], alone[b]), whole]
     p = np.max([_p(errors[a, b], exams[a, b], *outer, ALPHA / max(len(a), 1)) for outer in within], axis=0)
-    return {"site": singly(own), "other": singly(~own), "pair": strongest(p, a, b)}
+    return {"site": by_column(), "other": strongest(*singly(~own)), "pair": strongest(p, a, b)}
 
 
 def _together(members: sparse.csr_array, rows: np.ndarray) -> np.ndarray:
