@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from playwright.sync_api import expect
+
 from tests.browser.driving import idle
 
 WIDTHS_PX = (768, 1024, 1280)
@@ -24,6 +26,7 @@ def layout_faults(page, screen):
     for width in WIDTHS_PX:
         page.set_viewport_size({"width": width, "height": HEIGHT_PX})
         idle(page)
+        expect(page.get_by_test_id("stSkeleton")).to_have_count(0)  # a chart that is still loading
         while not page.evaluate(AT_REST):
             pass
         page.locator(".viewer[data-state=busy]").wait_for(state="detached")

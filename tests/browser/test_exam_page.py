@@ -56,9 +56,9 @@ def test_a_reload_and_a_restart_return_to_the_exam_its_marks_and_its_model(new_p
     assert "internet" not in page.get_by_role("dialog").inner_text()
     shutil.copy(ward / "b.csv", ward / "a.csv")
     with start_server(tmp_path, port=int(server.url.rpartition(":")[2])):
-        page.reload()
+        expect(page.get_by_role("combobox", name="Exam")).to_have_value("3/4  c.csv")  # it reconnects itself
         settled(page, "c.csv")
-        expect(page.get_by_role("combobox", name="Exam")).to_have_value("3/4  c.csv")
+        idle(page)
         expect(page.locator("#pinned li")).to_have_count(1)
         page.get_by_role("button", name="Model", exact=True).click()
         expect(page.get_by_role("dialog")).to_contain_text("ours")
@@ -67,7 +67,7 @@ def test_a_reload_and_a_restart_return_to_the_exam_its_marks_and_its_model(new_p
         page.reload()
         expect(page.get_by_test_id("stAlertContentWarning").first).to_contain_text("no longer in this list")
 
-        expect(uploader.get_by_test_id("stAlertContentError")).to_contain_text("gone")  # without a reload
+        expect(uploader.get_by_test_id("stAlertContentError")).to_contain_text("gone")
         expect(uploader.locator(".viewer")).to_have_count(0)
         upload(uploader, [save_csv(teaching_cases()["sinus"], tmp_path / "c.csv")])
         expect(uploader.locator("#pinned li")).to_have_count(1)
