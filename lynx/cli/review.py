@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lynx.cli.arguments import Commands, add_command
+from lynx.cli.loading import loading
 from lynx.cli.messages import printable
 from lynx.errors import LynxError
 from lynx.table import Table
@@ -80,8 +81,9 @@ def export(args: Namespace) -> bool:
         was = view.session.model.file
         raise LynxError(f"This session's model is no longer at {was}; give its new place with --model.")
 
-    from lynx.report.session_export import Options, SessionExport
-    from lynx.support.workers import use_one_thread
+    with loading():
+        from lynx.report.session_export import Options, SessionExport
+        from lynx.support.workers import use_one_thread
 
     use_one_thread()
     options = Options(args.model or view.session.model.file, args.file_names, args.full, args.paper)

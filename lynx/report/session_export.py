@@ -29,7 +29,9 @@ from lynx.support import workers
 from lynx.support.files import replacing, writing
 
 SUFFIXES = (".json", ".pdf")
-SCORINGS_IN_A_REPORT = 20  # about as much work, by which the number of workers is chosen
+# Each batch gets new workers, because a process's heap fragments by about 1 MB a report.
+REPORTS_IN_A_BATCH = {"fork": 64, "spawn": 500}
+SCORINGS_IN_A_REPORT = 10  # about as much work, by which the number of workers is chosen
 
 
 @dataclass(frozen=True)
@@ -63,12 +65,14 @@ class SessionExport:
 
     def print_reports(self, most_workers: int | None = None) -> Iterator[None]:
         """Print those that are missing, on all cores, and yield after each."""
-        exams = self.missing()
-        count = min(len(exams), workers.useful_workers(len(exams) * SCORINGS_IN_A_REPORT, most_workers))
-        printed = workers.in_order(self._print, map(_order, exams), max(count, 1))
-        for exam, contents in zip(exams, printed, strict=True):
-            self._keep(exam, contents)
-            yield
+        exams, size = self.missing(), REPORTS_IN_A_BATCH[workers.start_method()]
+        # The first is printed here, so that forked workers start with the fonts and the kernels loaded.
+        for batch in [exams[:1], *(exams[start : start + size] for start in range(1, len(exams), size))]:
+            count = min(len(batch), workers.useful_workers(len(batch) * SCORINGS_IN_A_REPORT, most_workers))
+            printed = workers.in_order(self._print, map(_order, batch), max(count, 1))
+            for exam, contents in zip(batch, printed, strict=True):
+                self._keep(exam, contents)
+                yield
 
     def write(self, file: Path | IO[bytes]) -> None:
         """The ZIP. A report that is still missing is printed on the way."""
