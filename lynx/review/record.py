@@ -57,8 +57,7 @@ class Assessment:
     alerts: tuple[Json, ...] = ()  # each with its code, name, text, and whether it is urgent
 
     def __post_init__(self) -> None:
-        for name in ("calls", "flags", "alerts"):
-            object.__setattr__(self, name, tuple(getattr(self, name)))
+        vars(self).update(calls=tuple(self.calls), flags=tuple(self.flags), alerts=tuple(self.alerts))
 
     @property
     def answers(self) -> dict[str, bool]:
@@ -90,17 +89,16 @@ class Read:
                     raise Refused(f"An error of {who} is one of: {', '.join(error_classes(who))}.")
         if not set(self.other) <= set(OTHER_FINDINGS):
             raise Refused(f"The other findings are: {', '.join(OTHER_FINDINGS)}.")
+        marks = [self.calipers, self.pins, self.corrections]
         # Through JSON, so that a read equals itself after it is stored.
-        calipers, pins, corrections = json.loads(json.dumps([self.calipers, self.pins, self.corrections]))
-        tidy = {
-            "calipers": tuple(calipers),
-            "pins": tuple(pins),
-            "corrections": corrections,
-            "errors": {label: by for label, by in self.errors.items() if by},
-            "other": tuple(code for code in OTHER_FINDINGS if code in self.other),
-        }
-        for name, value in tidy.items():
-            object.__setattr__(self, name, value)
+        calipers, pins, corrections = json.loads(json.dumps(marks)) if any(marks) else ((), (), {})
+        vars(self).update(
+            calipers=tuple(calipers),
+            pins=tuple(pins),
+            corrections=corrections,
+            errors={label: by for label, by in self.errors.items() if by},
+            other=tuple(filter(self.other.__contains__, OTHER_FINDINGS)),
+        )
 
     @classmethod
     def blank(cls, labels: Iterable[str]) -> Read:

@@ -20,7 +20,7 @@ UNREAD, STARTED, FIRST_READ, CHANGED, SIGNED, AMENDED = STATUSES = (
 PAIRS = ("Between readers", "Reader and model", "Reader and reference", "Model and reference")
 
 
-@dataclass(frozen=True)
+@dataclass
 class SessionExam:
     """While `blind`, it holds nothing but the number and the reader's own draft."""
 
@@ -69,7 +69,7 @@ class SessionExam:
 
     @property
     def adjudication(self) -> Signed | None:
-        return ruling.last_ruling(self.reviews)
+        return ruling.last_ruling(self.reviews) if self.reviews else None
 
     @property
     def conclusion(self) -> dict[str, bool]:
@@ -92,6 +92,8 @@ class SessionExam:
     @cached_property
     def disagreements(self) -> dict[str, set[str]]:
         """The labels in dispute, by which of `PAIRS` differ on them."""
+        if not (self.reviews or self.reference):  # as most exams of a long worklist are
+            return {}
         reads = [review.read for review in self.reviews if review.role == READER]
         signed = [review.read.diagnosis for review in self.readings]
         model = self.model.answers if self.model else {}

@@ -38,7 +38,7 @@ def wording(read: Read, labels: Labels) -> str:
 
 
 def _names(keys: Collection[str], labels: Labels) -> str:
-    return ", ".join(label.short for key, label in labels.items() if key in keys)
+    return ", ".join(labels[key].short for key in labels if key in keys) if keys else ""
 
 
 def _none(labels: Labels) -> str:
