@@ -14,7 +14,7 @@ from lynx.waves.screen.stretches import repeat_misfit
 
 SLURRED_QRS_MS = 110
 # The delineator may start a QRS after its delta wave, so its own intervals need only come near the criteria.
-NEARLY_SHORT_PR_MS, NEARLY_SLURRED_QRS_MS = 170, 90
+NEARLY_SHORT_PR_MS, NEARLY_SLURRED_QRS_MS = 155, 80
 LONG_QTC_MS, NARROW_QRS_MS = 500, 100
 MOST_REPEAT_MISFIT = 0.02  # no recorded heart repeats itself within twice this
 

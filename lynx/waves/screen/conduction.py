@@ -16,7 +16,7 @@ from lynx.waves.screen.spikes import find_spikes, qrs_onsets_s
 from lynx.waves.screen.stretches import chaotic_span, find_pauses
 from lynx.waves.strip import P_OFFSET, P_ONSET, Strip
 
-LIKELY_FLUTTER = 0.5
+LIKELY_FLUTTER = 0.3
 LIKELY_BLOCK = 0.5
 PR_RANGE_S = (0.06, 0.6)
 SAME_P_S = 0.07

@@ -15,7 +15,7 @@ from lynx.waves.screen.evidence import Evidence
 from lynx.waves.strip import Strip
 
 # The probability from which a beat counts as having each shape.
-LIKELY = {"pre_excitation": 0.7, "paced": 0.7, "inverted": 0.85, "too_slow": 0.9, "too_fast": 0.97}
+LIKELY = {"pre_excitation": 0.15, "paced": 0.7, "inverted": 0.85, "too_slow": 0.9, "too_fast": 0.97}
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,6 +14,7 @@ SPIKE_HZ = 500
 # From the onset of the QRS: where a spike that paces the atria lies, and one that paces the ventricles.
 ATRIAL_WINDOW_S, VENTRICULAR_WINDOW_S = (-0.32, -0.07), (-0.06, 0.04)
 ONSET_WINDOW_S, PACED_BODY_S = (-0.05, 0.01), (0.04, 0.12)
+BEFORE_CENTRE_S = 0.025
 USUAL_ONSET_S = 0.05  # before the centre of a QRS that was not delineated
 # A lone spike's fourth difference has 35 times the energy of its first, a step's 20, a QRS's under 13.
 SPIKE_SHARPNESS, SPIKE_PROMINENCE = 13, 40
@@ -53,6 +54,8 @@ def find_spikes(exam: Exam, strip: Strip) -> np.ndarray:
         SPIKE_SHARPNESS * maximum_filter1d(coarse, 3)[at], SPIKE_PROMINENCE * baseline
     )
     sharp &= maximum_filter1d(steepest, 5)[at] > 0.6 * strip.scale_mv
+    # At 100 Hz a narrow QRS can be as sharp as a spike, which would come well before its centre.
+    sharp[1] &= ~strip.narrow | ((at[1] + 2) / hz < strip.r / FS - BEFORE_CENTRE_S)
     if sharp.any(axis=0).sum() > FEWEST_SPIKES or np.sum(sharp[1] & ~strip.narrow) >= FEWEST_SPIKES:
         found[sharp] = (at[sharp] + 2) / hz
 
