@@ -161,7 +161,7 @@ def test_nothing_and_white_noise_are_refused_without_an_alert(size_mv):
 
 def test_spikes_are_placed_and_each_chamber_withholds_its_own_calls():
     assert len(Tracing(paced()[0]).rhythm.spikes_s) == 2 * len(paced()[1])
-    truth = simulate(conduction="RBBB")
+    truth = simulate()
     at_s = np.round(truth.marks_s[:, 0] * 500) / 500
     atrial = with_bumps(truth.exam, at_s, 0.001, lead_pattern(1, 2, [-2, -1, 1, 1, 1, 1]))
     assert Tracing(atrial).rhythm.spikes_s == pytest.approx(at_s, abs=0.006)
