@@ -99,6 +99,10 @@ def _against_the_cart(exam: Exam, measured: Measurements) -> list[str]:
     return sentences
 
 
+def _is_window(exam: Exam) -> bool:
+    return (exam.record_duration_s or 0) > exam.duration_s
+
+
 def is_child(exam: Exam) -> bool:
     return exam.age_years is not None and exam.age_years < ADULT_YEARS
 
@@ -114,7 +118,7 @@ def _about_the_exam(exam: Exam, strip: Strip, alerted: set[str]) -> dict[str, st
         )
     if SHORTEST_S <= exam.duration_s < SHORT_S:
         seconds = f"{exam.duration_s:.1f} s"
-        cut = (exam.record_duration_s or 0) > exam.duration_s
+        cut = _is_window(exam)
         short = f"This window holds only {seconds} of the record" if cut else f"Only {seconds} were recorded"
         found["short"] = f"{short}, which says little about the rhythm."
     rate = strip.heart_rate_bpm
@@ -127,7 +131,8 @@ def refusal(exam: Exam, strip: Strip) -> str | None:
     """Why the exam cannot be scored, or None. The strip need not be delineated."""
     if exam.duration_s < SHORTEST_S:
         seconds = int(exam.duration_s * 10) / 10  # never rounded up to the limit
-        return f"The recording lasts {seconds:g} s, and a score needs at least {SHORTEST_S:g} s."
+        subject = "This window" if _is_window(exam) else "The recording"
+        return f"{subject} lasts {seconds:g} s, and a score needs at least {SHORTEST_S:g} s."
     usable = int(strip.usable.sum())
     if usable < FEWEST_LEADS:
         if printed := layout(exam.signal, exam.fs):

@@ -149,6 +149,7 @@ def test_a_short_window_is_not_called_a_short_record():
     short = replace(EXAM, signal=EXAM.signal[:, :2700])
     assert "recorded" in only_caution(short)
     assert "window" in only_caution(replace(short, start_s=33, record_duration_s=38.4))
+    assert "window" in why_refused(Exam(EXAM.signal[:, :1500], 500, start_s=35, record_duration_s=38))
 
 
 def test_a_rate_that_a_block_explains_is_not_blamed_on_the_recording():
