@@ -10,7 +10,6 @@ import secrets
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from functools import cache
-from pathlib import PurePosixPath
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -20,6 +19,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from dashboard.access import reader_key
+from dashboard.urls import url
 
 Entry = dict[str, Any]  # plain JSON
 MOST_BYTES = 10_000_000  # more than a browser stores
@@ -28,8 +28,12 @@ LOOK_EVERY_S = 0.5
 _JS = """
 const KEY = "lynx-ecg tab, version 1";
 export default function ({ data: [{ owner, changes, question }] }) {
-  const kept = JSON.parse(sessionStorage.getItem(KEY));
-  const entries = { ...(kept?.owner === owner && kept.entries), ...changes };
+  const kept = () => JSON.parse(sessionStorage.getItem(KEY));
+  // The components' entries go too: the next login must not get study codes or unsent edits.
+  if (kept() && kept().owner !== owner)
+    for (const key of Object.keys(sessionStorage))
+      if (key.startsWith("lynx-")) sessionStorage.removeItem(key);
+  const entries = { ...kept()?.entries, ...changes };
   if (question) fetch(question.url, { method: "POST", body: JSON.stringify([question.token, entries]) });
   sessionStorage.setItem(KEY, JSON.stringify({ owner, entries }));
 }
@@ -48,7 +52,7 @@ def recall() -> None:
     if not answer.done():
         _asked[token] = answer
         with slot:
-            _send("recall", question={"url": _url(), "token": token})
+            _send("recall", question={"url": url("tab"), "token": token})
             waiting = st.empty()
         while not wait([answer], LOOK_EVERY_S).done:
             waiting.empty()  # here Streamlit ends the run of a tab that has closed
@@ -81,11 +85,7 @@ def route() -> Route:
             return Response(status_code=400)
         return Response(status_code=204)
 
-    return Route(_url(), answer, methods=["POST"])
-
-
-def _url() -> str:
-    return str(PurePosixPath("/", st.get_option("server.baseUrlPath"), "tab"))
+    return Route(url("tab"), answer, methods=["POST"])
 
 
 def _send(key: str, **message: Any) -> None:

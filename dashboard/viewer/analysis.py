@@ -56,9 +56,10 @@ def analysis(opened: OpenExam, wanted: Wanted) -> Frame:
     alerts = [alert_line(alert, cases) for alert in case.alerts]
     if other and wanted.other:
         theirs = None if other.refusal else other.score()
+        name = wanted.other["name"] + " ✎" * bool(other.tracing.corrections.to_dict())
         columns = [
             Column("This exam", cases[0], 0, scores[0], view.measurements),
-            Column(wanted.other["name"], other, None, theirs, other.measurements),
+            Column(name, other, None, theirs, other.measurements),
         ]
         alerts += [alert_line(alert, [other], "The other exam: ") for alert in other.alerts]
     else:

@@ -75,6 +75,7 @@ def viewer(
     marks: Marks | None = None,
     on_edit: Callable[[Edit], None] | None = None,
     others: Sequence[Openable] = (),
+    marks_of: Callable[[Exam], Marks] | None = None,
     report: bool = True,
     notes: Sequence[str] = (),
 ) -> bool:
@@ -86,7 +87,8 @@ def viewer(
     The zoom and the marks belong to `place`, or without one to the exam with its name and details.
     While `blind`, nothing is analysed and no model is loaded; `loading` then keeps the room for the scores.
     `on_edit` is to store `edit.apply(stored)`, and the page to pass that back as `marks`.
-    The `others` can be laid over the median beats, and the `notes` are shown above the measurements.
+    The `others` can be laid over the median beats, each with the corrections that `marks_of` gives for it
+    (in any thread). The `notes` are shown above the measurements.
     """
     state = st.session_state.setdefault(f"{key}:viewer", {})
     content = fingerprint(exam)
@@ -95,7 +97,7 @@ def viewer(
     if state.get("subject") != (subject := (exam_id, content, models)):
         state.update(subject=subject, opened=OpenExam(exam, models), shown=False, command=None)
     opened: OpenExam = state["opened"]
-    opened.others = others
+    opened.others, opened.marks_of = others, marks_of
     outbox = Outbox(f"viewer {exam_id}")
 
     def receive() -> None:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
 from dashboard.cases import case_of
+from dashboard.viewer.marks import Marks
 from lynx.errors import LynxError
 from lynx.exam import Exam
 from lynx.waves.corrections import Corrections
@@ -29,6 +30,7 @@ class OpenExam:
     exam: Exam
     models: tuple[Model, ...]  # none while the reader is blind: there is then no analysis to leak
     others: Sequence[Openable] = ()  # which may be laid over its median beats
+    marks_of: Callable[[Exam], Marks] | None = None  # what the reader has left on one of those
     token: str = field(default_factory=secrets.token_urlsafe)
     probe: dict[str, Any] = field(default_factory=dict)  # of the last frame that was asked for
     _other: tuple[Openable, Exam] | None = None
@@ -42,14 +44,16 @@ class OpenExam:
         return [case_of(self.exam, model, Corrections.from_dict(corrections)) for model in self.models]
 
     def other_case(self, index: int, name: str) -> Case:
-        """Scored by the first model."""
+        """With the reader's corrections, and scored by the first model."""
         self._require_revealed()
         if not 0 <= index < len(self.others) or self.others[index].name != name:
             raise LynxError("That exam is no longer in the list.")
         source = self.others[index]
         if not self._other or self._other[0] is not source:
             self._other = source, source.read()
-        return case_of(self._other[1], self.models[0])
+        exam = self._other[1]
+        marks = self.marks_of(exam) if self.marks_of else Marks()
+        return case_of(exam, self.models[0], Corrections.from_dict(marks.corrections))
 
     def _require_revealed(self) -> None:
         if not self.models:

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-import streamlit as st
+from dashboard.urls import url
 
 STATIC = Path(__file__).with_name("static")
 
 
 def base_url() -> str:
-    return Path("/", st.get_option("server.baseUrlPath"), "viewer").as_posix()
+    return url("viewer")
 
 
 def importing(names: str, script: str) -> str:

@@ -99,13 +99,16 @@ def _open_dialog() -> None:
 @st.fragment
 def _sheet(exam: Exam, note: str) -> None:
     """Marks last as long as the tab; a review session keeps them for good."""
-    kept, exam_id = tab.entry("marks"), fingerprint(exam)
+    kept = tab.entry("marks")
+
+    def marks_of(any_exam: Exam) -> Marks:
+        return Marks(**kept.get(fingerprint(any_exam), {}))
 
     def keep(edit: Edit) -> None:
-        kept[exam_id] = asdict(edit.apply(Marks(**kept.get(exam_id, {}))))
+        kept[fingerprint(exam)] = asdict(edit.apply(marks_of(exam)))
 
     tab.save("marks")
-    marks = Marks(**kept.get(exam_id, {}))
+    marks = marks_of(exam)
     with st.container(key="exam_models"):
         model = _loaded(models.current, "The trace is shown without scores.")
         second = model and _loaded(models.second, "The second model is left out.")
@@ -117,6 +120,7 @@ def _sheet(exam: Exam, note: str) -> None:
         marks=marks,
         on_edit=keep,
         others=exam_list.sources(),
+        marks_of=marks_of,
         notes=note.splitlines(),
     )
     # The audits wait for the trace, which would otherwise share the processor with them.

@@ -11,6 +11,7 @@ from starlette.testclient import TestClient
 
 from dashboard import cases
 from dashboard.viewer.inspector import figure
+from dashboard.viewer.marks import Marks
 from dashboard.viewer.open_exam import OpenExam
 from dashboard.viewer.routes import routes
 from lynx import LEADS, Exam, Probe, analyze
@@ -247,6 +248,17 @@ def test_another_exam_is_aligned_at_the_qrs_onset_with_its_intervals_and_scores(
     assert tiles(frame, "beside")["QRS"][1].endswith(f"{theirs.measurements.qrs_ms:.0f}")
     assert by_label(frame, "probability", 1) == theirs.score().probabilities
     assert frame_of(exam, others=others, medians=True, other={"index": 0, "name": "gone.hea"})[0]["problem"]
+
+
+def test_another_exam_is_shown_with_its_own_corrections(exam):
+    other = simulate(conduction="LBBB").exam
+    moved = {
+        "boundaries_ms": {"qrs_offset": analyze(other).tracing.median_beats.boundaries_ms["qrs_offset"] - 30}
+    }
+    others = [SimpleNamespace(name="later", read=lambda: other)]
+    opened = OpenExam(exam, (load_model(),), others, lambda _: Marks(corrections=moved))
+    frame = unpack(ask(opened, medians=True, other={"index": 0, "name": "later"}).content)
+    assert tiles(frame, "beside")["QRS"][1].endswith(f"{analyze(other).measurements.qrs_ms - 30:.0f}")
 
 
 def test_a_token_ends_with_its_exam(exam):
