@@ -52,5 +52,7 @@ def run(args: argparse.Namespace) -> None:
             evaluation = thresholds.with_fitted(evaluation, validation)
         metrics = metrics_files.measure(evaluation, args.resamples)
         results.save(evaluation, args.output, partial(metrics_files.write, evaluation, metrics))
-    print(lines(metrics_files.head(evaluation, metrics)))
+    print(
+        lines("\n\n".join([metrics_files.head(evaluation, metrics), *metrics_files.unreadable(evaluation)]))
+    )
     print(lines(f"\nSubgroups, plots and every exam's scores are in {args.output}."))

@@ -46,6 +46,7 @@ class About:
     seen: bool = False  # some of the exams may have trained or tuned the model
     notes: list[str] = field(default_factory=list)  # on how the data set was read
     left_out: dict[str, int] = field(default_factory=dict)  # exams of the data set, by reason
+    private_columns: list[str] = field(default_factory=list)  # the data set's, which are not kept
     exams_sha256: str = ""  # of all shards' ids and labels
     shard: list[int] | None = None  # which, of how many
     created: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
@@ -125,6 +126,12 @@ class Evaluation:
     @property
     def names(self) -> pd.Series:
         return self.exams["id"].str.replace(r"^[^:]*:", "", regex=True)
+
+    @property
+    def causes(self) -> pd.Series:
+        """Of the refusals, fit to pass on: an unreadable exam's own message names its file."""
+        reasons = self.exams["refusal"].dropna()
+        return reasons.mask(reasons.str.match("Unreadable|Failed"), "The file is missing or unreadable.")
 
     def of(self, label: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """One label's reference, scores and calls."""

@@ -37,7 +37,7 @@ def measure(evaluation: Evaluation, resamples: int) -> dict[str, Any]:
         "resamples": resamples,
         "thresholds": about.labels.thresholds,
         "cautions": about.cautions,
-        "refusals": exams["refusal"].value_counts().to_dict(),
+        "refusals": evaluation.causes.value_counts().to_dict(),
         "median_scoring_ms": exams["scoring_ms"].dropna().median(),
         "mean_nodes": exams["nodes"].mean(),
         "mean_edges": exams["edges"].mean(),
@@ -103,7 +103,6 @@ def _preamble(evaluation: Evaluation, metrics: dict[str, Any]) -> str:
     facts = [
         f"{len(evaluation):,} exams: {len(evaluation) - refused:,} scored, {refused:,} refused."
         + " Metrics are over the scored exams; predictions.csv gives each refusal's reason." * bool(refused),
-        *unreadable(evaluation),
         *(f"{count:,} other exams were left out. {reason}." for reason, count in about.left_out.items()),
         *about.notes,
         f"{'Table' if about.from_table else 'Model'} {about.model_sha256[:12]}{size}.",

@@ -13,6 +13,7 @@ import numpy as np
 
 from lynx.cohort import predictions, thresholds
 from lynx.cohort.evaluation import About
+from lynx.cohort.identifiers import identifying_columns
 from lynx.datasets import Dataset, Entry, open_dataset
 from lynx.datasets.entry import MIXED_FOLD
 from lynx.errors import LynxError
@@ -171,6 +172,8 @@ def _plan(
     if not (rows := [row for row, reason in enumerate(reasons) if not reason]):
         why = f" {reasons[0]}; to score them all the same, name the folds." if any(reasons) else ""
         raise LynxError(f"{dataset.name} has no exams to score.{why}")
+    if private := identifying_columns(dataset):
+        notes = [*notes, f"Left out, since it may identify a patient: {listing(private)}."]
     about = About(
         dataset=str(typed_path(path).absolute()),
         dataset_name=dataset.name,
@@ -180,6 +183,7 @@ def _plan(
         harmonises=dataset.harmonises and any(label.definition for label in labels.values()),
         notes=[*dataset.notes, *notes],
         left_out=dict(Counter(filter(None, reasons))),
+        private_columns=private,
         exams_sha256=_digest(dataset[row] for row in rows),
         **model,
     )

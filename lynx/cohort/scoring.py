@@ -191,10 +191,11 @@ def _assemble(plan: Plan, rows: Sequence[int], outcomes: Sequence[Outcome]) -> E
         np.full((1, len(about.labels)), np.nan),
     )
     logits = gathered("logits", unknown[None].repeat(about.seeds, axis=1))
+    columns = pd.DataFrame([entry.columns for entry in entries], range(len(rows)), dtype="str")
     evaluation = Evaluation(
         about,
         exams,
-        pd.DataFrame([entry.columns for entry in entries], range(len(rows)), dtype="str").astype("category"),
+        columns.drop(columns=about.private_columns, errors="ignore").astype("category"),
         {"harmonised": gathered("harmonised", strict), "strict": strict},
         sigmoid(logits.mean(axis=1)),
         sigmoid(logits),

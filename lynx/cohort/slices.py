@@ -115,7 +115,7 @@ def _site_column(name: str, cells: pd.Series) -> Iterator[Column]:
             if period.nunique() <= MOST_PERIODS or cut == "by year":
                 yield _column(name, SITE, _renamed(cells, period.astype("category")), cut)
         return
-    numbers = pd.to_numeric(texts.str.replace(",", "."), errors="coerce").replace([-np.inf, np.inf], np.nan)
+    numbers = as_numbers(texts)
     if numbers.notna().mean() >= 0.9 and len(texts) > MOST_CODES:
         yield _column(name, SITE, _fifths(_renamed(cells, numbers)), "in bands")
         if (numbers % 1 > 0).any():
@@ -129,6 +129,10 @@ def _site_column(name: str, cells: pd.Series) -> Iterator[Column]:
     pooled = pd.Categorical(texts.where(common, RARE), list(dict.fromkeys([*order, RARE])))
     if common.any():
         yield _column(name, SITE, _renamed(cells, pd.Series(pooled)))
+
+
+def as_numbers(texts: pd.Series) -> pd.Series:
+    return pd.to_numeric(texts.str.replace(",", "."), errors="coerce").replace([-np.inf, np.inf], np.nan)
 
 
 def months(texts: pd.Series) -> tuple[pd.Series, pd.Series] | None:

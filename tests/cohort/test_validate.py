@@ -11,7 +11,7 @@ import pytest
 
 from lynx.cli import main
 from lynx.cohort import planning, results, scoring, thresholds
-from lynx.cohort.site import document
+from lynx.cohort.site import content, document, wording
 from lynx.cohort.site.marks import PassMarks
 from lynx.errors import LynxError
 from lynx.model.loading import load_model
@@ -84,7 +84,28 @@ def test_the_sites_columns_are_kept_and_its_labels_shown_once(site, report, tmp_
     assert evaluation.columns["cart"].tolist()[:3] == ["A", "A", "B"]
     assert train(["evaluate", str(site / "out-evaluation"), "-o", str(tmp_path), "--resamples=0"]) == 0
     assert "Smith6.npy" in capsys.readouterr().out
+    assert not any("Smith" in file.read_text("utf-8") for file in tmp_path.glob("metrics.*"))
+    assert "accession" not in evaluation.columns
     assert "harmonised" not in (tmp_path / "metrics.md").read_text("utf-8").lower()
+
+
+def test_columns_that_identify_patients_are_told_by_their_values(site, tmp_path):
+    patients = np.arange(120) // 3
+    private = {
+        "Nachname": [f"Meier{k}" for k in patients],
+        "Fallnr": 9_900_000 + 37 * patients,
+        "Geboren": [f"03.04.{1940 + k}" for k in patients],
+        "Born": [f"23/04/{40 + k % 29}" for k in patients],
+    }
+    kept = {
+        "serial": 500_100 + patients % 3,
+        "ward": [f"Ward {k % 15}" for k in range(120)],
+        "weight": 50 + patients,
+        "taken": pd.date_range("2023-01-01", periods=120),
+    }
+    table = pd.DataFrame({"file": [f"{k}.xml" for k in range(120)], "patient": patients, "UPV1": 0})
+    table.assign(**private, **kept).to_csv(tmp_path / "manifest.csv", index=False)
+    assert list(scoring.evaluate(planning.for_model(tmp_path, model_in(site))).columns) == list(kept)
 
 
 def test_shards_join_into_the_same_evaluation(site, report, tmp_path, capsys):
@@ -163,6 +184,22 @@ def test_a_failure_group_is_on_the_first_page(tmp_path):
     (group,) = json.loads((tmp_path / "r.json").read_text())["failure_groups"]
     assert (group["label"], group["column"], group["value"]) == ("AF", "device", "Cart C")
     assert "Cart C" in text_of(tmp_path / "r.pdf")[0]
+
+
+def test_the_subgroups_lead_with_the_failing_column_and_single_out_no_patient():
+    evaluation = with_faulty_device()
+    rows = np.arange(len(evaluation))
+    exams = evaluation.exams.assign(patient=evaluation.exams["patient"].mask(rows < 12, "one"))
+    before = {"who": np.where(rows < 12, "Smith", "others")} | {f"c{k}": rows % k for k in (2, 3, 5)}
+    columns = pd.DataFrame(before).astype("str").astype("category").join(evaluation.columns)
+    found, _ = content.compose(replace(evaluation, exams=exams, columns=columns), PassMarks(), None)
+    shown = {(group["column"], group["value"]) for group in found["subgroups"]}
+    assert ("device", "Cart C") in shown and ("who", "Smith") not in shown
+
+
+def test_a_label_without_a_reference_is_not_said_to_be_absent():
+    unknown, absent = ({"tp": 0, "fn": 0, "fp": 0, "tn": n, "refused_positive": 0} for n in (0, 9))
+    assert wording.in_plain_words(unknown) != wording.in_plain_words(absent)
 
 
 def test_thirty_labels_of_any_text_are_drawn():

@@ -56,7 +56,7 @@ def compose(evaluation: Evaluation, marks: PassMarks, reasons: Reasons | None) -
         ],
         "labels": {key: _label(evaluation, key, marks, estimates[key]) for key in evaluation.labels},
         "macro": {name: estimates[stats.MACRO][name] for name in summary.metrics_of(evaluation)},
-        "subgroups": _subgroups(evaluation, columns),
+        "subgroups": _subgroups(evaluation, columns, search),
         "groups_tested": search.tested,
         "failure_groups": [group.to_dict() for group in search.groups],
         "reasons": reasons and reasons.to_dict() | {"sentence": reasons.sentence},
@@ -81,7 +81,7 @@ def _data(evaluation: Evaluation, columns: dict[str, slices.Column]) -> Json:
         "scored_at": about.created,
         "listed": len(exams) + sum(about.left_out.values()),
         "left_out": about.left_out,
-        "refused": _refusals(exams["refusal"].dropna()),
+        "refused": _refusals(evaluation.causes),
         "scored": int(scored.sum()),
         "patients": len(np.unique(evaluation.patients[scored])),
         "repeated_signals": int(signals.duplicated().sum()),
@@ -103,8 +103,6 @@ def _data(evaluation: Evaluation, columns: dict[str, slices.Column]) -> Json:
 
 def _refusals(reasons: pd.Series) -> dict[str, int]:
     """Reasons that differ only in their numbers are one cause, and the commonest stands for it."""
-    # An unreadable exam's message names its file, and that may be a patient's name.
-    reasons = reasons.mask(reasons.str.match("Unreadable|Failed"), "The file is missing or unreadable.")
     causes = reasons.groupby(reasons.str.replace(r"[\d.]+", "", regex=True))
     counts = Counter(
         {same.mode()[0] + " Or the like." * (same.nunique() > 1): len(same) for _, same in causes}
@@ -167,12 +165,22 @@ def _calibration(truth: np.ndarray, scores: np.ndarray) -> Json:
     }
 
 
-def _subgroups(evaluation: Evaluation, columns: dict[str, slices.Column]) -> list[Json]:
-    def groups(column: slices.Column) -> list[str]:
-        return [x for x in column.values if x != slices.RARE and len(column.rows(x)) >= LEAST_IN_GROUP]
+def _subgroups(
+    evaluation: Evaluation, columns: dict[str, slices.Column], search: failures.Search
+) -> list[Json]:
+    def is_group(rows: np.ndarray) -> bool:
+        """A value that only a few patients have might be a name."""
+        return (
+            len(rows) >= LEAST_IN_GROUP
+            and len(np.unique(evaluation.patients[rows])) >= failures.LEAST_PATIENTS
+        )
 
+    def groups(column: slices.Column) -> list[str]:
+        return [x for x in column.values if x != slices.RARE and is_group(column.rows(x))]
+
+    failing = {part.column for group in search.groups for part in group.slices}
     own: dict[str, slices.Column] = {}
-    for column in columns.values():
+    for column in sorted(columns.values(), key=lambda column: column not in failing):
         if column.origin == slices.SITE and column.name != "fold" and 1 < len(groups(column)) <= MOST_GROUPS:
             own.setdefault(column.name, column)
     return [

@@ -63,6 +63,8 @@ def moment(iso: str) -> str:
 
 def in_plain_words(label: Json) -> str:
     positives, calls = label["tp"] + label["fn"], label["tp"] + label["fp"]
+    if not positives + label["fp"] + label["tn"]:
+        return "Not known."
     found = f"Found {label['tp']:,} of {positives:,}." if positives else "No exam has it."
     refused = f" {label['refused_positive']:,} more went unscored." * bool(label["refused_positive"])
     right = f"Right in {label['tp']:,} of {calls:,} calls." if calls else "Never called."
