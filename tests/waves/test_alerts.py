@@ -235,6 +235,10 @@ def test_the_compiled_loops_do_what_numpy_would():
     np.testing.assert_allclose(rest.reshape(beats.shape), expected, atol=1e-5)
 
 
+def test_a_peaked_t_wave_in_an_even_rhythm_is_no_block(data):
+    assert codes(lynx.read(data / "formats/muse_xml/cvrg_muse_2008.xml")) == []
+
+
 def test_real_exams_that_the_model_misreads_raise_their_alert(data):
     expected = {
         "av_block": (959, 8210, 8620, 7688, 16151, 13938, 1222, 11500), "wide_tachycardia": (7304,),

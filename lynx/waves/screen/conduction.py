@@ -21,6 +21,7 @@ LIKELY_BLOCK = 0.5
 PR_RANGE_S = (0.06, 0.6)
 SAME_P_S = 0.07
 SAME_PR_S, LEAST_SAME_PR = 0.02, 0.65
+EVEN_RR = 1.15  # the longest interval over the shortest
 ON_TIME_P = 0.8  # of the usual PP interval
 EARLY = 0.8  # of the usual RR interval
 SAME_INTERVAL, LEAST_REGULAR = 0.07, 0.75
@@ -44,7 +45,7 @@ def find_rhythm(exam: Exam, strip: Strip, evidence: Evidence, corrections: Corre
         p_s, pr_s, conduction = _conduct(strip, evidence, ventricular, "p_onset" in corrections.boundaries_ms)
     dropped = _on_time(p_s[:, 0]) & np.array([kind == "blocked" for kind in conduction], bool)
     # The detector must agree that there is block, unless it is the reader who took a beat away.
-    if evidence.block < LIKELY_BLOCK and not corrections.removed_s:
+    if not corrections.removed_s and (evidence.block < LIKELY_BLOCK or _leaves_no_gap(dropped, r_s)):
         conduction = [
             "unknown" if doubted else kind for doubted, kind in zip(dropped, conduction, strict=True)
         ]
@@ -154,6 +155,12 @@ def _dissociated(p_s: np.ndarray, r_s: np.ndarray) -> bool:
     since_s = r_s - p_s[np.searchsorted(p_s, r_s) - 1]
     alike = np.abs(since_s - since_s[:, None]) <= SAME_PR_S
     return len(r_s) > 2 and alike.mean(axis=1).max() < LEAST_SAME_PR
+
+
+def _leaves_no_gap(dropped: np.ndarray, r_s: np.ndarray) -> bool:
+    """Beats stay even only if every interval drops a P wave. A peaked T passes for one only now and then."""
+    rr_s = np.diff(r_s)
+    return bool(dropped.any() and dropped.sum() <= len(rr_s) / 2 and rr_s.max() < EVEN_RR * rr_s.min())
 
 
 def _on_time(onsets_s: np.ndarray) -> np.ndarray:
