@@ -157,6 +157,8 @@ def _nuisance(tracing: Tracing, model: Model, label: Label) -> Flag | None:
 def _rate_dependent(tracing: Tracing, model: Model, label: Label) -> Flag | None:
     if label.definition and not label.expected_region:  # a rhythm
         return None
+    if "no_padding" in nuisance_tests(tracing, model).withdrawing(label.key):
+        return None  # an imposed rate also stretches the padding, so the rate is not tested alone
     if not (rates := rate_tests(tracing, model).withdrawing(label.key)):
         return None
     unless = "" if label.definition else " That is right only if the label is about the rate."

@@ -119,6 +119,7 @@ def test_a_call_that_rests_on_a_nuisance_is_flagged_with_its_cause(cause, exam, 
     case = analyze(exam, SignalModel(rule))
     assert [flag.causes[0] for flag in case.flags() if flag.kind == "nuisance"] == [cause]
     assert case.finding("X").verdict == "doubtful"
+    assert cause != "padding" or "rate_dependent" not in [flag.kind for flag in case.flags()]
 
 
 @pytest.mark.parametrize(("fs", "hz"), [(500, 49.8), (500, 120), (257, 60.1), (100, 50)])
