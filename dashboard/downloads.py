@@ -5,7 +5,7 @@ from __future__ import annotations
 import secrets
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 from weakref import WeakValueDictionary
@@ -15,6 +15,7 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response, StreamingResponse
 from starlette.routing import Route
 
+from dashboard.urls import url
 from lynx.errors import LynxError
 from lynx.support.files import writing
 
@@ -39,15 +40,11 @@ def zip_button(label: str, name: str, write: Callable[[IO[bytes]], None], folder
     """Each click calls `write` with a nameless file in `folder`, and sends that file."""
     offer = st.session_state.setdefault(f"download:{key}:{name}", _Offer(name, write, folder))
     offer.write, _offers[offer.token] = write, offer
-    st.link_button(label, _url(offer.token), icon=":material/download:")
+    st.link_button(label, url("download", offer.token), icon=":material/download:")
 
 
 def route() -> Route:
-    return Route(_url("{token}"), _send)
-
-
-def _url(token: str) -> str:
-    return str(PurePosixPath("/", st.get_option("server.baseUrlPath"), "download", token))
+    return Route(url("download", "{token}"), _send)
 
 
 def _send(request: Request) -> Response:
