@@ -25,7 +25,7 @@ LEAST_PATIENTS = 5  # in a group, and outside it
 LEAST_ODDS_RATIO = 2  # in a large cohort, a difference that nobody would act on is significant too
 STILL_OUT_OF_LINE = 0.001  # the p value that a group needs without the exams of those found before it
 MOST_CANDIDATES = 200  # of one question and family, the strongest first
-MISSED, FALSE_CALL, REFUSED = "missed", "false_call", "refused"
+MISSED, FALSE_CALL, EITHER, REFUSED = "missed", "false_call", "either", "refused"
 _SEVERAL = {
     "Reference label": "the reference has",
     "Statement": "the source states",
@@ -49,7 +49,7 @@ class Slice(NamedTuple):
 class FailureGroup:
     label: Label  # the one most affected, if `all_labels`
     all_labels: bool
-    kind: str  # MISSED, FALSE_CALL or REFUSED
+    kind: str  # MISSED, FALSE_CALL, EITHER or REFUSED
     slices: tuple[Slice, ...]  # one, or two that both hold
     error_rows: np.ndarray
     exams: int  # in the group, of those in which this error can happen
@@ -64,6 +64,7 @@ class FailureGroup:
         what, exams = {
             MISSED: (f"{subject} is missed in", "positive exams"),
             FALSE_CALL: (f"{subject} is wrongly called in", "exams" if self.all_labels else "negative exams"),
+            EITHER: (f"{subject} is missed or wrongly called in", "exams"),
             REFUSED: ("there is no score for", "exams"),
         }[self.kind]
         return (
@@ -103,7 +104,7 @@ class _Question(NamedTuple):
 
     @property
     def pooled(self) -> bool:
-        return len(self.labels) > 1 or self.kind == REFUSED
+        return len(self.labels) > 1 or self.kind in (EITHER, REFUSED)
 
 
 class _Tests(NamedTuple):
@@ -134,7 +135,10 @@ def search(evaluation: Evaluation, columns: Sequence[Column]) -> Search:
             if (corrected := p * shares[family] * in_all / WEIGHTS[family]) <= ALPHA
         ]
         for p, parts, inside in _distinct(found, question.wrong, question.rows):
-            said = [group.label for group in groups if (group.slices, group.kind) == (parts, question.kind)]
+            same = [group for group in groups if group.slices == parts]
+            if same and question.kind == EITHER:
+                continue
+            said = [group.label for group in same if group.kind == question.kind]
             # One about all labels is news only if those that were not named yet are out of line too.
             others = question.errors[:, [label not in said for label in question.labels]].sum(axis=1) > 0
             if not (question.pooled and said) or _out_of_line(inside, others, question.rows):
@@ -161,6 +165,7 @@ def _questions(evaluation: Evaluation) -> Iterator[_Question]:
         yield from (ask(kind, slice(k, k + 1), errors, possible) for k in range(len(labels)))
         if len(labels) > 1:
             yield ask(kind, slice(None), errors, possible)
+    yield ask(EITHER, slice(None), truth == 1 - calls, ~np.isnan(truth + calls))
     yield ask(REFUSED, slice(1), ~evaluation.scored[:, None], np.ones((len(evaluation), 1), bool))
 
 

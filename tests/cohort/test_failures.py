@@ -92,6 +92,20 @@ def test_a_device_that_harms_every_label_a_little_or_yields_no_score_is_found():
     assert found - {("Cart B", "missed", False)} == {("Cart B", "missed", True), ("Cart D", "refused", True)}
 
 
+def test_a_device_that_causes_a_few_misses_and_a_few_false_calls_is_found():
+    rows = np.arange(240)
+    evaluation = made_up(240, noise=0, refused=0, labels=["MI", "AF"], columns={"device": rows // 80})
+    evaluation.exams["patient"] = evaluation.exams["id"]
+    truth = evaluation.reference
+    for reference in (0, 1):
+        own, others = (np.flatnonzero((truth[:, 0] == reference) & x) for x in (rows < 80, rows >= 80))
+        wrong = [*own[:6], *others[:1]]
+        evaluation.probabilities[wrong, 0] = 1 - reference
+    assert [(x.slices[0].value, x.kind, len(x.error_rows)) for x in found_in(evaluation)] == [
+        ("0", "either", 12)
+    ]
+
+
 def test_a_fault_of_two_columns_together_is_found():
     evaluation = with_faulty_device(3000, missed=0)
     both = (evaluation.columns["device"] == "Cart B") & (evaluation.columns["shift"] == "night")

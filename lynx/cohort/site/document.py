@@ -92,7 +92,7 @@ def _conclusions(content: Json) -> list[Flowable]:
     def row(key: str, label: Json) -> list[str]:
         outcome, sentence = label["verdict"]["outcome"], label["verdict"]["sentence"]
         if outcome == marks.PASS and any(group["label"] == key or group["all_labels"] for group in groups):
-            sentence += " It does worse in some groups of exams: see where it fails."
+            sentence += " The model does worse in some groups of exams: see where it fails."
         set_marks = content["pass_marks"]["by_label"].get(key, {})
         return [
             bold(label["name"]),
