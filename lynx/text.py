@@ -1,7 +1,9 @@
 """Wording that every layer shares: lists in a sentence, and the names and units of the measurements."""
 
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 class Quantity(NamedTuple):
@@ -35,3 +37,8 @@ def withheld(reasons: Mapping[str, str]) -> list[str]:
         if field in reasons:
             names.setdefault(reasons[field], []).append(quantity.name)
     return [f"{', '.join(listed)} withheld. {reason}" for reason, listed in names.items()]
+
+
+def inert(cell: Any) -> Any:
+    """A leading apostrophe makes a spreadsheet take a would-be formula as text."""
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(FORMULA_STARTS) else cell

@@ -24,6 +24,7 @@ from lynx.graph.settings import PREPROCESSING, Preprocessing
 from lynx.support.files import discard_drafts, replacing, require_writable
 from lynx.support.outputs import require_own, starting_with
 from lynx.support.workers import in_order, use_one_thread, useful_workers
+from lynx.text import inert
 from lynx.waves.delineation import delineate
 from lynx.waves.measurements import measure
 from lynx.waves.quality import refusal
@@ -207,7 +208,7 @@ def _summarise(folder: Path) -> None:
     metadata = [store.read_metadata(path) for path in parts]
     rejected = [row for part in metadata for row in part["rejected"].items()]
     with replacing(folder / REJECTED) as draft, draft.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows([("id", "reason"), *rejected])
+        csv.writer(file).writerows([("id", "reason"), *(map(inert, row) for row in rejected)])
     exams, size_mb = sum(part["exams"] for part in metadata), sum(p.stat().st_size for p in parts) / 1e6
     if rejected and not exams:
         raise LynxError(f"Every exam was rejected; {folder / REJECTED} has the reasons.")

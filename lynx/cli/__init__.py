@@ -16,7 +16,7 @@ INTERRUPTED, PIPE_CLOSED = 130, 141  # as shells report SIGINT and SIGPIPE
 def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(
         prog="lynx",
-        description="Score a 12-lead ECG with a graph neural network, and test why. For research use only.",
+        description="Score a 12-lead ECG with our model or yours, and test why. For research use only.",
         epilog="`lynx COMMAND --help` lists a command's options. `lynx-dashboard` opens the viewer.",
     )
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")

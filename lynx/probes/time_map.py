@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, fields, replace
+from typing import Any
 
 import numpy as np
 from scipy.ndimage import map_coordinates, uniform_filter1d
@@ -38,10 +39,10 @@ class Retimed(Strip):
         return at
 
 
-def _following(strip: Strip, time_map: TimeMap, **moved: np.ndarray | None) -> Retimed:
+def _following(strip: Strip, time_map: TimeMap, **moved: Any) -> Retimed:
     earlier = strip.time_maps if isinstance(strip, Retimed) else ()
-    kept = {field.name: getattr(strip, field.name) for field in fields(strip)}
-    return Retimed(**kept | moved | {"time_maps": (*earlier, time_map)})
+    kept = {field.name: getattr(strip, field.name) for field in fields(Strip)}
+    return Retimed(**kept | moved, time_maps=(*earlier, time_map))
 
 
 def warp(strip: Strip, old: np.ndarray, new: np.ndarray) -> Retimed:

@@ -91,7 +91,7 @@ def check_content(
         tracing.strip  # noqa: B018 (corrections that cannot be applied are refused here)
         pins = [probe_of(pin["probe"]) for pin in content["pins"]]
         identities = [it for it in (content["model"], content.get("second_model")) if it]
-        stated = [(it["sha256"], it["delineator_sha256"], it.get("thresholds")) for it in identities]
+        hashes = [it["sha256"] for it in identities]
         checks = [_json(content, own), _reads(content, reviews)]
         checks += [] if pdf_text is None else [_pages(not_shown(pdf_text, content, reviews))]
     except MALFORMED:
@@ -99,8 +99,8 @@ def check_content(
         yield Check("JSON", False, detail, "altered_json")
         return
     yield from [*checks, _signal(own, exam)]
-    found = [_find_model(it[0], given) for it, given in zip(stated, models, strict=False)]
-    same = [_model(*it, model) for it, model in zip(stated, found, strict=True)]
+    found = [_find_model(it, given) for it, given in zip(hashes, models, strict=False)]
+    same = [_model(it, model) for it, model in zip(identities, found, strict=True)]
     yield from same
     if all(check.passed for check in same):
         cases = [Case(tracing, model) for model in found]
@@ -168,12 +168,10 @@ def _find_model(sha256: str, given: GivenModel) -> Model:
     return next(shipped, None) or load_model()
 
 
-def _model(sha256: object, delineator: object, thresholds: object, model: Model) -> Check:
-    here = record.model_identity(model)
-    for what, stated, own in (
-        ("model", sha256, here["sha256"]),
-        ("delineator", delineator, here["delineator_sha256"]),
-    ):
+def _model(identity: Json, model: Model) -> Check:
+    here, sha256, thresholds = record.model_identity(model), identity["sha256"], identity.get("thresholds")
+    for what, key in (("model", "sha256"), ("delineator", "delineator_sha256"), ("screen", "screen_sha256")):
+        stated, own = identity.get(key, here[key]), here[key]  # format 1 had no screen
         if stated != own:
             stated, own = (f"{it!s:.12}" or "a Python function" for it in (stated, own))
             detail = f"The report's {what} is {stated}, and the one here is {own}."

@@ -7,6 +7,7 @@ import json
 from dataclasses import asdict
 from functools import cache
 from importlib.metadata import version
+from pathlib import Path
 
 from lynx.audit.record import alert_records
 from lynx.case import Case
@@ -16,6 +17,7 @@ from lynx.probes.probe import Probe
 from lynx.report.contents import Contents, Json, node_attribution, simulated_mv, spans_s, try_pin
 from lynx.review.record import now
 from lynx.sheet import rhythm_marks
+from lynx.waves.screen.networks import WEIGHTS as SCREEN
 from lynx.waves.tracing import Tracing
 from lynx.waves.unet import WEIGHTS as DELINEATOR
 
@@ -80,8 +82,8 @@ def software() -> dict[str, str]:
 
 
 @cache
-def _delineator_sha256() -> str:
-    return hashlib.sha256(DELINEATOR.read_bytes()).hexdigest()
+def _sha256_of(weights: Path) -> str:
+    return hashlib.sha256(weights.read_bytes()).hexdigest()
 
 
 def model_identity(model: Model) -> Json:
@@ -91,7 +93,8 @@ def model_identity(model: Model) -> Json:
         "seeds": model.seeds,
         "labels": list(model.labels),
         "thresholds": model.labels.thresholds,
-        "delineator_sha256": _delineator_sha256(),
+        "delineator_sha256": _sha256_of(DELINEATOR),
+        "screen_sha256": _sha256_of(SCREEN),
     }
 
 

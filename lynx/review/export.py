@@ -22,9 +22,9 @@ from lynx.review.record import Assessment, Review, Signed
 from lynx.review.session_exam import SessionExam
 from lynx.review.summary import Agreement, Summary, summarise
 from lynx.review.view import SessionView
+from lynx.text import inert
 from lynx.waves.corrections import Corrections
 
-FORMULA_STARTS = ("=", "+", "-", "@")
 Cells = list[tuple[str, Any]]  # by column. Not a dict, since a label may be called like any other column
 
 
@@ -157,8 +157,3 @@ def table(columns: Sequence[str], rows: Iterable[Iterable[Any]]) -> bytes:
 
 def _cell(value: Any) -> Any:
     return int(value) if isinstance(value, bool) else inert(value)
-
-
-def inert(cell: Any) -> Any:
-    """A leading apostrophe makes a spreadsheet take a would-be formula as text."""
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(FORMULA_STARTS) else cell

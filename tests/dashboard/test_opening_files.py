@@ -24,7 +24,7 @@ def test_uploads_of_one_name_stay_apart_and_inside_their_folder(tmp_path):
     )
     sources = uploaded_sources(files, "test")
     assert uploaded_sources(files, "test") is sources
-    assert [source.name for source in sources] == ["a.xml", "a.xml", "b.scp"]
+    assert [source.name for source in sources] == ["1/a.xml", "2/a.xml", "b.scp"]
     assert sources[0].read().sha256 != sources[1].read().sha256
     (folder,) = {Path(source.path).parents[1] for source in sources}
     assert uploaded_sources([], "test") == [] and not folder.exists()

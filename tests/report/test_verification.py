@@ -150,8 +150,9 @@ def test_an_untouched_report_is_intact_whatever_its_labels_are_called(tmp_path, 
 def test_another_model_and_another_signal_are_not_called_alterations(tmp_path, small, case):
     assert check(tmp_path, small, model=tiny_model(1)).status == "other_model"
     assert check(tmp_path, small, model=tiny_model().with_thresholds({"AF": 0.2})).status == "other_model"
-    other_delineator = edited(small, ("model", "delineator_sha256"), "0" * 64)
-    assert check_json(tmp_path, other_delineator.content).status == "other_model"
+    for weights in ("delineator_sha256", "screen_sha256"):
+        other = edited(small, ("model", weights), "0" * 64)
+        assert check_json(tmp_path, other.content).status == "other_model"
     assert check(tmp_path, small, exam=case.exam).status == "other_signal"
 
 

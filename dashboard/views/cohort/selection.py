@@ -20,7 +20,7 @@ from lynx.cohort.evaluation import About, Evaluation
 from lynx.datasets import Entry
 from lynx.errors import LynxError, UnreadableFile
 from lynx.exam import Exam
-from lynx.review.export import inert
+from lynx.text import inert
 
 MOST_LISTED = 2000
 

@@ -10,10 +10,10 @@ import streamlit as st
 from dashboard.views.session import place
 from lynx.labels import Labels
 from lynx.review import worklist
-from lynx.review.export import inert
 from lynx.review.participant import Participant
 from lynx.review.record import OTHER_FINDINGS, READER, Read
 from lynx.review.session_exam import CHANGED, PAIRS, STATUSES, SessionExam
+from lynx.text import inert
 from lynx.waves.alerts import KINDS
 
 URGENT = "URGENT"  # a reader's mark
