@@ -14,6 +14,20 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+if (
+    "PYTEST_XDIST_WORKER" in os.environ
+):  # threads that wait for a core that another worker has would only spin
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The browser tests share one server, and mostly wait for it, so one worker takes them all."""
+    for item in items:
+        if item.path.parent.name == "browser":
+            item.add_marker(pytest.mark.xdist_group("browser"))
+
+
 @pytest.fixture(autouse=True)
 def keep_main_module(monkeypatch):
     """Streamlit's AppTest leaves its script as `__main__`, which a spawned worker would then run."""

@@ -93,7 +93,7 @@ class Store:
 
     def progress(self, session_id: str, model_key: str = "") -> Progress:
         """How far this model has come, or without one, any model."""
-        query = """SELECT count(*), count(problem), total(EXISTS (
+        query = """SELECT count(*), count(problem), total(problem IS NULL AND EXISTS (
             SELECT 1 FROM assessments WHERE exam = id AND ?2 IN (model, '')))
             FROM exams WHERE session = ?1"""
         return self._select(lambda row: Progress(*map(int, row)), query, session_id, model_key)[0]

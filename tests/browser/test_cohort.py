@@ -182,7 +182,7 @@ def test_slices_failures_thresholds_and_a_second_model_by_touch(new_page, server
     chart_ready(page)
     page.touchscreen.tap(*point_on_chart(page, 300, 0))  # the first tap names the exam, as hovering does
     expect(page.locator(".hovertext")).to_contain_text("500")
-    page.wait_for_timeout(400)  # or the two would be a double tap
+    page.wait_for_timeout(700)  # within 500 ms, the two would be a double tap
     page.touchscreen.tap(*point_on_chart(page, 300, 0))
     expect(page.get_by_text("1 exam. Chosen on the chart")).to_be_visible()
     assert_fits(page, "cohort-exams")

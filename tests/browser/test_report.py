@@ -18,7 +18,7 @@ def test_two_models_a_correction_and_a_study_code_reach_a_pdf_that_verifies_alon
     expect(page.locator(".score[data-label=LARGE]")).to_be_visible()
     settled(page)
     page.keyboard.press("b")
-    page.get_by_role("button", name="No P wave").click()
+    page.get_by_role("button", name="No P wave", exact=True).click()
     expect(page.locator("#corrected")).to_be_visible()
     page.get_by_role("button", name="Options").click()
     page.get_by_label("Study code").fill("S 7")
