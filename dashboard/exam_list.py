@@ -77,6 +77,12 @@ def go_to(wanted: int) -> None:
     _kept().update(index=at, exam=_identity(listed[at]), lost=False)
 
 
+def choose(option: int | str) -> None:
+    """Streamlit passes on an option's text if the browser sends one from a list that has been replaced."""
+    if isinstance(option, int):
+        go_to(option)
+
+
 def lost_place() -> bool:
     """Whether the exam that the reader was at had left the list when the tab came back."""
     return _kept().get("lost", False)

@@ -68,7 +68,7 @@ def _pick(sources: Sequence[Openable]) -> Openable:
         range(max(0, index - LISTED), min(len(sources), index + LISTED)),
         format_func=lambda k: f"{k + 1}/{len(sources)}  {sources[k].name}",
         key="exam_choice",
-        on_change=lambda: exam_list.go_to(st.session_state["exam_choice"]),
+        on_change=lambda: exam_list.choose(st.session_state["exam_choice"]),
         label_visibility="collapsed",
     )
     arrow("right", "next", 1)

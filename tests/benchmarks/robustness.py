@@ -37,7 +37,7 @@ def altered(exam, rng):
 
 def calls(exam, model):
     case = lynx.analyze(exam, model)
-    return case.refusal or case.score().calls
+    return case.refusal or case.score().over_threshold
 
 
 def main(args):
@@ -57,7 +57,7 @@ def main(args):
         for leads in FEW_LEADS:
             probabilities[leads].append(list(case.score(lynx.Probe(leads=leads)).probabilities.values()))
         for name, exam in altered(case.exam, rng).items() if rank < args.exams else ():
-            same[name].append(calls(exam, args.model) == case.score().calls)
+            same[name].append(calls(exam, args.model) == case.score().over_threshold)
 
     for name, agreed in same.items():
         print(f"{name}: the same calls in {np.mean(agreed):.1%} of {len(agreed)}")
