@@ -173,10 +173,6 @@ class Labels(Mapping[str, Label]):
     def index(self, key: str) -> int:
         return list(self).index(self.require(key).key)
 
-    def are_over(self, logits: np.ndarray) -> np.ndarray:
-        """(..., labels) logits -> whether each reaches its label's threshold."""
-        return np.asarray(logits) >= [label.threshold_logit for label in self.values()]
-
 
 def sigmoid(logits: np.ndarray | float) -> np.ndarray:
     return 0.5 * (1 + np.tanh(np.asarray(logits, np.float64) / 2))

@@ -101,7 +101,7 @@ def intact(tracing: Tracing, model: Model) -> Scores:
 
 def score(tracing: Tracing, model: Model, probe: Probe = INTACT) -> Scores:
     """Raises `CannotScore` for a poor signal and `InfeasibleProbe` for an edit that cannot be made."""
-    (trial,) = _try_batch(intact(tracing, model), model, [Edited(tracing, probe)])
+    (trial,) = _try_batch(intact(tracing, model), model, [Edited(tracing, probe)], tracing)
     if trial.scores is None:
         raise InfeasibleProbe(trial.infeasible)
     return trial.scores
@@ -122,13 +122,11 @@ def try_edits(tracing: Tracing, model: Model, edits: Sequence[Edited]) -> list[T
     return trials
 
 
-def _try_batch(
-    recorded: Scores, model: Model, edits: Sequence[Edited], original: Tracing | None = None
-) -> list[Trial]:
+def _try_batch(recorded: Scores, model: Model, edits: Sequence[Edited], original: Tracing) -> list[Trial]:
     found = {edit: edit.tracing.cache.small.get((model, edit.key)) for edit in edits}
     fresh = [edit for edit, trial in found.items() if trial is None]
     for edit in fresh:
-        if edit.probe.is_empty and edit.patch is None and edit.tracing is (original or edit.tracing):
+        if edit.probe.is_empty and edit.patch is None and edit.tracing is original:
             found[edit] = Trial(recorded)
         elif reason := _infeasible(model, edit):
             found[edit] = Trial(None, reason)

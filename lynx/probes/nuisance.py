@@ -12,7 +12,7 @@ from scipy.ndimage import uniform_filter1d
 
 from lynx.exam import WINDOW_S
 from lynx.probes.normal import normal_beat
-from lynx.probes.time_map import looped, resample
+from lynx.probes.time_map import looped, resample, wrapped
 from lynx.waves.filter import FS, bridge_gaps
 from lynx.waves.tracing import Tracing
 
@@ -161,8 +161,7 @@ def _without_padding(tracing: Tracing) -> Tracing | None:
     if (last - first) / exam.fs > WINDOW_S - LEAST_PADDING_S:
         return None
     at_s = (first + np.arange(round(WINDOW_S * exam.fs))) / exam.fs
-    start_s, stop_s = tracing.undelineated.bounds[[1, -2]] / FS
-    at_s = np.where(at_s < stop_s, at_s, start_s + (at_s - stop_s) % (stop_s - start_s))
+    at_s = wrapped(at_s, *tracing.undelineated.bounds[[1, -2]] / FS)
     return _changed(tracing, resample(bridge_gaps(exam.signal), exam.fs, at_s), earlier_s=at_s[0])
 
 

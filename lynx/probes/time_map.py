@@ -88,7 +88,11 @@ def looped(strip: Strip, at: np.ndarray) -> np.ndarray:
     """Instants that run past the end of the strip go round its interior beats again."""
     if at[-1] < strip.mv.shape[1] + LONGEST_HOLD_S * FS:
         return at
-    start, stop = strip.bounds[[1, -2]]
+    return wrapped(at, *strip.bounds[[1, -2]])
+
+
+def wrapped(at: np.ndarray, start: float, stop: float) -> np.ndarray:
+    """Instants from `stop` on begin again at `start`."""
     return np.where(at < stop, at, start + (at - stop) % (stop - start))
 
 
