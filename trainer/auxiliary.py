@@ -13,9 +13,17 @@ TYPICAL = np.array([72.0, 165.0, 100.0], np.float32)
 LOG_SPREAD = np.array([0.2, 0.15, 0.15], np.float32)
 
 
+def statement_bit(code: str) -> int:
+    return 1 << STATEMENTS.index(code)
+
+
+def has_statement(bits: np.ndarray | int, code: str) -> np.ndarray:
+    return np.bitwise_and(bits, statement_bit(code)) != 0
+
+
 def statement_bits(codes: frozenset[str]) -> int:
     """Zero for a source that uses another vocabulary."""
-    bits = sum(1 << index for index, code in enumerate(STATEMENTS) if code in codes)
+    bits = sum(statement_bit(code) for code in STATEMENTS if code in codes)
     return KNOWN | bits if any(not code.isdigit() for code in codes) else 0
 
 

@@ -30,8 +30,7 @@ from lynx.waves.measurements import measure
 from lynx.waves.quality import refusal
 from trainer import store
 from trainer.arguments import natural
-from trainer.augment import AF, AV_BLOCK, LBBB, RBBB, altered_copy
-from trainer.auxiliary import statement_bits
+from trainer.augment import Lesson, altered_copy, copies_wanted
 
 REJECTED = "rejected.csv"
 MOST_SURPRISES = 2  # in one part; more are a fault of the machine or the code, not of the exams
@@ -143,35 +142,31 @@ def _records(entry: Entry, position: int, settings: Settings) -> Iterator[store.
     if settings.delineate:
         strip = delineate(strip)
     measured = measure(strip)
-    labels = harmonise(entry, measured)
+    lesson = Lesson.of(strip, entry.labels, harmonise(entry, measured), entry.codes, measured)
     facts = {
         "exam": store.key(entry.id),
         "patient": store.key(entry.patient),
         "source": store.key(entry.source),
         "position": position,
         "fold": store.NO_FOLD if entry.fold is None else entry.fold,
-        "statements": statement_bits(entry.codes),
     }
     nodes = find_nodes(strip, settings.preprocessing)
     if not len(nodes.units):
         raise CannotScore("No lead passes the paper's rules for beats.")
-    truth = {"strict": entry.labels, "harmonised": labels, "measured": _values(measured)}
-    yield store.Record(entry.id, facts | truth, nodes)
+    yield store.Record(entry.id, facts | _truth(lesson), nodes)
 
     rng = np.random.default_rng(store.key(entry.id))
-    rare = (labels[[AV_BLOCK, RBBB, LBBB, AF]] == 1).any()
-    for _ in range(settings.copies * (2 if rare else 1)):
-        copy, changed = altered_copy(strip, labels, entry.codes, measured, rng)
-        both = np.stack([entry.labels, labels])
-        both[:, list(changed)] = list(changed.values())
-        truth = {"strict": both[0], "harmonised": both[1], "measured": _values(measure(copy))}
-        nodes = find_nodes(copy, settings.preprocessing)
+    for _ in range(settings.copies * copies_wanted(lesson.labels, entry.codes)):
+        copy = altered_copy(lesson, rng)
+        nodes = find_nodes(copy.strip, settings.preprocessing)
         if len(nodes.units):
-            yield store.Record(entry.id, facts | truth | {"augmented": True}, nodes)
+            yield store.Record(entry.id, facts | _truth(copy) | {"augmented": True}, nodes)
 
 
-def _values(measured: object) -> np.ndarray:
-    return np.array([getattr(measured, name) for name in store.MEASURED], float)
+def _truth(lesson: Lesson) -> dict[str, Any]:
+    measured = np.array([lesson.strip.heart_rate_bpm, lesson.pr_ms, lesson.qrs_ms], float)
+    labels = {"strict": lesson.strict, "harmonised": lesson.labels}
+    return labels | {"measured": measured, "statements": lesson.statements}
 
 
 def _parse_shard(text: str) -> slice:

@@ -19,6 +19,7 @@ from lynx.model.ensemble import GraphModel
 from lynx.model.network import Network
 from lynx.model.resnet import ResNet, ResNetConfig, save_resnet
 from lynx.support.files import discard_drafts, replacing
+from lynx.support.memory import keep_freed_blocks
 from lynx.support.outputs import require_own
 from trainer import provenance, sampling
 from trainer.arguments import natural
@@ -63,6 +64,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    keep_freed_blocks()
     store = Store(args.stores)
     if (missing := store.missing_parts()) and not args.partial:
         raise LynxError(f"{missing} parts of the store are missing: finish the build, or pass --partial.")

@@ -11,23 +11,26 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from lynx.exam import LEADS
 from lynx.graph.batch import Batch, collate
 from lynx.graph.edges import connect
 from lynx.model.config import NetworkConfig
 from lynx.model.evidence import CONDUCTION_LABELS, strongest
-from lynx.model.features import encode
+from lynx.model.features import encode, per_node, to_next_beat_s
 from lynx.model.mlp import mlp
 from lynx.model.network import Network
 from trainer import auxiliary
 from trainer.recipes import Recipe
 from trainer.sampling import crop
 from trainer.store import MEASURED, Store
+from trainer.targets import AV_BLOCK, soft_labels
 
 EVIDENCE_MARGIN = 1.5  # in logits
 EVIDENCE_WEIGHT = 0.3
 STRAY_VOTE_WEIGHT = 0.3
 # Seconds from R in which nodes are taught to vote for 1dAVb, RBBB and LBBB.
 VOTING_WINDOWS_S = ((-0.5, -0.1), (-0.075, 0.075), (-0.075, 0.075))
+ONSET_TO_R_S = 0.05
 Examples = tuple[Any, dict[str, Tensor]]  # the network's input, and targets by name
 
 
@@ -41,7 +44,9 @@ def label_loss(logits: Tensor, labels: Tensor) -> Tensor:
     return masked_mean(functional.binary_cross_entropy_with_logits, logits, labels)
 
 
-def evidence_loss(evidence: Tensor, votes: Tensor, batch: Batch, labels: Tensor) -> Tensor:
+def evidence_loss(
+    evidence: Tensor, votes: Tensor, batch: Batch, labels: Tensor, pr_s: Tensor | None
+) -> Tensor:
     """Evidence must tell the labels apart by itself, or it would simply stay high.
 
     The margin makes it generous, so that it seldom holds back a right call. Votes from outside a label's
@@ -49,6 +54,9 @@ def evidence_loss(evidence: Tensor, votes: Tensor, batch: Batch, labels: Tensor)
     """
     start_s, end_s = torch.tensor(VOTING_WINDOWS_S).to(votes.device, non_blocking=True).T
     inside = (batch.x[:, 1:] >= start_s) & (batch.x[:, 1:] <= end_s)
+    if pr_s is not None:  # a P wave may lie at the end of the beat before
+        reach_s = per_node(batch, pr_s[batch.slot // len(LEADS)]) + ONSET_TO_R_S
+        inside[:, AV_BLOCK] |= to_next_beat_s(batch)[:, 0] <= reach_s
     stray = functional.softplus(strongest(votes.masked_fill(inside, -40), batch.node_start)).mean()
     own = label_loss(evidence - EVIDENCE_MARGIN, labels[:, :CONDUCTION_LABELS])
     return EVIDENCE_WEIGHT * own + STRAY_VOTE_WEIGHT * stray
@@ -67,9 +75,8 @@ class Feeder(ABC):
 
     def examples(self, rows: np.ndarray, rng: np.random.Generator | None) -> Examples:
         exams = self.store.table[rows]
-        labels = exams[self.recipe.labels].astype(np.float32)
         targets = {
-            "labels": labels + self.recipe.strict_share * np.nan_to_num(exams["strict"] - labels),
+            "labels": soft_labels(exams, self.recipe),
             "measured": auxiliary.measurement_targets(exams["measured"]),
             "statements": auxiliary.statement_targets(exams["statements"]),
         }
@@ -107,7 +114,9 @@ class GraphFeeder(Feeder):
 
     def examples(self, rows: np.ndarray, rng: np.random.Generator | None) -> Examples:
         batch, targets = super().examples(rows, rng)
-        return batch, targets | {"present": batch.present.nonzero()}  # here, since on a GPU it would wait
+        pr_ms = self.store.table["measured"][rows, MEASURED.index("pr_ms")].astype(np.float32)
+        present = batch.present.nonzero()  # here, since on a GPU it would wait
+        return batch, targets | {"present": present, "pr_s": torch.from_numpy(pr_ms / 1000)}
 
 
 class GraphLearner(Learner):
@@ -133,7 +142,8 @@ class GraphLearner(Learner):
         if recipe.single_lead_weight:
             loss = loss + recipe.single_lead_weight * label_loss(network.decide(alone), labels[exam])
         if beats.votes is not None:
-            loss = loss + evidence_loss(pooled[:, width:], beats.votes, inputs, labels)
+            pr_s = targets["pr_s"] if network.config.features == "cycle" else None
+            loss = loss + evidence_loss(pooled[:, width:], beats.votes, inputs, labels, pr_s)
         if recipe.auxiliary_weight:
             embeddings = torch.cat([pooled, alone])[:, :width]
             measured = torch.cat([targets["measured"], targets["measured"][exam]])

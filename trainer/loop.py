@@ -30,6 +30,7 @@ from trainer.learner import Examples, Feeder, Learner, label_loss
 from trainer.optimizers import learning_rate, make_optimizers
 from trainer.processes import Processes
 from trainer.sampling import Split, epoch_rows
+from trainer.targets import truth
 
 STATE_FILE, STATE_VERSION = "state.pt", 1
 LOG_EVERY_STEPS = 20
@@ -111,7 +112,7 @@ class Training:
             with self.processes.autocast():
                 logits.append(self.learner.network(inputs).float())
         shares = self.processes.gather([block.cpu().numpy() for block in logits])
-        labels = self.feeder.store.table[self.recipe.labels][self.split.validation].astype(np.float32)
+        labels = truth(self.feeder.store.table[self.split.validation], self.recipe)
         return np.concatenate([block for share in shares for block in share]), labels
 
     def _finished(self) -> bool:

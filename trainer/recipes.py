@@ -14,8 +14,11 @@ from lynx.model.resnet import ResNetConfig
 
 @dataclass(frozen=True)
 class Recipe:
+    """A run that lacks a field was begun before it, so each default is what such a run had."""
+
     network: NetworkConfig | ResNetConfig = NETWORKS["compact"]
     labels: Literal["harmonised", "strict"] = "harmonised"
+    definitions: bool = False  # the measured PR and QRS decide the conduction labels; see trainer.targets
     # Where a source's own label disagrees, the target leans this far its way: 55/min is then no call,
     # but nearer to one than 75/min.
     strict_share: NonNegativeFloat = 0.2
@@ -55,7 +58,7 @@ _PLAIN = Recipe(
     calibrate=False,
 )
 PRESETS = {
-    "compact": Recipe(),
+    "compact": Recipe(definitions=True),
     # Supplementary Table 15. The paper does not name its optimizer or the plateau's length.
     "paper": replace(
         _PLAIN,

@@ -10,7 +10,6 @@ import numpy as np
 import torch
 from filelock import FileLock
 from torch import Tensor, nn
-from torch.nn.utils import parametrize
 from tqdm import tqdm
 
 from lynx.errors import LynxError
@@ -20,6 +19,7 @@ from lynx.model.resnet import ResNet
 from lynx.support.files import discard_drafts, replacing, writing
 from trainer import auxiliary
 from trainer.learner import Feeder, Learner, label_loss
+from trainer.optimizers import flatten_convolutions, restore_convolutions
 from trainer.recipes import Recipe
 from trainer.store import key
 
@@ -85,20 +85,6 @@ def vary(signals: np.ndarray, fs: float, rng: np.random.Generator) -> None:
         signal[:, to : to + samples - lost] = kept
 
 
-class _AsMatrix(nn.Module):
-    """Keeps a convolution's weights as a matrix, the only shape that Muon takes."""
-
-    def __init__(self, shape: torch.Size) -> None:
-        super().__init__()
-        self.shape = shape
-
-    def forward(self, matrix: Tensor) -> Tensor:
-        return matrix.view(self.shape)
-
-    def right_inverse(self, weight: Tensor) -> Tensor:
-        return weight.flatten(1)
-
-
 class SignalLearner(Learner):
     network: ResNet
 
@@ -108,8 +94,7 @@ class SignalLearner(Learner):
         if recipe.auxiliary_weight:
             self.describe = nn.Linear(network.head.in_features, len(auxiliary.STATEMENTS))
         if recipe.optimizer == "muon":
-            for layer in [layer for layer in network.modules() if isinstance(layer, nn.Conv1d)]:
-                parametrize.register_parametrization(layer, "weight", _AsMatrix(layer.weight.shape))
+            flatten_convolutions(network)
 
     def forward(self, inputs: Tensor, targets: dict[str, Tensor]) -> Tensor:
         embedding = self.network.embed(inputs)
@@ -124,6 +109,5 @@ class SignalLearner(Learner):
         self.network.head.bias.mul_(scale).add_(shift)
 
     def finished(self) -> ResNet:
-        for layer in list(filter(parametrize.is_parametrized, self.network.modules())):
-            parametrize.remove_parametrizations(layer, "weight")
+        restore_convolutions(self.network)
         return self.network.cpu().eval()

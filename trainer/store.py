@@ -18,7 +18,7 @@ import numpy as np
 
 from lynx.datasets.entry import digest
 from lynx.errors import LynxError
-from lynx.graph.nodes import UNIT, Nodes, starts
+from lynx.graph.nodes import UNIT, Nodes, set_mean_rr, starts
 from lynx.graph.settings import Preprocessing
 from lynx.labels import LABELS
 from lynx.support.files import replacing
@@ -28,7 +28,7 @@ FORMAT_VERSION = 1
 METADATA_KEY = "lynx_store"
 PART_PATTERN = "part-*.h5"
 NO_FOLD = -1
-MEASURED = ("median_rate_bpm", "pr_ms", "qrs_ms")
+MEASURED = ("heart_rate_bpm", "pr_ms", "qrs_ms")
 EXAM = np.dtype(
     [
         ("exam", "<u8"),  # `key` of the exam's id; its augmented copies share it
@@ -56,7 +56,7 @@ STORED_UNIT = np.dtype(
     ]
 )
 STORED_NODE = np.dtype([("step", "u1"), ("amplitude", "<f2")])  # step: samples since the node before
-UNIT_FIELDS = list(UNIT.names or ())
+UNIT_FIELDS = [name for name in STORED_UNIT.names or () if name != "nodes"]
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ def _damaged(path: Path) -> LynxError:
 
 def _pack(nodes: Nodes) -> bytes:
     units = np.zeros(len(nodes.units), STORED_UNIT)
-    units[UNIT_FIELDS], units["nodes"] = nodes.units, np.diff(nodes.node_start)
+    units[UNIT_FIELDS], units["nodes"] = nodes.units[UNIT_FIELDS], np.diff(nodes.node_start)
     packed = np.zeros(len(nodes.sample), STORED_NODE)
     packed["step"], packed["amplitude"] = np.diff(nodes.sample, prepend=0), nodes.amplitude.clip(-6e4, 6e4)
     packed["step"][nodes.node_start[:-1]] = 0  # every unit's first node is at its start
@@ -165,6 +165,7 @@ class Store:
         node_start = starts(units["nodes"])
         walked = np.cumsum(packed["step"], dtype=np.int32)
         sample = walked + np.repeat(units["start"] - walked[node_start[:-1]], units["nodes"])
-        return Nodes(
-            units[UNIT_FIELDS].astype(UNIT), node_start, sample, packed["amplitude"].astype(np.float32)
-        )
+        whole = np.zeros(len(units), UNIT)
+        whole[UNIT_FIELDS] = units[UNIT_FIELDS]
+        set_mean_rr(whole)
+        return Nodes(whole, node_start, sample, packed["amplitude"].astype(np.float32))

@@ -15,6 +15,7 @@ from lynx.datasets import Entry, open_dataset
 from lynx.errors import LynxError, UnreadableFile
 from lynx.exam import Exam
 from lynx.labels import LABELS, Labels
+from lynx.model.shipped import EARLIER_DEFAULTS, SHIPPED_MODELS
 
 LABEL_SETS = ("harmonised", "strict")
 DETAILS = ("patient", "row", "fold", "sex", "age_years", "fs")  # `row` is the exam's place in its data set
@@ -62,7 +63,10 @@ class About:
 
     @property
     def model_file(self) -> Path | None:
-        return Path(self.model_path) if self.model_path else None
+        path = Path(self.model_path) if self.model_path else None
+        if self.model_sha256 in EARLIER_DEFAULTS and not (path and path.suffix.lower() == ".toml"):
+            return SHIPPED_MODELS[EARLIER_DEFAULTS[self.model_sha256]]
+        return path
 
     @property
     def exams_name(self) -> str:

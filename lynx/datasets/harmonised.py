@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from lynx.waves.measurements import Measurements
 
 ROUNDING_BPM = 0.5  # 50.4/min is reported as 50
-RATE_DOUBT = 0.02  # how far a cart's mean rate commonly lies from our median
-IRREGULAR_RR_CV = 0.2  # above it, the median RR may be a coupling interval or a pause
+RATE_DOUBT = 0.02  # how far a cart's rate commonly lies from ours
+IRREGULAR_RR_CV = 0.2  # above it, the rhythm may not be the sinus node's
 NARROW_QRS_MS = 110  # the criterion less about two errors of the measurement
 _SAYS_INCOMPLETE_APART = {"ptbxl", "georgia"}  # so their plain "bundle-branch block" is complete
 
@@ -68,7 +68,7 @@ def _bundle_branch_block(label: str, stated: dict[str, float], entry: Entry, qrs
 
 
 def _sinus_rate(label: str, stated: dict[str, float], codes: frozenset[str], measured: Measurements) -> float:
-    rate_bpm = measured.median_rate_bpm
+    rate_bpm = measured.heart_rate_bpm
     if stated[label] != 1 and codes & said.NOT_SINUS:
         return 0
     if rate_bpm is None:

@@ -23,7 +23,7 @@ class Batch(NamedTuple):
     edge_attr: Tensor  # (edges, 2): time difference in s, amplitude difference
     node_start: Tensor  # (units + 1,)
     slot: Tensor  # (units,): 12 * exam + lead, never decreasing
-    rr_s: Tensor  # (units, 3): the RR interval before, after, and the lead's median
+    rr_s: Tensor  # (units, 4): the RR interval before and after, and the lead's median and mean
     present: Tensor  # (exams, 12) bool: the leads that have units
 
     def to(self, device: torch.device) -> Batch:
@@ -48,7 +48,8 @@ def collate(graphs: Sequence[Graph], node_time: NodeTime) -> Batch:
         time = (sample - np.repeat(units["start"], counts)) / np.repeat(last, counts)
     source, target = edges
     edge_attr = np.stack([(sample[target] - sample[source]) / FS, amplitude[target] - amplitude[source]], 1)
-    rr_s = np.stack([units["rr_before"], units["rr_after"], units["rr_median"]], 1, dtype=np.float32) / FS
+    intervals = [units[name] for name in ("rr_before", "rr_after", "rr_median", "rr_mean")]
+    rr_s = np.stack(intervals, 1, dtype=np.float32) / FS
     present = np.zeros((len(graphs), len(LEADS)), bool)
     present.flat[slot] = True
     x = np.stack([amplitude, time], 1, dtype=np.float32)

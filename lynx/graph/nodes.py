@@ -27,6 +27,7 @@ UNIT = np.dtype(
         ("rr_before", "i4"),
         ("rr_after", "i4"),
         ("rr_median", "f4"),
+        ("rr_mean", "f4"),
     ]
 )
 
@@ -78,6 +79,7 @@ def find_nodes(strip: Strip, settings: Preprocessing) -> Nodes:
     """Each unit keeps its ends, R peak and extrema, with support nodes so that no gap exceeds 80 ms."""
     leads = strip.mv / strip.scale_mv
     units = _shared_units(strip) if settings.beats == "shared" else _per_lead_units(leads, strip.usable)
+    set_mean_rr(units)
     if settings.nodes == "turning":
         guide = _smooth_each(leads, units) if settings.smooth_extrema else leads
         columns = (np.ascontiguousarray(units[name]) for name in ("lead", "start", "stop", "r"))
@@ -90,6 +92,14 @@ def find_nodes(strip: Strip, settings: Preprocessing) -> Nodes:
         step = np.repeat((sizes - 1) / np.maximum(counts - 1, 1), counts)
         sample = (np.repeat(units["start"], counts) + np.round(rank * step)).astype(np.int32)
     return Nodes(units, node_start, sample, leads[np.repeat(units["lead"], np.diff(node_start)), sample])
+
+
+def set_mean_rr(units: np.ndarray) -> None:
+    """From the intervals that each lead's units hold, so that a store need not keep it."""
+    lead = units["lead"]
+    followed = np.diff(lead, append=-1) == 0
+    total, count = (np.bincount(lead, weights) for weights in (units["rr_after"] * followed, followed))
+    units["rr_mean"] = total[lead] / count[lead]
 
 
 def _units(r: np.ndarray, bounds: np.ndarray) -> np.ndarray:

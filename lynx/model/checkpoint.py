@@ -22,7 +22,7 @@ from lynx.model.shipped import DEFAULT_MODEL, SHIPPED_MODELS
 from lynx.support.memory import keep_freed_blocks
 from lynx.support.weights import read_weights, write_weights
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # version 1 had neither `node_width` nor the "cycle" features
 METADATA_KEY = "lynx_checkpoint"
 RESNET_KEY = "resnet_checkpoint"
 SHIPPED = SHIPPED_MODELS[DEFAULT_MODEL]

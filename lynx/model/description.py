@@ -15,7 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from lynx.errors import LynxError
 from lynx.labels import Labels
 from lynx.model.preparation import Axes, Padding, Preparation, Scale
-from lynx.model.shipped import SHIPPED_MODELS
+from lynx.model.shipped import DEFAULT_MODEL, EARLIER_DEFAULTS, SHIPPED_MODELS
 from lynx.readers.leads import ORDERS
 from lynx.support.files import replacing
 from lynx.support.outputs import require_own
@@ -82,6 +82,7 @@ class Pointer(_Named):
 
     checkpoint: str | None = None
     shipped: str | None = None
+    sha256: str | None = None  # of the shipped weights that the thresholds were chosen for
 
     @model_validator(mode="after")
     def _names_one_model(self) -> Self:
@@ -103,8 +104,15 @@ def read_description(path: Path) -> Description | Pointer:
     if "onnx" in keys:
         return describe(keys, path.name)
     if keys.keys() & {"checkpoint", "shipped"}:
+        if keys.get("shipped") == DEFAULT_MODEL and fitting_record(path).exists():
+            keys.setdefault("sha256", next(iter(EARLIER_DEFAULTS)))  # 0.2 saved none
         return validated(Pointer, keys, path.name)
     raise LynxError(f'{path.name} names no model: it needs a line such as onnx = "model.onnx".')
+
+
+def fitting_record(path: Path) -> Path:
+    """Beside a description whose thresholds were fitted to exams: it lists their patients."""
+    return path.expanduser().with_suffix(".fitted.json")
 
 
 def as_toml(description: Description | Pointer) -> str:

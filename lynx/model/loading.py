@@ -12,7 +12,7 @@ from cachetools import LRUCache
 from lynx.errors import LynxError
 from lynx.model.checkpoint import is_resnet, load_checkpoint
 from lynx.model.interface import Model, name_of
-from lynx.model.shipped import DEFAULT_MODEL, SHIPPED_MODELS, model_file
+from lynx.model.shipped import DEFAULT_MODEL, EARLIER_DEFAULTS, SHIPPED_MODELS, model_file
 from lynx.support.files import replacing
 from lynx.support.outputs import require_own
 
@@ -68,10 +68,13 @@ def _open(path: Path) -> tuple[Model, list[Path]]:
     if isinstance(found, Description):
         return _open_onnx(path, found)
     if found.shipped:
-        original, files = _cached(SHIPPED_MODELS[found.shipped].resolve()), []
+        name = EARLIER_DEFAULTS.get(found.sha256 or "", found.shipped)
+        original, files = _cached(SHIPPED_MODELS[name].resolve()), []
     else:
         files = [file_inside(path.parent, found.checkpoint or "", path.name)]
         original = _open_checkpoint(files[0])
+    if found.sha256 not in (None, original.sha256):
+        raise LynxError(f"The thresholds in {path.name} belong to other weights than {original.name}'s.")
     return original.with_thresholds(found.thresholds, found.name or name_of(path), path), files
 
 
@@ -114,7 +117,7 @@ def save_thresholds(path: Path, model: Model, thresholds: Mapping[str, float], n
     if path.resolve() in shipped:
         raise LynxError(f"{path.name} describes a shipped model; choose another name.")
     if source in shipped:
-        found: toml.Description | toml.Pointer = toml.Pointer(shipped=shipped[source])
+        found: toml.Description | toml.Pointer = toml.Pointer(shipped=shipped[source], sha256=model.sha256)
     elif source.suffix.lower() == ".toml":
         found = toml.read_description(source)
     else:

@@ -23,7 +23,7 @@ Backend = Literal["cpu", "pyg"]  # which of the two modules of layers; weights f
 
 
 class Beats(NamedTuple):
-    pooled: Tensor  # (units, 2 x width): the mean and the maximum of each beat's nodes
+    pooled: Tensor  # (units, 2 x node width): the mean and the maximum of each beat's nodes
     votes: Tensor | None  # (nodes, 3), if the network has evidence
 
 
@@ -32,18 +32,18 @@ class Network(nn.Module):
         super().__init__()
         self.config, self.outputs = config, outputs
         layers = import_module(f"lynx.model.{backend}_layers")
-        width, gate = config.width, config.gate
+        width, node_width, gate = config.width, config.node_channels, config.gate
         node_size, edge_size, beat_size = SIZES[config.features]
 
-        self.embed = layers.Embed(node_size, width)
+        self.embed = layers.Embed(node_size, node_width)
         self.lead = nn.Embedding(len(LEADS), width)
         self.gine = nn.ModuleList(
-            layers.GINE(width, config.hidden, edge_size) for _ in range(config.beat_layers)
+            layers.GINE(node_width, config.hidden, edge_size) for _ in range(config.beat_layers)
         )
-        self.gine_norms = nn.ModuleList(layers.AddAndNorm(width) for _ in self.gine)
+        self.gine_norms = nn.ModuleList(layers.AddAndNorm(node_width) for _ in self.gine)
         self.node_pool = layers.MeanAndMax()
-        if config.features == "compact":
-            self.readout = nn.Linear(2 * width, width)
+        if config.features != "paper":
+            self.readout = nn.Linear(2 * node_width, width)
             self.timing = mlp(beat_size, gate, width)
             nn.init.normal_(self.lead.weight, std=0.2)  # at unit size it would drown the signal
 
@@ -53,7 +53,7 @@ class Network(nn.Module):
         self.beat_pool = layers.AttentionPool(mlp(width, gate, 1))
         self.lead_gate = mlp(width, gate, 1)
         self.head = mlp(width, gate, outputs)
-        self.evidence = Evidence(width) if config.evidence else None
+        self.evidence = Evidence(node_width) if config.evidence else None
         # Each label's scale and shift, fitted after training.
         self.calibration = nn.Buffer(torch.stack([torch.ones(outputs), torch.zeros(outputs)]))
         self.dropout, self.head_dropout = nn.Dropout(config.dropout), nn.Dropout(config.head_dropout)

@@ -8,7 +8,10 @@ DEFAULT_MODEL = "lynx-ecg"
 SHIPPED_MODELS = {
     DEFAULT_MODEL: ASSETS / "lynx-ecg.safetensors",
     "ribeiro-resnet": ASSETS / "ribeiro-resnet.toml",
+    "lynx-ecg-1": ASSETS / "lynx-ecg-1.safetensors",
 }
+# The weights that once were the default, by their SHA-256. What was scored or fitted with them stays theirs.
+EARLIER_DEFAULTS = {"ac1a482094603aef20bf8355a3bbabaae28a2614da012d0661ab25ec4f15520e": "lynx-ecg-1"}
 
 
 def model_file(given: str | Path) -> Path:

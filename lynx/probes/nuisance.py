@@ -42,7 +42,7 @@ def _changed(tracing: Tracing, signal: np.ndarray, fs: float | None = None, earl
         for times in (corrections.added_s, corrections.removed_s)
     )
     changed = replace(exam, signal=np.where(exam.present[:, None], signal, np.nan), fs=fs or exam.fs)
-    return Tracing(changed, replace(corrections, added_s=added, removed_s=removed))
+    return Tracing(changed, replace(corrections, added_s=added, removed_s=removed), tracing.delineator)
 
 
 def _moving(tracing: Tracing) -> tuple[int, int]:

@@ -22,6 +22,7 @@ from lynx.report.printed import not_shown
 from lynx.review.record import Review
 from lynx.text import listing
 from lynx.waves.corrections import Corrections
+from lynx.waves.delineation import DELINEATOR, EARLIER_DELINEATORS
 from lynx.waves.tracing import Tracing
 
 SHOWN_DIFFERENCES = 5
@@ -86,7 +87,8 @@ def check_content(
             tracing: Tracing = format_1.Unscreened(own, content["measurements"]["blocked_p"] is True)
             full, mapped = True, [label for label in LABELS if label in content["attribution_maps"]]
         else:
-            tracing = Tracing(own, Corrections.from_dict(content["corrections"]))
+            delineator = _find_delineator(content["model"]["delineator_sha256"])
+            tracing = Tracing(own, Corrections.from_dict(content["corrections"]), delineator)
             full, mapped = bool(content["full"]), None
         tracing.strip  # noqa: B018 (corrections that cannot be applied are refused here)
         pins = [probe_of(pin["probe"]) for pin in content["pins"]]
@@ -99,11 +101,10 @@ def check_content(
         yield Check("JSON", False, detail, "altered_json")
         return
     yield from [*checks, _signal(own, exam)]
-    found = [_find_model(it, given) for it, given in zip(hashes, models, strict=False)]
-    same = [_model(it, model) for it, model in zip(identities, found, strict=True)]
+    cases = [Case(tracing, _find_model(it, given)) for it, given in zip(hashes, models, strict=False)]
+    same = [_model(it, case) for it, case in zip(identities, cases, strict=True)]
     yield from same
     if all(check.passed for check in same):
-        cases = [Case(tracing, model) for model in found]
         yield _results(content, Contents(cases, own, reviews, pins, full=full, mapped=mapped))
     else:
         yield Check("Results", None, "To recompute them, give the report's own model.")
@@ -168,15 +169,19 @@ def _find_model(sha256: str, given: GivenModel) -> Model:
     return next(shipped, None) or load_model()
 
 
-def _model(identity: Json, model: Model) -> Check:
-    here, sha256, thresholds = record.model_identity(model), identity["sha256"], identity.get("thresholds")
+def _find_delineator(sha256: str) -> Path:
+    return next((path for path in EARLIER_DELINEATORS if record.sha256_of(path) == sha256), DELINEATOR)
+
+
+def _model(identity: Json, case: Case) -> Check:
+    here, sha256, thresholds = record.model_identity(case), identity["sha256"], identity.get("thresholds")
     for what, key in (("model", "sha256"), ("delineator", "delineator_sha256"), ("screen", "screen_sha256")):
         stated, own = identity.get(key, here[key]), here[key]  # format 1 had no screen
         if stated != own:
             stated, own = (f"{it!s:.12}" or "a Python function" for it in (stated, own))
             detail = f"The report's {what} is {stated}, and the one here is {own}."
             return Check("Model", False, detail, "other_model")
-    if here["thresholds"] != (thresholds or dict.fromkeys(model.labels, 0.5)):
+    if here["thresholds"] != (thresholds or dict.fromkeys(case.labels, 0.5)):
         return Check("Model", False, "The report's model had other labels or thresholds.", "other_model")
     if not sha256:
         return Check(

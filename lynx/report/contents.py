@@ -50,15 +50,18 @@ class Contents:
 
     @cached_property
     def uncorrected(self) -> Tracing:
-        return Tracing(self.exam) if self.tracing.corrections else self.tracing
+        return self._corrected(None) if self.tracing.corrections else self.tracing
 
     @cached_property
     def other_corrections(self) -> dict[str, Tracing]:
         """By reader, for those who corrected the exam otherwise than this report shows it."""
         own = {review.reader: Corrections.from_dict(review.read.corrections) for review in self.reviews}
         return {
-            name: Tracing(self.exam, it) for name, it in own.items() if it and it != self.tracing.corrections
+            name: self._corrected(it) for name, it in own.items() if it and it != self.tracing.corrections
         }
+
+    def _corrected(self, corrections: Corrections | None) -> Tracing:
+        return Tracing(self.exam, corrections, self.tracing.delineator)
 
     def prefix(self, case: Case) -> str:
         """Two models may have the same name, so each gets a letter."""

@@ -10,6 +10,7 @@ import numpy as np
 from lynx.exam import Exam
 from lynx.support.memo import kept_property
 from lynx.waves.alerts import Alert
+from lynx.waves.delineation import EARLIER_DELINEATORS
 from lynx.waves.measurements import MOST_RR_SKEW, Measurements, measure
 from lynx.waves.strip import Strip
 from lynx.waves.tracing import Tracing
@@ -22,7 +23,7 @@ class Unscreened(Tracing):
     """As format 1 saw an exam: no call withheld, every P wave kept, and a rate that ignores an empty end."""
 
     def __init__(self, exam: Exam, blocked_p: bool) -> None:
-        super().__init__(exam)
+        super().__init__(exam, delineator=EARLIER_DELINEATORS[0])
         self.blocked_p = blocked_p  # as the report has it, since the rule that found it is gone
 
     @property

@@ -12,14 +12,13 @@ from pathlib import Path
 from lynx.audit.record import alert_records
 from lynx.case import Case
 from lynx.exam import pack
-from lynx.model.interface import Model, Scores
+from lynx.model.interface import Scores
 from lynx.probes.probe import Probe
 from lynx.report.contents import Contents, Json, node_attribution, simulated_mv, spans_s, try_pin
 from lynx.review.record import now
 from lynx.sheet import rhythm_marks
 from lynx.waves.screen.networks import WEIGHTS as SCREEN
 from lynx.waves.tracing import Tracing
-from lynx.waves.unet import WEIGHTS as DELINEATOR
 
 FORMAT, FORMAT_VERSION = "lynx-ecg-report", 2
 HASHES = ("content_sha256", "pdf_sha256")
@@ -27,7 +26,7 @@ HASHES = ("content_sha256", "pdf_sha256")
 
 def compose(contents: Contents) -> Json:
     """Everything but the hash of the PDF, which is yet to be drawn."""
-    first, *second = (model_identity(case.model) for case in contents.cases)
+    first, *second = (model_identity(case) for case in contents.cases)
     content = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
@@ -82,19 +81,20 @@ def software() -> dict[str, str]:
 
 
 @cache
-def _sha256_of(weights: Path) -> str:
+def sha256_of(weights: Path) -> str:
     return hashlib.sha256(weights.read_bytes()).hexdigest()
 
 
-def model_identity(model: Model) -> Json:
+def model_identity(case: Case) -> Json:
+    model = case.model
     return {
         "name": model.name,
         "sha256": model.sha256,
         "seeds": model.seeds,
         "labels": list(model.labels),
         "thresholds": model.labels.thresholds,
-        "delineator_sha256": _sha256_of(DELINEATOR),
-        "screen_sha256": _sha256_of(SCREEN),
+        "delineator_sha256": sha256_of(case.tracing.delineator),
+        "screen_sha256": sha256_of(SCREEN),
     }
 
 

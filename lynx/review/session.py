@@ -10,7 +10,7 @@ from typing import Any
 
 from lynx.exam import Exam
 from lynx.labels import Labels
-from lynx.model.shipped import DEFAULT_MODEL, SHIPPED_MODELS
+from lynx.model.shipped import DEFAULT_MODEL, EARLIER_DEFAULTS, SHIPPED_MODELS
 from lynx.review.names import Reader
 
 
@@ -39,7 +39,11 @@ class SessionModel:
     @classmethod
     def from_json(cls, text: str) -> SessionModel:
         stored = json.loads(text)
-        return cls(**stored | {"labels": Labels(stored["labels"], stored["labels"])}) if stored else cls()
+        if not stored:
+            return cls()
+        if stored["path"] == DEFAULT_MODEL:
+            stored["path"] = EARLIER_DEFAULTS.get(stored["sha256"], DEFAULT_MODEL)
+        return cls(**stored | {"labels": Labels(stored["labels"], stored["labels"])})
 
 
 @dataclass(frozen=True)

@@ -103,9 +103,11 @@ def simulate(
     mv += _ventricular_waves(heart.CONDUCTIONS["ventricular"], marks_s[ventricular], time_s)
     mv += _p_waves(p_s, time_s)
     if rhythm == "AF":
-        mv += _fibrillation(heart.F_WAVE, (6.8, 1.1), time_s, atrial_rng)
+        mv += fibrillatory_waves(heart.F_WAVE, (6.8, 1.1), time_s, atrial_rng)
     elif rhythm == "VF":
-        mv += _fibrillation(heart.VF_WAVE, (5, 0.7), time_s, atrial_rng) * (4 * (time_s - end_s)).clip(0, 1)
+        mv += fibrillatory_waves(heart.VF_WAVE, (5, 0.7), time_s, atrial_rng) * (4 * (time_s - end_s)).clip(
+            0, 1
+        )
     elif rhythm == "flutter":
         cycle_s = rr_s / max(2, round(timing.FLUTTER_BPM / heart_rate_bpm))
         mv += heart.wave(heart.FLUTTER_WAVE, ((time_s - beats.qrs_s[0]) / cycle_s + 0.2) % 1)
@@ -185,7 +187,7 @@ def _p_waves(p_s: np.ndarray, time_s: np.ndarray) -> np.ndarray:
     return _repeat(heart.P_WAVE, onset, offset, time_s) + recovery
 
 
-def _fibrillation(
+def fibrillatory_waves(
     axes: tuple[heart.Lobe, ...], hz: tuple[float, float], time_s: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     """Wavelets, with this mean frequency and spread, that beat so that size and spacing keep changing."""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lynx.exam import LEADS
+from lynx.support.assets import ASSETS
 from lynx.waves.boundaries import SHORTEST_WAVE, P, find_boundaries
 from lynx.waves.filter import FS, median
 from lynx.waves.strip import MARKS, P_ONSET, P_WAVE, QRS_OFFSET, QRS_ONSET, T_OFFSET, T_ONSET, T_WAVE, Strip
@@ -16,6 +17,8 @@ from lynx.waves.strip import MARKS, P_ONSET, P_WAVE, QRS_OFFSET, QRS_ONSET, T_OF
 if TYPE_CHECKING:
     from lynx.waves.unet import UNet
 
+DELINEATOR = ASSETS / "delineator.safetensors"
+EARLIER_DELINEATORS = (ASSETS / "delineator-1.safetensors",)  # by which older reports are recomputed
 SHORTEST_QRS = 0.04 * FS
 LEAST_LEADS_WITH_P = 0.5
 LEAST_BEATS_WITH_P = 0.3
@@ -40,9 +43,10 @@ def delineate(strip: Strip, network: UNet | None = None) -> Strip:
     """The strip with marks in its usable leads. A wave that the strip cuts is marked up to the cut."""
     from lynx.waves.unet import shipped_unet  # reading marks needs no torch
 
+    network = network or shipped_unet()
     marks = np.full((len(LEADS), len(strip.r), len(MARKS)), np.nan)
     if len(strip.r) and strip.usable.any():
-        probabilities = (network or shipped_unet()).probabilities(strip.mv[strip.usable] / strip.scale_mv)
+        probabilities = network.probabilities(strip.mv[strip.usable] / strip.scale_mv)
         found = find_boundaries(probabilities, strip.r)
         _drop_spikes(found, strip)
         _drop_lone_p_waves(found)
@@ -50,7 +54,7 @@ def delineate(strip: Strip, network: UNet | None = None) -> Strip:
             _drop_unsure_p_waves(found, probabilities[..., P])
         _end_t_at_next_p(found)
         marks[strip.usable] = found
-    return replace(strip, marks=marks)
+    return replace(strip, marks=marks, offset_shifts_ms=network.layout.offset_shifts_ms)
 
 
 def _drop_spikes(marks: np.ndarray, strip: Strip) -> None:

@@ -33,6 +33,8 @@ class Strip:
     # (beats,) bool: those that intervals are measured on. Once chosen, they stay the same through any edit.
     measured: np.ndarray | None = None
     dead: Mapping[str, str] = field(default_factory=dict)  # the leads that hold no ECG, and why
+    # Added to the QRS and T offsets across leads. They come with the delineator that made the marks.
+    offset_shifts_ms: tuple[float, float] = (0, 0)
 
     @property
     def duration_s(self) -> float:
@@ -56,6 +58,8 @@ class Strip:
         place = STRAY_LEADS * np.maximum((~np.isnan(ranked)).sum(axis=0) - 1, 0)
         below, above = np.take_along_axis(ranked, np.array([place, np.ceil(place)], int), axis=0)
         marks = (below + (above - below) * (place % 1)) * outward
+        for mark, shift_ms in zip((QRS_OFFSET, T_OFFSET), self.offset_shifts_ms, strict=True):
+            marks[marks[:, mark] < self.mv.shape[1] - 2, mark] += shift_ms * FS / 1000  # unless it is cut
         # One lead's wave may end after the next wave has begun in another. QRS comes first, then P.
         absent = np.isnan(marks)
         qrs_onset, qrs_offset = marks[:, QRS_ONSET, None], marks[:, QRS_OFFSET, None]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from lynx.exam import Exam
 from lynx.support.memo import Cache, kept_property
 from lynx.waves.alerts import Alert
 from lynx.waves.corrections import Corrections, correct_beats, correct_boundaries, named_beats, require_order
-from lynx.waves.delineation import BeatWaves, delineate, wave_table
+from lynx.waves.delineation import DELINEATOR, BeatWaves, delineate, wave_table
 from lynx.waves.measurements import FIELDS, Measurements, choose_beats, measure
 from lynx.waves.median_beats import MedianBeats, median_beats, median_boundaries
 from lynx.waves.prepare import prepare
@@ -27,12 +28,15 @@ from lynx.waves.strip import P_WAVE, Strip
 class Tracing:
     """The first 10 s of an exam, with a reader's corrections. Threads and models may share one."""
 
-    def __init__(self, exam: Exam, corrections: Corrections | None = None) -> None:
+    def __init__(
+        self, exam: Exam, corrections: Corrections | None = None, delineator: Path = DELINEATOR
+    ) -> None:
         if not isinstance(exam, Exam):
             raise LynxError(f"An Exam is needed, such as lynx.read(path) gives; got {type(exam).__name__}.")
         if not isinstance(corrections, Corrections | None):
             raise LynxError(f"Corrections must be a lynx.Corrections; got {type(corrections).__name__}.")
         self.exam, self.corrections = exam.first_window(), corrections or Corrections()
+        self.delineator = delineator
         self.cache = Cache()  # for whatever is derived from this tracing, here or by probes and audits
 
     @kept_property
@@ -43,7 +47,9 @@ class Tracing:
     @kept_property
     def delineated(self) -> Strip:
         """With every P wave that the delineator puts before a QRS, whether or not it was conducted."""
-        strip = delineate(self.undelineated)
+        from lynx.waves.unet import shipped_unet  # reading an exam needs no torch
+
+        strip = delineate(self.undelineated, shipped_unet(self.delineator))
         beats = choose_beats(strip, strip.global_marks, named_beats(strip.r, self.corrections.excluded_s))
         strip = replace(strip, measured=beats)
         if not (boundaries_ms := self.corrections.boundaries_ms):

@@ -3,26 +3,40 @@
 from __future__ import annotations
 
 from copy import deepcopy
+from dataclasses import asdict, dataclass
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from lynx.support.assets import ASSETS
 from lynx.support.weights import read_weights, write_weights
+from lynx.waves.delineation import DELINEATOR
 
-WEIGHTS = ASSETS / "delineator.safetensors"
-KIND, FORMAT_VERSION = "lynx_delineator", 1
+KIND, FORMAT_VERSION = "lynx_delineator", 2
 WAVES = ("P", "QRS", "T")
 STEM_STRIDE = 4  # the signal holds nothing above 48 Hz, so 300 Hz would only cost time
 FEATURES = 4
-WIDTHS = (32, 48, 64, 64)
-TOTAL_STRIDE = STEM_STRIDE * 2 ** (len(WIDTHS) - 1)
 Network = TypeVar("Network", bound=nn.Module)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Levels run from fine to coarse, and each has half the points of the one before."""
+
+    widths: tuple[int, ...] = (32, 32, 64, 96)
+    # The leads share their waves' timing, so the coarser levels work once, on their mean.
+    levels_by_lead: int = 2
+    context_dilations: tuple[int, ...] = (3, 7, 2)
+    decode_dilations: tuple[tuple[int, ...], ...] = ((1,), (1, 3), (1, 2))
+    # Cardiologists end a QRS later than a cart does, and a T wave earlier. The criteria are the carts'.
+    offset_shifts_ms: tuple[float, float] = (-6, 5)
+
+
+VERSION_1_LAYOUT = Layout((32, 48, 64, 64), 4, (3, 7), ((1,), (1, 2), (1, 2)), (0, 0))
 
 
 def features(scaled: np.ndarray) -> Tensor:
@@ -51,6 +65,15 @@ class Conv(nn.Sequential):
         )
 
 
+def _by_lead(rows: Tensor, exams: int) -> Tensor:
+    """(exams x leads, channels, 1, points) -> (exams, leads, 1, points, channels), with no copy."""
+    return rows.permute(0, 2, 3, 1).unflatten(0, (exams, -1))
+
+
+def _rows(by_lead: Tensor) -> Tensor:
+    return by_lead.flatten(0, 1).permute(0, 3, 1, 2)
+
+
 class Block(nn.Module):
     """A residual convolution that first hears the mean of all leads, which share their waves' timing."""
 
@@ -59,47 +82,49 @@ class Block(nn.Module):
         self.shared = nn.Linear(width, width)
         self.conv = Conv(width, width, size, dilation=dilation)
 
-    def forward(self, x: Tensor, leads: int) -> Tensor:
-        by_lead = x.permute(0, 2, 3, 1).unflatten(0, (-1, leads))
-        mixed = by_lead + self.shared(by_lead.mean(1, keepdim=True))
-        change = self.conv(mixed.flatten(0, 1).permute(0, 3, 1, 2))
+    def forward(self, x: Tensor, exams: int) -> Tensor:
+        by_lead = _by_lead(x, exams)
+        change = self.conv(_rows(by_lead + self.shared(by_lead.mean(1, keepdim=True))))
         return x + change if torch.is_grad_enabled() else change.add_(x)  # a new tensor costs cache
 
 
 class UNet(nn.Module):
     """It takes any number of leads in any order. The three outputs are independent, as P can ride on T."""
 
-    def __init__(self) -> None:
+    def __init__(self, layout: Layout) -> None:
         super().__init__()
-        steps = list(pairwise(WIDTHS))
-        self.stem = Conv(FEATURES, WIDTHS[0], 3 * STEM_STRIDE, STEM_STRIDE)
+        self.layout, widths = layout, layout.widths
+        steps = list(pairwise(widths))
+        self.stem = Conv(FEATURES, widths[0], 3 * STEM_STRIDE, STEM_STRIDE)
         self.down = nn.ModuleList(Conv(fine, coarse, 4, 2) for fine, coarse in steps)
         self.encode = nn.ModuleList(Block(coarse, 3) for _, coarse in steps)
-        self.context = nn.ModuleList(Block(WIDTHS[-1], 3, dilation) for dilation in (3, 7))
+        self.context = nn.ModuleList(Block(widths[-1], 3, dilation) for dilation in layout.context_dilations)
         self.up = nn.ModuleList(nn.Linear(coarse, 2 * fine) for fine, coarse in reversed(steps))
         self.decode = nn.ModuleList(
             nn.ModuleList(Block(fine, 3, dilation) for dilation in dilations)
-            for (fine, _), dilations in zip(reversed(steps), ((1, 2), (1, 2), (1,)), strict=True)
+            for (fine, _), dilations in zip(reversed(steps), reversed(layout.decode_dilations), strict=True)
         )
-        self.head = nn.Linear(WIDTHS[0], STEM_STRIDE * len(WAVES))
+        self.head = nn.Linear(widths[0], STEM_STRIDE * len(WAVES))
 
     def forward(self, inputs: Tensor) -> Tensor:
         """(exams, leads, samples, FEATURES) from `features` -> logits (exams, leads, samples, 3)."""
         exams, leads, samples, _ = inputs.shape
-        padded = nn.functional.pad(inputs, (0, 0, 0, -samples % TOTAL_STRIDE))
+        padded = nn.functional.pad(inputs, (0, 0, 0, -samples % (STEM_STRIDE * 2 ** len(self.down))))
         x = self.stem(padded.flatten(0, 1)[:, None].permute(0, 3, 1, 2))
         skips = []
-        for down, block in zip(self.down, self.encode, strict=True):
+        for level, (down, block) in enumerate(zip(self.down, self.encode, strict=True), 1):
             skips.append(x)
-            x = block(down(x), leads)
+            x = down(x)
+            if level == self.layout.levels_by_lead:
+                x = _rows(_by_lead(x, exams).mean(1, keepdim=True))
+            x = block(x, exams)
         for block in self.context:
-            x = block(x, leads)
+            x = block(x, exams)
         for up, blocks in zip(self.up, self.decode, strict=True):
-            skip = skips.pop()
-            finer = up(x.permute(0, 2, 3, 1)).reshape(len(x), 1, -1, skip.shape[1])
-            x = finer.permute(0, 3, 1, 2).add_(skip)
+            skip = _by_lead(skips.pop(), exams)
+            x = _rows(skip + up(_by_lead(x, exams)).reshape(exams, -1, *skip.shape[2:]))
             for block in blocks.children():
-                x = block(x, leads)
+                x = block(x, exams)
         return self.head(x.permute(0, 2, 3, 1)).reshape(exams, leads, -1, len(WAVES))[:, :, :samples]
 
     @torch.inference_mode()
@@ -117,14 +142,21 @@ def folded(network: Network) -> Network:
     return copy.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
-def save_unet(network: UNet, path: Path, training: dict[str, int]) -> None:
-    write_weights(path, KIND, FORMAT_VERSION, network, {"training": training})
+def save_unet(network: UNet, path: Path, training: dict[str, Any]) -> None:
+    write_weights(
+        path, KIND, FORMAT_VERSION, network, {"layout": asdict(network.layout), "training": training}
+    )
 
 
 def load_unet(path: Path) -> UNet:
-    return folded(read_weights(path, KIND, FORMAT_VERSION, lambda _: UNet())[0])
+    def untrained(settings: dict[str, Any]) -> UNet:
+        return UNet(Layout(**settings["layout"]) if settings["format_version"] > 1 else VERSION_1_LAYOUT)
+
+    return folded(read_weights(path, KIND, FORMAT_VERSION, untrained)[0])
 
 
-@cache
-def shipped_unet() -> UNet:
-    return load_unet(WEIGHTS)
+_load_once = cache(load_unet)
+
+
+def shipped_unet(path: Path = DELINEATOR) -> UNet:
+    return _load_once(path)

@@ -7,9 +7,10 @@ from lynx.datasets import Entry
 from lynx.exam import LEADS
 from lynx.simulator import simulate
 from lynx.waves.filter import FS
-from lynx.waves.unet import UNet, folded, load_unet, shipped_unet
+from lynx.support.weights import read_weights
+from lynx.waves.unet import FORMAT_VERSION, KIND, Layout, UNet, save_unet, shipped_unet
 from trainer.cli import main
-from trainer.delineator import checks
+from trainer.delineator import checks, command
 from trainer.delineator.augment import example, take_apart
 from trainer.delineator.evaluate import accuracy, ours
 from trainer.delineator.fit import fit
@@ -19,7 +20,7 @@ from trainer.delineator.rhythms import rhythm_records
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    """Three simulated records in LUDB's layout, one for each part of the split."""
+    """Three simulated records in LUDB's layout, each in a fold of its own."""
     folder = tmp_path_factory.mktemp("ludb")
     for number in (1, 2, 3):
         truth = simulate(seed=number)
@@ -43,7 +44,7 @@ def records(folder):
 
 def test_counts_are_microvolts_whatever_the_header_says(records):
     np.testing.assert_allclose(records[0].exam.signal, simulate(seed=1).exam.signal, atol=1e-3)
-    assert [record.part for record in records] == ["train", "validation", "test"]
+    assert [record.fold for record in records] == [1, 2, 3]
 
 
 def test_targets_follow_the_waves_through_every_edit(records):
@@ -72,12 +73,12 @@ def test_a_plain_example_keeps_the_rhythm_and_the_polarity(records):
     assert len(signs) == 1
 
 
-def test_training_lowers_the_error(records):
+def test_training_lowers_the_error(records, tmp_path):
     torch.manual_seed(0)
-    network = UNet()
-    before = accuracy(ours(folded(network)), records[2:])
-    fit(network, records[:2], 40, 6e-3, seed=0)
-    after = accuracy(ours(folded(network)), records[2:])
+    save_unet(network := UNet(Layout()), tmp_path / "before", {})
+    fit(network, records[:2], 40, seed=0)
+    save_unet(network, tmp_path / "after", {})
+    before, after = (accuracy(ours(tmp_path / name), records[2:]) for name in ("before", "after"))
     assert after.marks_found > 0.95
     assert (
         np.nanmean(np.abs(after.errors_ms["qrs_onset"]))
@@ -95,16 +96,33 @@ def test_accuracy_counts_shifts_misses_and_false_beats(records):
     assert found.marks_found == pytest.approx(1 - 1 / (len(truth.r_s) - 2))
 
 
-def test_the_command_trains_and_reports_beside_neurokit(folder, tmp_path, capsys, monkeypatch):
+def test_the_command_trains_and_records_from_what(folder, tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(checks, "SEEDS", 1)
     assert main(["delineator", str(folder), "-o", str(tmp_path / "w"), "--steps", "10"]) == 0
-    assert "NeuroKit2" in capsys.readouterr().out
-    assert isinstance(load_unet(tmp_path / "w"), UNet)
+    record = read_weights(tmp_path / "w", KIND, FORMAT_VERSION, lambda _: UNet(Layout()))[1]["training"]
+    assert (record["ludb_records"], record["trained_folds"], record["steps"]) == ([1, 2, 3], {}, 10)
     assert main(["delineator", str(tmp_path)]) == 1
     assert "no LUDB records" in capsys.readouterr().err
 
 
-def test_rhythm_statements_teach_only_p_and_only_from_training_folds():
+def test_cross_validation_tests_each_record_on_a_network_that_never_saw_it(records, monkeypatch):
+    seen, tested = [], []
+
+    def train(taught, *_):
+        seen.append([record.number for record in taught])
+        return UNet(Layout())
+
+    def measure(_, chosen):
+        tested.append([record.number for record in chosen])
+        return accuracy(ours(), chosen)
+
+    monkeypatch.setattr(command, "train", train)
+    monkeypatch.setattr(command, "accuracy", measure)
+    assert "NeuroKit2" in command.cross_validation(records, (), 10, 0)
+    assert (seen, tested[:6:2]) == ([[2, 3], [1, 3], [1, 2]], [[1], [2], [3]])
+
+
+def test_rhythm_statements_teach_no_qrs_and_only_from_training_folds():
     def entry(code, fold, **settings):
         exam = simulate(**settings).exam
         return Entry("x:1", "x:1", np.zeros(6), lambda: exam, "x", fold, codes=frozenset({code}))
@@ -116,7 +134,7 @@ def test_rhythm_statements_teach_only_p_and_only_from_training_folds():
     source = take_apart(found[0])
     _, target, known = example(source, source, 4, np.random.default_rng(0))
     assert known[..., P].any()
-    assert not known[..., QRS:].any()
+    assert not known[..., QRS].any()
     assert not target[..., P].any()
 
 

@@ -94,7 +94,7 @@ def example(
     target = _coverage(waves, start)[chosen]
     target[..., P] *= 1 - target[..., QRS]
     known = (times > first - 0.02) & (times < last + 0.02) & ~_unmarked(waves, beats, times)[chosen]
-    taught = (True, not record.model_labelled, not record.model_labelled)
+    taught = (True, not record.model_labelled, True)
     filtered = band_pass(mv * rng.lognormal(0, 0.1, (leads, 1)), FS) if plain else _record_again(mv, rng)
     spread = 1.18 if plain else 1.33
     scaled = filtered / (amplitude_scale(filtered) * log_uniform(rng, 1 / spread, spread))

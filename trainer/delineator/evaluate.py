@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 from scipy.signal import resample_poly
 
 from lynx.exam import LEADS, Exam
-from lynx.waves.delineation import delineate
+from lynx.waves.delineation import DELINEATOR
 from lynx.waves.filter import FS, amplitude_scale, paper_band_pass
-from lynx.waves.prepare import prepare
 from lynx.waves.strip import MARKS, P_ONSET, QRS_ONSET
-from lynx.waves.unet import UNet
+from lynx.waves.tracing import Tracing
 from trainer.delineator.ludb import QRS, Record
 
 TOLERANCE_S = 0.15  # as in ANSI/AAMI EC57
@@ -28,6 +28,16 @@ class Accuracy:
     beats_missed: int
     beats_false: int
     false_p: np.ndarray  # for each lead and beat of the records without P waves: whether one was marked
+
+    @classmethod
+    def pooled(cls, parts: list[Accuracy]) -> Accuracy:
+        return cls(
+            {mark: np.concatenate([part.errors_ms[mark] for part in parts]) for mark in MARKS},
+            sum(part.beats_found for part in parts),
+            sum(part.beats_missed for part in parts),
+            sum(part.beats_false for part in parts),
+            np.concatenate([part.false_p for part in parts]),
+        )
 
     @property
     def marks_found(self) -> float:
@@ -48,9 +58,11 @@ def _percent(count: int, total: int) -> str:
     return f"{count / total:.2%}" if total else "-"
 
 
-def ours(network: UNet | None = None) -> Delineator:
+def ours(weights: Path = DELINEATOR) -> Delineator:
+    """The marks that a reader is shown: the screen has taken away those of dissociated and flutter waves."""
+
     def run(exam: Exam) -> list[tuple[np.ndarray, np.ndarray]]:
-        strip = delineate(prepare(exam), network)
+        strip = Tracing(exam, delineator=weights).strip
         return [(strip.r / FS, marks / FS) for marks in strip.marks]
 
     return run

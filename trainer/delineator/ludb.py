@@ -13,6 +13,7 @@ from lynx.exam import LEADS, Exam
 
 WAVE_SYMBOLS = "pNt"  # in the order of lynx.waves.unet.WAVES
 P, QRS, T = range(3)
+FOLDS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,9 +29,9 @@ class Record:
     model_labelled: bool = False
 
     @property
-    def part(self) -> str:
-        """The fixed split: choices are made on "validation", and "test" is only reported."""
-        return {2: "validation", 3: "test"}.get(self.number % 7, "train")
+    def fold(self) -> int:
+        """Choices are made on fold 0."""
+        return self.number % FOLDS
 
     @property
     def has_p_waves(self) -> bool:

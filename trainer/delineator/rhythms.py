@@ -1,7 +1,7 @@
 """More rhythms than LUDB holds: PTB-XL exams whose statements say whether they have P waves.
 
-The positions are model-labelled, by the network of the stage before. These exams teach only the P
-output, so QRS and T boundaries remain the cardiologists' alone.
+The positions are model-labelled, by the network of the stage before. These exams teach the P and T
+outputs, so the QRS boundaries remain the cardiologists' alone.
 """
 
 from __future__ import annotations

@@ -13,7 +13,7 @@ from lynx.waves.rhythm import Atria
 from lynx.waves.screen.inputs import WAVE_STEP, atrial_input, slopes
 from lynx.waves.screen.networks import ATRIA, AtrialNet
 from lynx.waves.strip import Strip
-from trainer.delineator.fit import optimise
+from trainer.screen.optimise import optimise
 from trainer.screen.parts import MEASURED, Example, Parts
 from trainer.screen.remix import SAMPLES, Rng, cropped, pick, recorded_again, remixed
 

@@ -114,7 +114,7 @@ class Parts:
             )
             offsets = np.arange(onset - MARGIN, min(offset + MARGIN, qrs))
             if len(offsets) > 0.06 * FS:
-                self.p_waves.append(_level(mean_beat(mv, r[1:-1], offsets)))
+                self.p_waves.append(level(mean_beat(mv, r[1:-1], offsets)))
             if len(self.noise) < MOST_NOISES:
                 self.noise.append(_between_beats(slope, r, np.ones(len(r), bool), MARGIN * 2 - onset, 2 * FS))
 
@@ -168,10 +168,10 @@ def _complex(
     mean = mean_beat(
         mv, r[chosen & (room >= end - MARGIN)], np.arange(first, min(end - MARGIN, LONGEST_QRST))
     )
-    return [Complex(_level(mean), margin, -first, offset - first, float(median(np.diff(r))) / FS)]
+    return [Complex(level(mean), margin, -first, offset - first, float(median(np.diff(r))) / FS)]
 
 
-def _level(mv: np.ndarray) -> np.ndarray:
+def level(mv: np.ndarray) -> np.ndarray:
     return mv - np.linspace(mv[:, 0], mv[:, -1], mv.shape[1], axis=1, dtype=np.float32)
 
 

@@ -50,13 +50,13 @@ def remixed(parts: Parts, rng: Rng) -> Example:
     if rhythm == "flutter":
         cycle_s = rng.uniform(*CYCLE_S)
         waves, flutter = _flutter(parts, cycle_s, rng)
-        slope, beats, atria = slope + waves, _after_flutter(cycle_s, rng), "flutter"
+        slope, beats, atria = slope + waves, after_flutter(cycle_s, rng), "flutter"
     elif rhythm == "fibrillation":
         slope = 0.5 * slope + _noise(pick(parts.fibrillation, rng), rng) * log_uniform(rng, 0.8, 1.8)
         beats, atria = _after_fibrillation(rng), "fibrillation"
     elif rhythm == "no_p":
         rr_s = rng.uniform(0.26, 0.5) if rng.random() < 0.7 else rng.uniform(0.5, 2)
-        beats, atria = timing.unconducted(_train(rr_s, 0.012 * rng.random(), rng), np.zeros(0)), "none"
+        beats, atria = timing.unconducted(steady_times(rr_s, 0.012 * rng.random(), rng), np.zeros(0)), "none"
     else:
         beats = _with_p_waves(rhythm, rng)
     own = atria != "p_waves" or rhythm == "dissociated"
@@ -78,7 +78,7 @@ def remixed(parts: Parts, rng: Rng) -> Example:
     return Example(slope, r[inside], ~beats.ventricular[inside], atria, p, flutter=flutter, block=block)
 
 
-def _train(interval_s: float, variation: float, rng: Rng) -> np.ndarray:
+def steady_times(interval_s: float, variation: float, rng: Rng) -> np.ndarray:
     """Times from well before the example to well after it, which vary with breathing and at random."""
     steps = np.arange(int((SAMPLES / FS + 8) / interval_s) + 3)
     breath = np.sin(2 * np.pi * (rng.uniform(0.15, 0.35) * interval_s * steps + rng.random()))
@@ -90,11 +90,13 @@ def _with_p_waves(rhythm: str, rng: Rng) -> Timing:
     pp_s = log_uniform(rng, 0.33, 1.8) if rhythm == "sinus" else log_uniform(rng, 0.5, 1.2)
     if rhythm == "second_degree" and rng.random() < 0.15:
         pp_s = rng.uniform(0.31, 0.5)  # atrial tachycardia
-    p_s = _train(pp_s, min(pp_s, 1) ** 2 * log_uniform(rng, 0.008, 0.14 if rhythm == "sinus" else 0.06), rng)
+    p_s = steady_times(
+        pp_s, min(pp_s, 1) ** 2 * log_uniform(rng, 0.008, 0.14 if rhythm == "sinus" else 0.06), rng
+    )
     pr_s = min(log_uniform(rng, 0.12, 0.22) if rng.random() < 0.65 else rng.uniform(0.2, 0.42), 0.5 * pp_s)
     if rhythm == "dissociated":
         rr_s = rng.uniform(max(0.75, 0.97 * pp_s), 2.3)
-        return timing.unconducted(_train(rr_s, log_uniform(rng, 0.002, 0.02), rng), p_s)
+        return timing.unconducted(steady_times(rr_s, log_uniform(rng, 0.002, 0.02), rng), p_s)
     if rhythm == "second_degree":
         group = rng.choice([2, 2, 2, 3, 3, 4, 5, 6, 8])
         delay_s = rng.uniform(0.05, min(0.3, 0.4 * pp_s)) * (rng.random() < 0.7)
@@ -119,7 +121,7 @@ def _with_p_waves(rhythm: str, rng: Rng) -> Timing:
     return timing.with_ectopic_beats(sinus, kind, chosen, rng.uniform(max(0.5, 0.38 / pp_s), 0.85))
 
 
-def _after_flutter(cycle_s: float, rng: Rng) -> Timing:
+def after_flutter(cycle_s: float, rng: Rng) -> Timing:
     ratios = pick(
         [[2], [2], [2], [3], [4], [4], [2, 3], [2, 4], [2, 3, 4], [2, 2, 2, 3], [3, 4, 5], [4, 5, 6]], rng
     )
@@ -130,19 +132,15 @@ def _after_flutter(cycle_s: float, rng: Rng) -> Timing:
 
 def _after_fibrillation(rng: Rng) -> Timing:
     if rng.random() < 0.15:  # with complete block or a pacemaker
-        return timing.unconducted(_train(rng.uniform(0.7, 2), 0.004, rng), np.zeros(0))
+        return timing.unconducted(steady_times(rng.uniform(0.7, 2), 0.004, rng), np.zeros(0))
     intervals_s = timing.fibrillating_intervals(log_uniform(rng, 0.33, 1.5), 0.1, 50, rng)
     return timing.unconducted(np.cumsum(intervals_s) - 2, np.zeros(0))
 
 
-def _flutter(parts: Parts, cycle_s: float, rng: Rng) -> tuple[np.ndarray, np.ndarray | None]:
-    """Slopes, and where each wave is steepest."""
-    if parts.flutter and rng.random() < 0.2:
-        return turned(_noise(pick(parts.flutter, rng), rng), 0.3, rng) * log_uniform(rng, 0.7, 1.5), None
-    length = round(cycle_s * FS)
+def flutter_cycle(p_wave: np.ndarray, length: int, rng: Rng) -> np.ndarray:
+    """(8, length) in mV: a P wave stretched over much of the cycle, on a sawtooth that never rests."""
     phase = np.arange(length) / length
-    # A P wave stretched over much of the cycle, on a sawtooth that never rests.
-    p = turned(pick(parts.p_waves, rng), 0.5, rng) * rng.choice([-1, 1], (8, 1), p=[0.3, 0.7])
+    p = turned(p_wave, 0.5, rng) * rng.choice([-1, 1], (8, 1), p=[0.3, 0.7])
     cycle = sample(p, phase / rng.uniform(0.5, 1) * p.shape[1]) * rng.uniform(0.2, 1.3) * rng.choice([-1, 1])
     for size_mv in (rng.uniform(0, 0.2), rng.uniform(0, 0.08)):
         direction = heart.LEAD_VECTORS @ rng.normal(0, (0.25, 1, 0.35)) + rng.normal(0, 0.15, 8)
@@ -150,6 +148,15 @@ def _flutter(parts: Parts, cycle_s: float, rng: Rng) -> tuple[np.ndarray, np.nda
         tooth = np.interp((phase + rng.random()) % 1, (0, rng.uniform(0.55, 0.8), 1), (0, 1, 0))
         cycle += size_mv * np.outer(direction, np.sin(tooth * np.pi / 2) ** rng.uniform(1, 3))
     cycle *= log_uniform(rng, 0.07, 0.35) / np.ptp(cycle, axis=1).max()
+    return cycle
+
+
+def _flutter(parts: Parts, cycle_s: float, rng: Rng) -> tuple[np.ndarray, np.ndarray | None]:
+    """Slopes, and where each wave is steepest."""
+    if parts.flutter and rng.random() < 0.2:
+        return turned(_noise(pick(parts.flutter, rng), rng), 0.3, rng) * log_uniform(rng, 0.7, 1.5), None
+    length = round(cycle_s * FS)
+    cycle = flutter_cycle(pick(parts.p_waves, rng), length, rng)
     cycle = slopes(np.tile(cycle.astype(np.float32), 3))[:, length : 2 * length + 1]
     steepest = np.square(cycle).sum(axis=0).argmax() / length
     drift = np.interp(

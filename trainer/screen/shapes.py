@@ -21,7 +21,7 @@ from lynx.waves.screen.spikes import find_spikes
 from lynx.waves.shapes import dominant_beats
 from lynx.waves.strip import P_ONSET, QRS_OFFSET, QRS_ONSET, Strip
 from trainer.delineator.augment import log_uniform, sample
-from trainer.delineator.fit import optimise
+from trainer.screen.optimise import optimise
 from trainer.screen.parts import MEASURED
 from trainer.screen.remix import Rng, kept, pick, rewired, turned
 

@@ -14,6 +14,7 @@ from lynx.waves.delineation import delineate
 from lynx.waves.measurements import measured_beats
 from lynx.waves.prepare import prepare
 from lynx.waves.strip import Strip, midpoint_bounds
+from lynx.waves.unet import shipped_unet
 
 TRAINING_FOLDS = range(1, 9)
 # Every exam of the rare kinds, and so many of those that resemble them or make a P wave hard to find.
@@ -46,4 +47,5 @@ def strip_of(entry: Entry, cache: Path) -> Strip:
         strip = Strip(
             mv.astype(np.float32), kept["usable"], float(kept["scale_mv"]), r, bounds, kept["marks"]
         )
+    strip = replace(strip, offset_shifts_ms=shipped_unet().layout.offset_shifts_ms)
     return replace(strip, measured=measured_beats(strip, strip.global_marks))

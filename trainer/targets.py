@@ -1,0 +1,42 @@
+"""What an exam is trained towards, when the labels' definitions count for more than its source's habits.
+
+PTB-XL's readers state first-degree block in under half of the exams with a PR of 210-220 ms, and call many
+a right bundle-branch block of 125 ms incomplete. Other hospitals do neither.
+"""
+
+import numpy as np
+
+from lynx.labels import LABELS, LONG_PR_MS, WIDE_QRS_MS, sigmoid
+from trainer.auxiliary import has_statement
+from trainer.recipes import Recipe
+from trainer.store import MEASURED
+
+AV_BLOCK, RBBB, LBBB, SB, AF, ST = range(len(LABELS))
+INCOMPLETE = {RBBB: "IRBBB", LBBB: "ILBBB"}
+# A cart prints intervals in steps of 4 ms or so: "over 200" starts at 204, and "120 or more" just under it.
+PR_LIMIT_MS, QRS_LIMIT_MS = LONG_PR_MS + 3, WIDE_QRS_MS - 1
+SOFTNESS_MS = 3.0  # the odds grow by a factor of e for each of these past the limit
+
+
+def defined(exams: np.ndarray, recipe: Recipe) -> np.ndarray:
+    """(exams, labels) from rows of a store, between 0 and 1; NaN if unknown."""
+    labels = exams[recipe.labels].astype(np.float32)
+    if not recipe.definitions:
+        return labels
+    pr_ms, qrs_ms = (exams["measured"][:, MEASURED.index(name)] for name in ("pr_ms", "qrs_ms"))
+    conducted = ~np.isnan(pr_ms) & (labels[:, AF] != 1)
+    labels[conducted, AV_BLOCK] = sigmoid((pr_ms[conducted] - PR_LIMIT_MS) / SOFTNESS_MS)
+    for label, code in INCOMPLETE.items():
+        shaped = has_statement(exams["statements"], code) & ~np.isnan(qrs_ms)
+        labels[shaped, label] = sigmoid((qrs_ms[shaped] - QRS_LIMIT_MS) / SOFTNESS_MS)
+    return labels
+
+
+def truth(exams: np.ndarray, recipe: Recipe) -> np.ndarray:
+    """0, 1 or NaN: what validation and calibration count as right."""
+    return defined(exams, recipe).round()
+
+
+def soft_labels(exams: np.ndarray, recipe: Recipe) -> np.ndarray:
+    labels = defined(exams, recipe)
+    return labels + recipe.strict_share * np.nan_to_num(exams["strict"] - labels)
