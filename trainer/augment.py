@@ -8,7 +8,7 @@ audits show the model graphs of a kind that it never saw.
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import nan
 
 import numpy as np
@@ -22,11 +22,12 @@ from lynx.probes.probe import Probe
 from lynx.simulator import heart, simulate
 from lynx.simulator.timing import RHYTHMS
 from lynx.waves.filter import FS, amplitude_scale, band_pass
-from lynx.waves.measurements import Measurements, measured_beats
+from lynx.waves.measurements import measured_beats
 from lynx.waves.prepare import prepare
 from lynx.waves.strip import Strip
 from trainer import auxiliary, rhythms
 from trainer.delineator.augment import Rng, log_uniform
+from trainer.lesson import Lesson
 from trainer.screen.parts import MEASURED, REGULAR_RR_CV
 from trainer.screen.remix import pick, turned
 from trainer.targets import AF, AV_BLOCK, INCOMPLETE, LBBB, RBBB, SB, ST
@@ -40,37 +41,6 @@ REMADE_SHARE, SIMULATED_SHARE = 0.5, 0.03
 FEWEST_BEATS = 7
 LONGEST_PR_SHARE = 0.6  # of the cycle; beyond it, the P wave would lie in the QRS before
 LOOK_ALIKES = said.NOT_SINUS | said.UNCERTAIN_SINUS_RATE | {"WPW", "IVCD", "ILBBB", "PAC"}
-
-
-@dataclass(frozen=True)
-class Lesson:
-    """A strip, and all that is known of it. NaN is unknown."""
-
-    strip: Strip
-    strict: np.ndarray  # (labels,)
-    labels: np.ndarray
-    pr_ms: float  # only of P waves that are all conducted
-    qrs_ms: float
-    statements: int  # see trainer.auxiliary
-    sinus: bool = False
-
-    @classmethod
-    def of(
-        cls,
-        strip: Strip,
-        strict: np.ndarray,
-        labels: np.ndarray,
-        codes: frozenset[str],
-        measured: Measurements,
-    ) -> Lesson:
-        pr_ms = None if codes & said.NOT_SINUS or labels[AF] == 1 else measured.pr_ms
-        bits = auxiliary.statement_bits(codes)
-        return cls(strip, strict, labels, pr_ms or nan, measured.qrs_ms or nan, bits, pr_ms is not None)
-
-    def relabelled(self, changed: dict[int, float]) -> Lesson:
-        both = np.stack([self.strict, self.labels])
-        both[:, list(changed)] = list(changed.values())
-        return replace(self, strict=both[0], labels=both[1])
 
 
 def copies_wanted(labels: np.ndarray, codes: frozenset[str]) -> int:
@@ -148,7 +118,7 @@ def _remade(exam: Lesson, rng: Rng) -> Lesson:
 
 
 def _not_sinus(exam: Lesson, fibrillation: bool) -> Lesson:
-    return replace(exam, pr_ms=nan, sinus=False).relabelled({AV_BLOCK: 0, SB: 0, ST: 0, AF: fibrillation})
+    return replace(exam, pr_ms=nan).relabelled({AV_BLOCK: 0, SB: 0, ST: 0, AF: fibrillation})
 
 
 def _simulated(rng: Rng) -> Lesson:
@@ -176,7 +146,7 @@ def _simulated(rng: Rng) -> Lesson:
     )
     strip = _turned(prepare(made.exam), 0.5, rng)
     labels = np.array([label == conduction for label in LABELS], np.float32)
-    copy = Lesson(strip, labels, labels, pr_ms, qrs_ms, 0, sinus=True)
+    copy = Lesson(strip, labels, labels, pr_ms, qrs_ms, 0)
     return copy if rhythm == "sinus" else _not_sinus(copy, rhythm == "AF")
 
 

@@ -17,7 +17,7 @@ import numpy as np
 from tqdm import tqdm
 
 from lynx.cli.arguments import positive
-from lynx.datasets import Entry, harmonise, open_dataset
+from lynx.datasets import Entry, open_dataset
 from lynx.errors import CannotScore, LynxError, UnreadableFile
 from lynx.graph.nodes import find_nodes, prepare_strip
 from lynx.graph.settings import PREPROCESSING, Preprocessing
@@ -26,11 +26,11 @@ from lynx.support.outputs import require_own, starting_with
 from lynx.support.workers import in_order, use_one_thread, useful_workers
 from lynx.text import inert
 from lynx.waves.delineation import delineate
-from lynx.waves.measurements import measure
 from lynx.waves.quality import refusal
 from trainer import store
 from trainer.arguments import natural
-from trainer.augment import Lesson, altered_copy, copies_wanted
+from trainer.augment import altered_copy, copies_wanted
+from trainer.lesson import Lesson
 
 REJECTED = "rejected.csv"
 MOST_SURPRISES = 2  # in one part; more are a fault of the machine or the code, not of the exams
@@ -141,8 +141,7 @@ def _records(entry: Entry, position: int, settings: Settings) -> Iterator[store.
         raise CannotScore(reason)
     if settings.delineate:
         strip = delineate(strip)
-    measured = measure(strip)
-    lesson = Lesson.of(strip, entry.labels, harmonise(entry, measured), entry.codes, measured)
+    lesson = Lesson.of(entry, strip)
     facts = {
         "exam": store.key(entry.id),
         "patient": store.key(entry.patient),

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import hashlib
-import json
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -14,24 +13,23 @@ import torch
 
 from lynx.errors import LynxError
 from lynx.labels import LABELS
-from lynx.model.checkpoint import SHIPPED, load_checkpoint, save_model
+from lynx.model.checkpoint import load_checkpoint, save_model
 from lynx.model.ensemble import GraphModel
 from lynx.model.network import Network
 from lynx.model.resnet import ResNet, ResNetConfig, save_resnet
-from lynx.support.files import discard_drafts, replacing
+from lynx.model.shipped import DEFAULT_MODEL, model_file
 from lynx.support.memory import keep_freed_blocks
-from lynx.support.outputs import require_own
-from trainer import provenance, sampling
+from trainer import provenance, run_folder, sampling
 from trainer.arguments import natural
 from trainer.calibration import platt_scaling
 from trainer.learner import Feeder, GraphFeeder, GraphLearner, Learner
 from trainer.loop import Training
 from trainer.processes import Processes, join, rank
-from trainer.recipes import PRESETS, Recipe, teaching, with_settings
+from trainer.recipes import EARLIER_PRESETS, PRESETS, Recipe, teaching, with_settings
+from trainer.run_folder import MODEL_FILE
 from trainer.signals import SIGNALS_FILE, SignalFeeder, SignalLearner
 from trainer.store import NO_FOLD, Store, key
 
-MODEL_FILE = "model.safetensors"
 MEDIAN_EXAMS = 200  # about a million nodes, as in the paper
 
 
@@ -87,7 +85,7 @@ def run(args: argparse.Namespace) -> None:
         "commit": provenance.commit(),
     }
     if rank() == 0:  # before the others join, so that a refusal leaves none of them waiting
-        _claim_folder(args.output, identity)
+        run_folder.claim(args.output, identity)
         print(f"{identity['train_exams']:,} exams train and {len(split.validation):,} validate")
     feeder = _feeder(store, recipe, split, args.output)
     with join(args.device, args.bf16, args.loaders, args.rendezvous) as processes:
@@ -102,9 +100,11 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _recipe(args: argparse.Namespace, store: Store) -> tuple[Recipe, GraphModel | None]:
-    recipe, path = PRESETS[args.preset], args.init or (SHIPPED if args.preset == "finetune" else None)
-    if path is None:
+    earlier = run_folder.begun_earlier(args.output)
+    recipe = (PRESETS | EARLIER_PRESETS if earlier else PRESETS)[args.preset]
+    if not args.init and args.preset != "finetune":
         return with_settings(recipe, args.set), None
+    path = model_file(args.init or ("lynx-ecg-1" if earlier else DEFAULT_MODEL))
     start = load_checkpoint(path)
     if list(start.labels) != list(LABELS):
         raise LynxError(f"{path.name} has other labels than a graph store holds.")
@@ -134,22 +134,6 @@ def _folds(store: Store, rows: np.ndarray, start: GraphModel | None, role: str) 
         if own := set(np.unique(folds[sources == key(name)]).tolist()):
             trained[name] = sorted((own - {NO_FOLD}).union(trained.get(name, ())))
     return trained
-
-
-def _claim_folder(folder: Path, identity: dict[str, Any]) -> None:
-    path, text = folder / "run.json", json.dumps(identity, indent=1)
-    known = {text}
-    if identity["recipe"]["network"] == asdict(ResNetConfig()):  # the first release did not spell it out
-        known.add(json.dumps(identity | {"recipe": identity["recipe"] | {"network": None}}, indent=1))
-    if path.exists() and path.read_text() not in known:
-        raise LynxError(
-            f"{folder} holds a run with other data or settings (see {path.name}); choose another folder."
-        )
-    if not path.exists():
-        require_own(folder / MODEL_FILE, "this run's model", lambda _: False)
-    discard_drafts(folder, {path.name, MODEL_FILE})
-    with replacing(path) as draft:
-        draft.write_text(text)
 
 
 def _train(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Literal
 
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt, TypeAdapter, ValidationError
@@ -16,7 +16,7 @@ from lynx.model.resnet import ResNetConfig
 class Recipe:
     """A run that lacks a field was begun before it, so each default is what such a run had."""
 
-    network: NetworkConfig | ResNetConfig = NETWORKS["compact"]
+    network: NetworkConfig | ResNetConfig = field(default_factory=NetworkConfig)
     labels: Literal["harmonised", "strict"] = "harmonised"
     definitions: bool = False  # the measured PR and QRS decide the conduction labels; see trainer.targets
     # Where a source's own label disagrees, the target leans this far its way: 55/min is then no call,
@@ -58,7 +58,7 @@ _PLAIN = Recipe(
     calibrate=False,
 )
 PRESETS = {
-    "compact": Recipe(definitions=True),
+    "compact": Recipe(network=NETWORKS["compact"], definitions=True),
     # Supplementary Table 15. The paper does not name its optimizer or the plateau's length.
     "paper": replace(
         _PLAIN,
@@ -107,6 +107,7 @@ PRESETS = {
     ),
     "finetune": Recipe(epochs=5, batch_size=32, learning_rate=5e-4, validation_share=0.2, positive_repeats=1),
 }
+EARLIER_PRESETS = {"compact": Recipe()}  # with which the runs of 0.2 and before go on
 
 
 def with_settings(recipe: Recipe, settings: list[str]) -> Recipe:
@@ -133,7 +134,8 @@ def teaching(recipe: Recipe, copies: int) -> list[str]:
     graph = isinstance(recipe.network, NetworkConfig)
     lessons = {
         "harmonised labels, whose SB and ST rest on the measured rate": recipe.labels == "harmonised",
-        "copies with an altered rate, PR or QRS, or with noise": copies,
+        "conduction labels that follow the measured PR and QRS": recipe.definitions,
+        "copies with another rate, PR, QRS or rhythm, with other electrodes or noise, or simulated": copies,
         "exams with leads left out, cropped, at a random gain": recipe.crop,
         "exams shifted in time, and with white noise": recipe.crop and not graph,
         "the source's other statements": recipe.auxiliary_weight,

@@ -13,8 +13,9 @@ from trainer.store import MEASURED
 
 AV_BLOCK, RBBB, LBBB, SB, AF, ST = range(len(LABELS))
 INCOMPLETE = {RBBB: "IRBBB", LBBB: "ILBBB"}
-# A cart prints intervals in steps of 4 ms or so: "over 200" starts at 204, and "120 or more" just under it.
-PR_LIMIT_MS, QRS_LIMIT_MS = LONG_PR_MS + 3, WIDE_QRS_MS - 1
+# Where the odds are even. We measure PR about 4 ms longer than carts do, which print it in steps of 4 ms,
+# and a wide QRS about 4 ms shorter.
+PR_LIMIT_MS, QRS_LIMIT_MS = LONG_PR_MS + 7, WIDE_QRS_MS - 4
 SOFTNESS_MS = 3.0  # the odds grow by a factor of e for each of these past the limit
 
 

@@ -80,6 +80,6 @@ def _sinus_rate(label: str, stated: dict[str, float], codes: frozenset[str], mea
     if stated[label] == 1:
         return 1
     # A source with no class for this label has none for flutter or junctional rhythm either.
-    rhythm_unknown = np.isnan(stated[label]) and not codes & said.SINUS
+    rhythm_unknown = not codes & said.SINUS and (np.isnan(stated[label]) or not measured.p_waves)
     irregular = (measured.rr_cv or 0) > IRREGULAR_RR_CV or codes & said.UNCERTAIN_SINUS_RATE
     return nan if rhythm_unknown or irregular or stated[opposite] == 1 else 1

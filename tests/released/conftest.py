@@ -1,4 +1,4 @@
-"""`files/` was written by the first release from simulated exams, and stands for what its users keep.
+"""`files/` was written from simulated exams by 0.1, and `files/0.2` by 0.2. They stand for what users keep.
 
 Never write those files again. If a test here fails, go on reading the old format, or migrate it.
 """

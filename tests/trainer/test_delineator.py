@@ -6,8 +6,8 @@ import wfdb
 from lynx.datasets import Entry
 from lynx.exam import LEADS
 from lynx.simulator import simulate
-from lynx.waves.filter import FS
 from lynx.support.weights import read_weights
+from lynx.waves.filter import FS
 from lynx.waves.unet import FORMAT_VERSION, KIND, Layout, UNet, save_unet, shipped_unet
 from trainer.cli import main
 from trainer.delineator import checks, command
