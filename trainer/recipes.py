@@ -58,7 +58,7 @@ _PLAIN = Recipe(
     calibrate=False,
 )
 PRESETS = {
-    "compact": Recipe(network=NETWORKS["compact"], definitions=True),
+    "compact": Recipe(network=NETWORKS["compact"], definitions=True, epochs=9, weight_decay=0.05),
     # Supplementary Table 15. The paper does not name its optimizer or the plateau's length.
     "paper": replace(
         _PLAIN,

@@ -47,7 +47,7 @@ class NetworkConfig:
 
 
 NETWORKS = {
-    "compact": NetworkConfig(width=64, node_width=32, hidden=48, features="cycle"),
+    "compact": NetworkConfig(width=64, node_width=32, beat_layers=2, features="cycle"),
     "paper": NetworkConfig(
         width=128, hidden=256, features="paper", evidence=False, dropout=0.012, head_dropout=0.118
     ),
