@@ -22,7 +22,7 @@ from lynx.errors import LynxError
 from lynx.exam import Exam
 from lynx.probes.probe import Probe
 from lynx.readers import Source, find_exams
-from lynx.support.workers import in_order, use_one_thread, useful_workers
+from lynx.support.workers import in_batches, use_one_thread, useful_workers
 
 if TYPE_CHECKING:
     from lynx.case import Case
@@ -80,11 +80,11 @@ def _results(
     # Until one exam is scored here, nothing is loaded or compiled that the workers could inherit.
     for source in remaining:
         with loading() if source is sources[0] else nullcontext():
-            result = scorer((source, None))
+            (result,) = scorer([(source, None)])
         yield result
         if "error" not in result:
             break
-    yield from in_order(scorer, map(scorer.job, remaining), workers)
+    yield from in_batches(scorer, map(scorer.job, remaining), workers)
 
 
 @dataclass(frozen=True)
@@ -100,17 +100,29 @@ class Scorer:
                 return source, source.read(**self.reading)
         return source, None
 
-    def __call__(self, job: tuple[Source, Exam | None]) -> Result:
-        source, exam = job
-        result: Result = {"file": source.location}
+    def __call__(self, jobs: list[tuple[Source, Exam | None]]) -> list[Result]:
+        opened = [self._open(*job) for job in jobs]
+        if tracings := [case.tracing for case in opened if not isinstance(case, str)]:
+            from lynx.waves.tracing import screen_together
+
+            screen_together(tracings)
+        return [
+            {"file": source.location} | ({"error": case} if isinstance(case, str) else self._result(case))
+            for (source, _), case in zip(jobs, opened, strict=True)
+        ]
+
+    def _open(self, source: Source, exam: Exam | None) -> Case | str:
+        """Or why it cannot be read."""
         try:
             exam = exam or source.read(**self.reading)
         except LynxError as error:
-            return result | {"error": failure(error)}
-        model = self._model()  # a bad model is no fault of this file, and ends the batch
-        result |= {"window": exam.window, "start_s": exam.start_s, "duration_s": exam.duration_s}
+            return failure(error)
+        return lynx.analyze(exam, self._model())  # a bad model is no fault of this file, and ends the run
+
+    def _result(self, case: Case) -> Result:
+        exam = case.exam
+        result: Result = {"window": exam.window, "start_s": exam.start_s, "duration_s": exam.duration_s}
         try:
-            case = lynx.analyze(exam, model)
             # First, since an exam that cannot be scored may be one that needs a doctor at once.
             result |= model_free(case)
             return result | _findings(case, self.probe)

@@ -18,7 +18,7 @@ import pandas as pd
 from filelock import FileLock, Timeout
 
 from lynx.audit.criteria import criterion
-from lynx.case import Case, analyze
+from lynx.case import Case
 from lynx.cohort.evaluation import CHECKS, MEASURED, About, Evaluation, concatenated
 from lynx.cohort.planning import Plan
 from lynx.cohort.results import exam_table
@@ -29,12 +29,13 @@ from lynx.labels import sigmoid
 from lynx.model.interface import Model
 from lynx.model.loading import load_model
 from lynx.support.files import writing
-from lynx.support.workers import in_order, useful_workers
-from lynx.waves.tracing import Tracing
+from lynx.support.workers import in_batches, useful_workers
+from lynx.waves.tracing import Tracing, screen_together
 
 JOURNAL = ".scoring.jsonl"
 CHUNK = 5000  # exams that are held as Python objects at once
 Outcome = dict[str, Any]  # plain JSON: all that scoring learns of one exam
+Task = tuple[Entry | None, Outcome | None]  # an exam, and what an earlier run found
 
 
 class Journal:
@@ -102,9 +103,9 @@ def evaluate(
     )
     entries = (plan.dataset[row] if predicted[row] else None for row in plan.rows)
     tasks = ((entry, journal.get(entry.id) if journal and entry else None) for entry in entries)
-    work = partial(_outcome, plan.about, settings)
+    work = partial(_outcomes, plan.about, settings)
     parts = []
-    outcomes = in_order(work, tasks, useful_workers(len(plan.rows), workers))
+    outcomes = in_batches(work, tasks, useful_workers(len(plan.rows), workers))
     for start in range(0, len(plan.rows), CHUNK):
         chunk = []
         for outcome, fresh in islice(outcomes, CHUNK):
@@ -123,33 +124,41 @@ def model_of(about: About) -> Model:
     return model
 
 
-def _outcome(about: About, settings: str, task: tuple[Entry | None, Outcome | None]) -> tuple[Outcome, bool]:
-    """And whether it is new. An exam for which a table has no prediction comes without its entry."""
-    entry, kept = task
-    if entry is None:
-        return {}, False
+def _outcomes(about: About, settings: str, tasks: list[Task]) -> list[tuple[Outcome, bool]]:
+    """And whether each is new."""
     model = None if about.from_table else model_of(about)
+    opened = [_open(settings, *task) for task in tasks]
+    tracings, started = [tracing for _, tracing in opened if tracing], time.perf_counter()
+    screen_together(tracings)
+    screening_s = (time.perf_counter() - started) / max(len(tracings), 1)
+    for (entry, _), (found, tracing) in zip(tasks, opened, strict=True):
+        try:
+            if entry and tracing:
+                found |= _scores(Case(tracing, model), screening_s) if model else {}
+                found |= _screen(about, entry, tracing)
+        except LynxError as error:
+            found["refusal"] = f"{'Cannot score' if isinstance(error, CannotScore) else 'Failed'}: {error}"
+    return [(found, tracing is not None) for found, tracing in opened]
+
+
+def _open(settings: str, entry: Entry | None, kept: Outcome | None) -> tuple[Outcome, Tracing | None]:
+    """With a tracing if it is yet to be scored. An exam that a table has no prediction for has no entry."""
+    if entry is None:
+        return {}, None
     try:
         exam = entry.read().first_window()
     except LynxError as error:
-        return {"refusal": f"Unreadable: {error}"}, False
+        return {"refusal": f"Unreadable: {error}"}, None
     stated = entry.labels.tolist(), sorted(entry.codes), exam.sex, exam.age_years, exam.calibrated
     inputs = digest(repr([settings, exam.sha256, *stated]))
     if kept and kept.get("inputs") == inputs:
-        return kept, False
+        return kept, None
     found: Outcome = {"id": entry.id, "inputs": inputs, "signal_sha256": exam.sha256}
-    found |= {"sex": exam.sex, "age_years": exam.age_years, "fs": exam.fs}
-    try:
-        case = model and analyze(exam, model)
-        found |= _scores(case) if case else {}
-        return found | _screen(about, entry, case.tracing if case else Tracing(exam)), True
-    except LynxError as error:
-        kind = "Cannot score" if isinstance(error, CannotScore) else "Failed"
-        return found | {"refusal": f"{kind}: {error}"}, True
+    return found | {"sex": exam.sex, "age_years": exam.age_years, "fs": exam.fs}, Tracing(exam)
 
 
-def _scores(case: Case) -> Outcome:
-    started = time.perf_counter()
+def _scores(case: Case, screening_s: float) -> Outcome:
+    started = time.perf_counter() - screening_s
     found: Outcome = {"logits": case.score().seed_logits.tolist()}
     found["scoring_ms"] = round(1000 * (time.perf_counter() - started), 2)
     if case.has_graph:

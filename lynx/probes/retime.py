@@ -28,7 +28,10 @@ MAX_CRAMPED_SHARE = 0.10  # the paper's feasibility rule
 def scale_cycles(strip: Strip, heart_rate_bpm: float) -> Strip:
     """The paper's uniform change: every wave is scaled with the rate."""
     old = np.r_[-1, strip.r, strip.mv.shape[1]]
-    lengths = np.diff(old) * (60 * FS / heart_rate_bpm) / np.diff(strip.r).mean()
+    rr, (qrs_ms, t_ms) = 60 * FS / heart_rate_bpm, strip.offset_shifts_ms
+    recorded_rr = float(np.diff(strip.r).mean())
+    lengths = np.diff(old) * rr / recorded_rr
+    strip = replace(strip, offset_shifts_ms=(qrs_ms * rr / recorded_rr, t_ms * rr / recorded_rr))
     return warp(strip, old, np.append(0, np.cumsum(np.maximum(np.round(lengths), 1))))
 
 

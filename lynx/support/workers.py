@@ -8,6 +8,8 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from contextlib import closing
+from itertools import islice
 from typing import TypeVar
 
 from tqdm import tqdm
@@ -20,7 +22,7 @@ Result = TypeVar("Result")
 # A forked worker starts with the model loaded. A spawned one spends seconds importing torch, which only a
 # long batch repays.
 EXAMS_PER_WORKER = {"fork": 8, "spawn": 200}
-QUEUED_PER_WORKER = 8
+BATCH = 8
 
 tqdm.monitor_interval = 0  # its thread would be running when the workers are forked
 
@@ -42,7 +44,7 @@ def start_method() -> str:
 
 
 def in_order(
-    function: Callable[[Item], Result], items: Iterable[Item], workers: int
+    function: Callable[[Item], Result], items: Iterable[Item], workers: int, queued_each: int = 8
 ) -> Generator[Result, None, None]:
     """The workers end with this process, even if it is killed."""
     if workers == 1:
@@ -53,7 +55,7 @@ def in_order(
     try:
         for item in items:
             queued.append(pool.submit(function, item))
-            if len(queued) >= workers * QUEUED_PER_WORKER:
+            if len(queued) >= workers * queued_each:
                 yield queued.popleft().result()
         while queued:
             yield queued.popleft().result()
@@ -61,6 +63,17 @@ def in_order(
         raise LynxError("A worker was killed, perhaps for lack of memory; try fewer --workers.") from error
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def in_batches(
+    function: Callable[[list[Item]], list[Result]], items: Iterable[Item], workers: int
+) -> Generator[Result, None, None]:
+    """As `in_order`, for a function that is quicker on a few items together."""
+    remaining = iter(items)
+    batches = iter(lambda: list(islice(remaining, BATCH)), [])
+    with closing(in_order(function, batches, workers, queued_each=3)) as results:
+        for batch in results:
+            yield from batch
 
 
 def use_one_thread() -> None:

@@ -44,6 +44,7 @@ def delineate(strip: Strip, network: UNet | None = None) -> Strip:
     from lynx.waves.unet import shipped_unet  # reading marks needs no torch
 
     network = network or shipped_unet()
+    strip = replace(strip, offset_shifts_ms=network.layout.offset_shifts_ms)
     marks = np.full((len(LEADS), len(strip.r), len(MARKS)), np.nan)
     if len(strip.r) and strip.usable.any():
         probabilities = network.probabilities(strip.mv[strip.usable] / strip.scale_mv)
@@ -54,12 +55,13 @@ def delineate(strip: Strip, network: UNet | None = None) -> Strip:
             _drop_unsure_p_waves(found, probabilities[..., P])
         _end_t_at_next_p(found)
         marks[strip.usable] = found
-    return replace(strip, marks=marks, offset_shifts_ms=network.layout.offset_shifts_ms)
+    return replace(strip, marks=marks)
 
 
 def _drop_spikes(marks: np.ndarray, strip: Strip) -> None:
     """A beat too brief for a QRS in most of the leads that mark it is a pacing spike or a glitch."""
     widths = np.ptp(within_strip(marks[..., [QRS_ONSET, QRS_OFFSET]], strip), axis=2)
+    widths += strip.offset_shifts_ms[0] * FS / 1000
     marks[:, (widths < SHORTEST_QRS).sum(axis=0) > (widths >= SHORTEST_QRS).sum(axis=0)] = np.nan
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -115,3 +117,14 @@ class Tracing:
         if self.rhythm.dissociated:
             return "The P waves keep a rate of their own."
         return "The atrial waves seem to be flutter waves." if self.rhythm.atria == "flutter" else None
+
+
+def screen_together(tracings: Sequence[Tracing]) -> None:
+    """Work out each part for all of them before the next part, whose code and weights then stay in the cache.
+
+    That saves an eighth of a scoring. A tracing that fails does so again when it is asked itself.
+    """
+    for part in ("undelineated", "delineated", "evidence", "rhythm", "alerts", "quality"):
+        for tracing in tracings:
+            with suppress(Exception):
+                getattr(tracing, part)

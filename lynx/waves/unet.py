@@ -53,13 +53,22 @@ def features(scaled: np.ndarray) -> Tensor:
     return torch.from_numpy(np.copysign(np.log1p(size, out=size), found, out=found))
 
 
+class _Convolution(nn.Conv2d):
+    def forward(self, x: Tensor) -> Tensor:
+        if len(x) > 1 or self.training or not torch.backends.mkldnn.is_available():
+            return super().forward(x)
+        # Torch keeps a single small input from oneDNN, and takes three times as long over it.
+        padding = cast(tuple[int, int], self.padding)
+        return torch.mkldnn_convolution(x, self.weight, self.bias, padding, self.stride, self.dilation, 1)
+
+
 class Conv(nn.Sequential):
     """Along time only. It is a 2-D convolution because only those have a fast channels-last kernel."""
 
     def __init__(self, inputs: int, outputs: int, size: int, stride: int = 1, dilation: int = 1) -> None:
         padding = (dilation * (size - 1) + 1 - stride) // 2
         super().__init__(
-            nn.Conv2d(inputs, outputs, (1, size), (1, stride), (0, padding), (1, dilation), bias=False),
+            _Convolution(inputs, outputs, (1, size), (1, stride), (0, padding), (1, dilation), bias=False),
             nn.BatchNorm2d(outputs),
             nn.ReLU(inplace=True),
         )
@@ -74,6 +83,10 @@ def _rows(by_lead: Tensor) -> Tensor:
     return by_lead.flatten(0, 1).permute(0, 3, 1, 2)
 
 
+def _sum(spare: Tensor, other: Tensor) -> Tensor:
+    return spare + other if torch.is_grad_enabled() else spare.add_(other)  # a new tensor costs cache
+
+
 class Block(nn.Module):
     """A residual convolution that first hears the mean of all leads, which share their waves' timing."""
 
@@ -85,7 +98,7 @@ class Block(nn.Module):
     def forward(self, x: Tensor, exams: int) -> Tensor:
         by_lead = _by_lead(x, exams)
         change = self.conv(_rows(by_lead + self.shared(by_lead.mean(1, keepdim=True))))
-        return x + change if torch.is_grad_enabled() else change.add_(x)  # a new tensor costs cache
+        return _sum(change, x)
 
 
 class UNet(nn.Module):
@@ -122,7 +135,7 @@ class UNet(nn.Module):
             x = block(x, exams)
         for up, blocks in zip(self.up, self.decode, strict=True):
             skip = _by_lead(skips.pop(), exams)
-            x = _rows(skip + up(_by_lead(x, exams)).reshape(exams, -1, *skip.shape[2:]))
+            x = _rows(_sum(skip, up(_by_lead(x, exams)).reshape(exams, -1, *skip.shape[2:])))
             for block in blocks.children():
                 x = block(x, exams)
         return self.head(x.permute(0, 2, 3, 1)).reshape(exams, leads, -1, len(WAVES))[:, :, :samples]

@@ -164,7 +164,8 @@ def test_workers_give_what_one_process_gives(site, folder, monkeypatch):
     np.testing.assert_allclose(parallel.probabilities, results.load(folder).probabilities, atol=1e-6)
 
 
-def test_a_checkpoint_replaced_midway_stops_the_run(site, tmp_path):
+def test_a_checkpoint_replaced_midway_stops_the_run(site, tmp_path, monkeypatch):
+    monkeypatch.setattr(workers, "BATCH", 2)
     plan = planning.for_model(site, checkpoint(tmp_path / "best"))
     with pytest.raises(LynxError, match="has changed"):
         scoring.evaluate(plan, progress=lambda: checkpoint(tmp_path / "best", "uniform"))

@@ -128,10 +128,8 @@ def test_scoring_resumes_but_not_for_a_signal_that_has_changed(site, report, tmp
     with (tmp_path / scoring.JOURNAL).open("a") as file:
         file.write('{"id": "cut sh')
     shutil.copy(copy / "Smith1.npy", copy / "Smith0.npy")
-    scored, analyze = [], scoring.analyze
-    monkeypatch.setattr(
-        scoring, "analyze", lambda exam, model: scored.append(exam.name) or analyze(exam, model)
-    )
+    scored, tracing = [], scoring.Tracing
+    monkeypatch.setattr(scoring, "Tracing", lambda exam: scored.append(exam.name) or tracing(exam))
     with scoring.journal_in(tmp_path) as journal:
         with pytest.raises(LynxError, match="Another run"), scoring.journal_in(tmp_path):
             pass

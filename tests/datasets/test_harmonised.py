@@ -45,13 +45,17 @@ def harmonised(codes, source="ptbxl", **measured):
     ],
 )
 def test_rate_labels(codes, rate_bpm, slow, fast):
-    labels = harmonised(codes, median_rate_bpm=rate_bpm)
+    labels = harmonised(codes, heart_rate_bpm=rate_bpm, p_waves=True)
     np.testing.assert_equal([labels["SB"], labels["ST"]], [slow, fast])
 
 
+def test_a_rate_alone_earns_no_label_without_p_waves_or_a_sinus_statement():
+    assert np.isnan(harmonised(["CRBBB"], heart_rate_bpm=130, rr_cv=0.1)["ST"])
+
+
 def test_an_irregular_rhythm_earns_no_unstated_label():
-    assert np.isnan(harmonised(["SR", "PVC"], median_rate_bpm=110, rr_cv=0.3)["ST"])
-    assert harmonised(["STACH", "PVC"], median_rate_bpm=110, rr_cv=0.3)["ST"] == 1
+    assert np.isnan(harmonised(["SR", "PVC"], heart_rate_bpm=110, rr_cv=0.3)["ST"])
+    assert harmonised(["STACH", "PVC"], heart_rate_bpm=110, rr_cv=0.3)["ST"] == 1
 
 
 @pytest.mark.parametrize(
@@ -65,7 +69,7 @@ def test_an_irregular_rhythm_earns_no_unstated_label():
     ],
 )
 def test_cpsc_has_no_rate_classes(codes, rate_bpm, fast):
-    np.testing.assert_equal(harmonised(codes, "cpsc", median_rate_bpm=rate_bpm)["ST"], fast)
+    np.testing.assert_equal(harmonised(codes, "cpsc", heart_rate_bpm=rate_bpm)["ST"], fast)
 
 
 @pytest.mark.parametrize(
@@ -110,6 +114,6 @@ def test_bundle_branch_blocks(source, codes, qrs_ms, right, left):
     st.sets(st.sampled_from(["SR", "SBRAD", "STACH", "AFIB", "PACE", "BIGU"]), min_size=1), st.floats(20, 250)
 )
 def test_no_rate_label_contradicts_the_measured_rate(codes, rate_bpm):
-    labels = harmonised(codes, median_rate_bpm=rate_bpm)
+    labels = harmonised(codes, heart_rate_bpm=rate_bpm, p_waves=True)
     assert labels["SB"] != 1 or rate_bpm < 50.5
     assert labels["ST"] != 1 or rate_bpm >= 99.5

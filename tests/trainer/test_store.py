@@ -12,7 +12,6 @@ from lynx.graph.settings import PREPROCESSING
 from lynx.waves.filter import FS
 from tests.trainer.made_up import build
 from trainer import store as stores
-from trainer.augment import SB, ST
 from trainer.store import Store
 
 
@@ -93,7 +92,7 @@ def test_a_store_of_format_1_opens_and_is_what_is_written_today(tmp_path):
     np.testing.assert_array_equal(wide["strict"], [np.nan, 1, np.nan, 0, np.nan, np.nan])
     np.testing.assert_allclose(slow["measured"], [44, 157.8, 95.56], rtol=1e-3)
     nodes = store.nodes(1)
-    assert nodes.units[1].tolist() == (0, 271, 529, 399, 255, 261, 257.5)
+    assert nodes.units[1].tolist() == (0, 271, 529, 399, 255, 261, 257.5, 257.5)
     assert (nodes.node_start[:3].tolist(), nodes.sample.sum()) == ([0, 35, 69], 2_723_369)
     assert nodes.amplitude[-2:].tolist() == [0.2509765625, -0.14453125]
 
@@ -112,13 +111,11 @@ def test_a_newer_store_is_refused(tmp_path, monkeypatch):
         Store([tmp_path])
 
 
-def test_altered_copies_are_labelled_by_their_new_rate_and_keep_their_patient(dataset, tmp_path):
+def test_altered_copies_keep_their_patient_and_their_mean_rate(dataset, tmp_path):
     assert build(dataset, tmp_path, "--copies", "3", "--folds", "9") == 0
     store = Store([tmp_path])
     copies = np.flatnonzero(store.table["augmented"])
-    rates = np.array([60 * FS / store.nodes(row).units["rr_median"][0] for row in copies])
-    labels = store.table["harmonised"][copies]
+    rates = np.array([60 * FS / store.nodes(row).units["rr_mean"][0] for row in copies])
     assert len(set(rates.round())) > 8
-    np.testing.assert_array_equal(labels[:, SB], rates < 50.5)
-    np.testing.assert_array_equal(labels[:, ST], rates > 99.5)
+    np.testing.assert_allclose(store.table["measured"][copies, 0], rates, rtol=2e-3)
     assert set(store.table["patient"][copies]) == set(store.table["patient"][~store.table["augmented"]])

@@ -15,7 +15,7 @@ from lynx.waves.boundaries import find_boundaries
 from lynx.waves.delineation import delineate, wave_table
 from lynx.waves.filter import FS
 from lynx.waves.strip import P_ONSET, QRS_OFFSET, QRS_ONSET, T_OFFSET
-from lynx.waves.unet import FORMAT_VERSION, KIND, UNet, features, load_unet, save_unet, shipped_unet
+from lynx.waves.unet import FORMAT_VERSION, KIND, Layout, UNet, features, load_unet, save_unet, shipped_unet
 from tests.waves.made import strip_of, with_leads
 
 
@@ -90,7 +90,8 @@ def test_fibrillation_has_no_p_but_keeps_qrs_and_t(rate):
 @pytest.mark.parametrize(("rate", "sureness", "kept"), [(130, 1, True), (130, 0.6, False), (70, 0.6, True)])
 def test_an_unsure_p_wave_is_dropped_only_at_the_rates_of_flutter(rate, sureness, kept):
     unsure = SimpleNamespace(
-        probabilities=lambda x: shipped_unet().probabilities(x) * np.float32([sureness, 1, 1])
+        layout=Layout(),
+        probabilities=lambda x: shipped_unet().probabilities(x) * np.float32([sureness, 1, 1]),
     )
     strip = delineate(strip_of(simulate(heart_rate_bpm=rate, pr_ms=130).exam), unsure)
     assert np.isfinite(strip.marks[..., P_ONSET]).any() == kept
@@ -128,7 +129,7 @@ def test_one_stray_lead_does_not_move_the_global_marks():
 
 def test_saved_weights_give_the_same_probabilities(tmp_path):
     torch.manual_seed(0)
-    network, signal = UNet(), np.random.default_rng(0).normal(size=(3, 401))
+    network, signal = UNet(Layout()), np.random.default_rng(0).normal(size=(3, 401))
     network(features(signal)[None])  # moves the batch statistics, which loading folds away
     save_unet(network, tmp_path / "w", {})
     expected = network.eval().probabilities(signal)
@@ -136,6 +137,6 @@ def test_saved_weights_give_the_same_probabilities(tmp_path):
 
 
 def test_newer_weights_are_refused(tmp_path):
-    write_weights(tmp_path / "w", KIND, FORMAT_VERSION + 1, UNet(), {})
+    write_weights(tmp_path / "w", KIND, FORMAT_VERSION + 1, UNet(Layout()), {})
     with pytest.raises(LynxError, match="newer"):
         load_unet(tmp_path / "w")
