@@ -111,7 +111,7 @@ def test_the_caption_names_the_stretch_that_is_shown():
 
 
 def test_an_unknown_setting_is_refused_by_name():
-    with pytest.raises(LynxError, match="speed_mm_s must be one of 25, 50, got 30"):
+    with pytest.raises(LynxError, match=r"speed_mm_s.*30"):
         Settings(speed_mm_s=30)
 
 

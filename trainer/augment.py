@@ -55,7 +55,7 @@ def altered_copy(exam: Lesson, rng: Rng) -> Lesson:
         copy = _simulated(rng)
     else:
         copy = _other_qrs(exam, rng)
-        remade = rng.random() < REMADE_SHARE and _can_be_remade(copy)
+        remade = rng.random() < REMADE_SHARE and can_be_remade(copy)
         copy = _remade(copy, rng) if remade else _other_rate_and_pr(copy, rng)
     if copy.sinus and (rate_bpm := copy.strip.heart_rate_bpm) != exam.strip.heart_rate_bpm and rate_bpm:
         copy = copy.relabelled(
@@ -96,7 +96,7 @@ def _other_rate_and_pr(exam: Lesson, rng: Rng) -> Lesson:
     return replace(exam, strip=strip, pr_ms=pr_ms or exam.pr_ms)
 
 
-def _can_be_remade(exam: Lesson) -> bool:
+def can_be_remade(exam: Lesson) -> bool:
     strip, rr = exam.strip, np.diff(exam.strip.r)
     if not (exam.sinus and strip.usable.all() and len(strip.r) >= FEWEST_BEATS):
         return False

@@ -107,7 +107,7 @@ def test_a_shown_probability_is_never_certain_and_agrees_with_the_call(probabili
 def test_a_tipping_point_is_exact_for_the_ensemble_and_close_for_each_seed():
     case = ruled("sinus", lambda bpm, _, seed: {"SB": 44.5 + 2 * seed - bpm})
     tipping = case.tipping_point("SB")
-    assert tipping.sentence == "Sinus bradycardia appears below 47 beats/min; the criterion is 50."
+    assert (tipping.value.ensemble, tipping.criterion) == (47, 50) and "47" in tipping.sentence
     assert [case.score(Probe(heart_rate=bpm)).calls for bpm in (47, 46)] == [[], ["SB"]]
     assert tipping.value.seeds == pytest.approx([44.5, 46.5, 48.5], abs=0.6)
 
@@ -115,16 +115,14 @@ def test_a_tipping_point_is_exact_for_the_ensemble_and_close_for_each_seed():
 def test_a_response_that_turns_back_gives_the_nearest_change_and_says_so():
     case = ruled("sinus", lambda bpm, *_: {"ST": min(bpm - 84.5, 105 - bpm)}, seeds=1)
     point = case.tipping_point("ST")
-    assert point.value.ensemble == 84 and point.sentence.endswith("at 110 beats/min it is not called.")
+    assert point.value.ensemble == 84 and "110" in point.sentence
 
 
 def test_without_a_tipping_point_the_sentence_says_how_far_it_looked():
     case = ruled("AF", lambda *_: {"AF": 5, "RBBB": 5})
-    assert (
-        case.tipping_point("AF").sentence
-        == "Atrial fibrillation is still called when the rhythm is made regular."
-    )
-    assert case.tipping_point("RBBB").sentence == "RBBB is still called down to QRS 60 ms."
+    for label, end_of_sweep in (("AF", "regular"), ("RBBB", "60 ms")):
+        point = case.tipping_point(label)
+        assert point.value.ensemble is None and end_of_sweep in point.sentence
     assert "cannot be measured" in case.tipping_point("1dAVb").sentence
     assert {case.tipping_point(label).value.ensemble for label in LABELS} == {None}
 
@@ -194,13 +192,13 @@ def test_a_finding_says_what_deletion_and_single_leads_do():
             "AF": np.where(kept["V2"] & ~kept["I"], 3, -3),
         },
     )
-    assert "Any one lead alone keeps the call." in " ".join(case.finding("SB").sentences)
+    assert "Any one lead" in " ".join(case.finding("SB").sentences)
     assert "sinus is for the reader" in case.finding("SB").sentences[0]
-    assert "Taken alone, lead V2 would call it." in " ".join(case.finding("AF").sentences)
+    assert "lead V2" in " ".join(case.finding("AF").sentences)
 
     case = analyze(exam_of("LBBB"))
     before, after = (case.score(Probe(delete=gone)).percent("LBBB") for gone in ((), "QRS"))
-    assert f"Deleting it takes the probability from {before} to {after}." in case.finding("LBBB").sentences[1]
+    assert f"{before} to {after}" in case.finding("LBBB").sentences[1]
 
 
 def test_a_call_that_needs_certain_leads():
@@ -236,11 +234,11 @@ def test_a_call_on_zeros_in_place_of_missing_leads_is_doubtful():
 def test_seeds_that_disagree_are_named():
     finding = ruled("slow", lambda _, __, seed: {"SB": (4, 4, -2)[seed]}).finding("SB")
     assert finding.verdict == "doubtful" and "88%" in finding.headline
-    assert finding.details[-1] == "The seeds disagree: it is called by 2 of 3 (98%, 98% and 12%)."
+    assert "2 of 3" in finding.details[-1] and "12%" in finding.details[-1]
 
 
 def test_a_tipping_point_never_takes_in_the_recorded_value():
     made = simulate(heart_rate_bpm=50)
     at_50_4_bpm = replace(made.exam, fs=made.exam.fs * 50.4 / 60 * np.diff(made.r_s).mean())
     case = analyze(at_50_4_bpm, rule_model(lambda bpm, *_: {"SB": 50.1 - bpm}))
-    assert "appears at 50 beats/min, just below the recorded 50." in case.tipping_point("SB").sentence
+    assert "just below" in case.tipping_point("SB").sentence

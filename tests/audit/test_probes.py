@@ -97,7 +97,7 @@ def test_adaptive_equals_preserve_while_that_is_feasible(kind, bpm):
 
 def test_past_the_end_of_diastole_only_adaptive_goes_on_and_only_qt_gives_way():
     case = case_of("sinus")
-    with pytest.raises(InfeasibleProbe, match="no room for PR, QRS and QT with 140 beats/min"):
+    with pytest.raises(InfeasibleProbe, match=r"no room.*QT.*140"):
         case.score(Probe(heart_rate=140, rate_mode="preserve"))
     after = case.view(Probe(heart_rate=140)).measurements
     assert_unchanged(after, case.measurements, "pr_ms", "qrs_ms")

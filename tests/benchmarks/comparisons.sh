@@ -3,12 +3,13 @@
 #   tests/benchmarks/comparisons.sh PTBXL OUT [EXAMS]
 set -euo pipefail
 data=$1 out=$2 exams=${3:-15000} workers=${WORKERS:-1}
+network="features=compact width=48 node_width=none beat_layers=3 weight_decay=0.02"  # that of lynx-ecg-1
 
 compare() { # name, seed, build options, network settings
   local store="$out/store${3// /}" run="$out/$1"
   [ -e "$run/fold9/evaluation.json" ] && return
   python -m trainer build "$data" -o "$store" --folds 1 2 3 4 5 6 7 8 9 --no-delineate --workers "$workers" $3
-  python -m trainer fit "$store" -o "$run" --seeds "$2" --bf16 --set epochs=1 batch_size=32 "exams_per_epoch=$exams" $4
+  python -m trainer fit "$store" -o "$run" --seeds "$2" --bf16 --set epochs=1 batch_size=32 "exams_per_epoch=$exams" $network $4
   python -m trainer evaluate "$data" --folds 9 --model "$run/model.safetensors" -o "$run/fold9" --workers "$workers"
 }
 

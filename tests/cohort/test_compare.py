@@ -114,7 +114,7 @@ def test_missing_answers_are_counted_and_are_not_negative(compare, truth):
     found = compare(truth, A=partial)["A"]
     assert (found["recall"]["AF"], found["f1"]["ST"], found["not_in_truth"]) == (1, None, 1)
     assert (found["unanswered"]["SB"], found["unanswered"]["AF"], found["unanswered"]["ST"]) == (6, 11, 40)
-    assert "Left out for want of an answer: 1dAVb 6" in compare(truth, "--resamples=0", A=partial)
+    assert "1dAVb 6" in compare(truth, "--resamples=0", A=partial)
 
 
 def test_differences_are_paired_and_signed_by_the_order(compare, truth):

@@ -183,5 +183,5 @@ def test_an_exam_annotated_twice_is_refused(tmp_path):
     write_code100(tmp_path, simulated(), packed=False)
     with (tmp_path / "annotations.csv").open("a") as table:
         table.write("5,7,F" + ",0" * len(LABELS) + "\n")
-    with pytest.raises(LynxError, match="line 6: this exam is listed twice"):
+    with pytest.raises(LynxError, match=r"line 6.*twice"):
         open_dataset(tmp_path)

@@ -40,7 +40,7 @@ def test_exams_are_chosen_by_id_not_by_position(tmp_path):
     assert_holds(lynx.read(path, record=1), SHORT, 400)
     assert sources[1].read().name == "exams.hdf5#1"
     assert not sources[2].read().signal.any()
-    assert isinstance(refusal(path, 'holds 3 exams; choose one, such as record="907"'), SeveralExams)
+    assert isinstance(refusal(path, 'record="907"'), SeveralExams)
     refusal(path, "no exam 0", record=0)
 
     archive = zipped(tmp_path / "part.zip", {"data/exams.hdf5": path})

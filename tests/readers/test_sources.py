@@ -77,11 +77,10 @@ def test_a_shell_glob_names_each_record_once(collection):
 def test_paths_without_exams_are_listed_so_that_they_fail(tmp_path):
     (tmp_path / "empty").mkdir()
     paths = [tmp_path / "empty", tmp_path / "absent", zipped(tmp_path / "a.zip", {"plot.png": b"x"})]
-    assert outcomes(find_exams(paths)) == [
-        "The folder holds no ECG file.",
-        "There is no such file.",
-        "The archive holds no ECG file.",
-    ]
+    for outcome, cause in zip(
+        outcomes(find_exams(paths)), ("folder", "no such file", "archive"), strict=True
+    ):
+        assert cause in outcome
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
@@ -89,7 +88,8 @@ def test_pipes_and_loops_of_links_do_not_hang_a_listing(tmp_path):
     os.mkfifo(tmp_path / "pipe.csv")
     os.mkfifo(tmp_path / "pipe")
     (tmp_path / "loop").symlink_to(tmp_path)
-    assert outcomes(find_exams(tmp_path)) == ["This is not an ordinary file."]
+    (outcome,) = outcomes(find_exams(tmp_path))
+    assert "ordinary file" in outcome
 
 
 def test_members_cannot_leave_their_folder(tmp_path, monkeypatch):

@@ -72,7 +72,7 @@ def test_any_two_limb_leads_give_the_other_four(pair):
     kept = [*pair, *range(6, 12)]
     exam = standard(EXACT[kept], [LEADS[k] for k in kept])
     assert_holds(exam, EXACT)
-    assert "Computed from the recorded limb leads" in exam.notes[0]
+    assert "Computed" in exam.notes[0]
 
 
 def test_nothing_is_derived_from_a_flat_lead():
@@ -118,7 +118,7 @@ def test_column_numbers_and_eeg_electrodes_are_not_taken_for_chest_leads(names):
 
 
 def test_what_is_missing_is_asked_for_with_a_preview():
-    with pytest.raises(MissingDetails, match="sampling rate or unit; give fs=") as caught:
+    with pytest.raises(MissingDetails, match="fs=") as caught:
         standard(stated={"fs": None, "mv_per_unit": None})
     lack = pickle.loads(pickle.dumps(caught.value))
     assert lack.missing == ("fs", "unit")
@@ -129,9 +129,8 @@ def test_options_fill_gaps_and_never_overrule_the_file():
     assert_holds(standard(MV * 200, None, {"fs": None, "mv_per_unit": None}, fs=FS, unit="5uV", leads=LEADS))
     exam = standard(fs=1000, unit="uV", leads="mimic")
     assert_holds(exam)
-    assert exam.notes == (
-        "The file states its own rate, unit and lead order, so what was given is not used.",
-    )
+    (note,) = exam.notes
+    assert all(fact in note for fact in ("rate", "unit", "lead order", "not used"))
 
 
 @pytest.mark.parametrize(

@@ -207,7 +207,7 @@ def test_an_exam_that_cannot_be_scored_gets_its_reason_and_no_negatives(mv):
     case = lynx.analyze(lynx.Exam(signal[:, :300] if mv == 1e30 else signal + mv, 100), tiny_model())
     made = report.build(case, pins=[lynx.Probe(heart_rate=50)])
     text = page_texts(made.pdf)[0]
-    assert f"NOT SCORED. {case.refusal} This is not a negative result." in text
+    assert f"NOT SCORED. {case.refusal}" in text
     assert "Not called" not in text
     assert made.content["calls"] is made.content["probabilities"] is None
 

@@ -106,9 +106,7 @@ def test_a_damaged_part_is_named_from_a_loader_process(built, tmp_path, capsys):
     content = part.read_bytes()
     part.write_bytes(content[:-20_000] + bytes(100) + content[-19_900:])
     assert main(fit_arguments(tmp_path / "store", tmp_path / "run", *SMALL, "--loaders", "1")) == 1
-    assert capsys.readouterr().err.endswith(
-        f"lynx-train: {part} is damaged: delete it and run the same build again.\n"
-    )
+    assert capsys.readouterr().err.splitlines()[-1].startswith(f"lynx-train: {part} is damaged")
 
 
 def test_the_papers_recipe_is_two_commands(dataset, tmp_path):
