@@ -146,7 +146,7 @@ def _simulated(rng: Rng) -> Lesson:
     )
     strip = _turned(prepare(made.exam), 0.5, rng)
     labels = np.array([label == conduction for label in LABELS], np.float32)
-    copy = Lesson(strip, labels, labels, pr_ms, qrs_ms, 0)
+    copy = Lesson(strip, labels, labels, pr_ms, qrs_ms, auxiliary.CODED)
     return copy if rhythm == "sinus" else _not_sinus(copy, rhythm == "AF")
 
 

@@ -8,6 +8,7 @@ STATEMENTS = (
     *("IRBBB", "ILBBB", "IVCD", "LAFB", "LPFB", "LVH", "RVH", "LAO/LAE", "IMI", "ASMI", "ISC_", "NDT"),
 )
 KNOWN = 1 << 31
+CODED = 1 << 30  # its labels come from any source's codes, not from a site or CODE, whose own word stands
 # Heart rate, PR and QRS are regressed as logarithms: these are their centres and spreads.
 TYPICAL = np.array([72.0, 165.0, 100.0], np.float32)
 LOG_SPREAD = np.array([0.2, 0.15, 0.15], np.float32)
@@ -22,9 +23,9 @@ def has_statement(bits: np.ndarray | int, code: str) -> np.ndarray:
 
 
 def statement_bits(codes: frozenset[str]) -> int:
-    """Zero for a source that uses another vocabulary."""
+    """The statements are not `KNOWN` for a source that uses another vocabulary."""
     bits = sum(statement_bit(code) for code in STATEMENTS if code in codes)
-    return KNOWN | bits if any(not code.isdigit() for code in codes) else 0
+    return CODED * bool(codes) | (KNOWN | bits if any(not code.isdigit() for code in codes) else 0)
 
 
 def statement_targets(bits: np.ndarray) -> np.ndarray:

@@ -29,6 +29,7 @@ from trainer.recipes import EARLIER_PRESETS, PRESETS, Recipe, teaching, with_set
 from trainer.run_folder import MODEL_FILE
 from trainer.signals import SIGNALS_FILE, SignalFeeder, SignalLearner
 from trainer.store import NO_FOLD, Store, key
+from trainer.targets import by_definition
 
 MEDIAN_EXAMS = 200  # about a million nodes, as in the paper
 
@@ -69,18 +70,19 @@ def run(args: argparse.Namespace) -> None:
     recipe, start = _recipe(args, store)
     split = sampling.split(store.table, recipe, args.train_folds, args.validation_folds)
     used = store.table[np.concatenate(split)]
+    copies = int(store.table["augmented"][split.train].sum())
     identity = {
         "recipe": asdict(recipe),
         "init_sha256": start and start.sha256,
         "train_exams": int((~store.table["augmented"][split.train]).sum()),
-        "train_copies": int(store.table["augmented"][split.train].sum()),
+        "train_copies": copies,
         "trained_folds": _folds(store, split.train, start, "trained_folds"),
         "validation_exams": len(split.validation),
         "data_sha256": hashlib.sha256(used.tobytes()).hexdigest(),
     }
     record = identity | {
         "validation_folds": _folds(store, split.validation, start, "validation_folds"),
-        "taught": teaching(recipe, int(store.table["augmented"][split.train].sum())),
+        "taught": teaching(recipe, copies, bool(by_definition(used, recipe).any())),
         "init_taught": sorted(start.taught) if start else [],
         "commit": provenance.commit(),
     }

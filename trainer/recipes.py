@@ -129,12 +129,12 @@ def with_settings(recipe: Recipe, settings: list[str]) -> Recipe:
         raise LynxError(f"--set {first['loc'][0]}={first['input']}: {first['msg']}.") from error
 
 
-def teaching(recipe: Recipe, copies: int) -> list[str]:
+def teaching(recipe: Recipe, copies: int, defined: bool) -> list[str]:
     """What a model was shown besides exams and their labels, so that nobody takes it for a discovery."""
     graph = isinstance(recipe.network, NetworkConfig)
     lessons = {
         "harmonised labels, whose SB and ST rest on the measured rate": recipe.labels == "harmonised",
-        "conduction labels that follow the measured PR and QRS": recipe.definitions,
+        "conduction labels that follow the measured PR and QRS": defined,
         "copies with another rate, PR, QRS or rhythm, with other electrodes or noise, or simulated": copies,
         "exams with leads left out, cropped, at a random gain": recipe.crop,
         "exams shifted in time, and with white noise": recipe.crop and not graph,

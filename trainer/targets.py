@@ -7,7 +7,7 @@ a right bundle-branch block of 125 ms incomplete. Other hospitals do neither.
 import numpy as np
 
 from lynx.labels import LABELS, LONG_PR_MS, WIDE_QRS_MS, sigmoid
-from trainer.auxiliary import has_statement
+from trainer.auxiliary import CODED, has_statement
 from trainer.recipes import Recipe
 from trainer.store import MEASURED
 
@@ -19,16 +19,19 @@ PR_LIMIT_MS, QRS_LIMIT_MS = LONG_PR_MS + 7, WIDE_QRS_MS - 4
 SOFTNESS_MS = 3.0  # the odds grow by a factor of e for each of these past the limit
 
 
+def by_definition(exams: np.ndarray, recipe: Recipe) -> np.ndarray:
+    """(exams,) bool. A store of 0.2 has none, since it also holds a PR for flutter, pacing and block."""
+    return (exams["statements"] & CODED > 0) & (recipe.definitions and recipe.labels == "harmonised")
+
+
 def defined(exams: np.ndarray, recipe: Recipe) -> np.ndarray:
     """(exams, labels) from rows of a store, between 0 and 1; NaN if unknown."""
-    labels = exams[recipe.labels].astype(np.float32)
-    if not recipe.definitions:
-        return labels
+    labels, chosen = exams[recipe.labels].astype(np.float32), by_definition(exams, recipe)
     pr_ms, qrs_ms = (exams["measured"][:, MEASURED.index(name)] for name in ("pr_ms", "qrs_ms"))
-    conducted = ~np.isnan(pr_ms) & (labels[:, AF] != 1)
+    conducted = chosen & ~np.isnan(pr_ms) & (labels[:, AF] != 1)
     labels[conducted, AV_BLOCK] = sigmoid((pr_ms[conducted] - PR_LIMIT_MS) / SOFTNESS_MS)
     for label, code in INCOMPLETE.items():
-        shaped = has_statement(exams["statements"], code) & ~np.isnan(qrs_ms)
+        shaped = chosen & has_statement(exams["statements"], code) & ~np.isnan(qrs_ms)
         labels[shaped, label] = sigmoid((qrs_ms[shaped] - QRS_LIMIT_MS) / SOFTNESS_MS)
     return labels
 

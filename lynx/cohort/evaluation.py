@@ -49,6 +49,8 @@ class About:
     left_out: dict[str, int] = field(default_factory=dict)  # exams of the data set, by reason
     private_columns: list[str] = field(default_factory=list)  # the data set's, which are not kept
     exams_sha256: str = ""  # of all shards' ids and labels
+    # Empty before version 3. It stays out of the repr, by which an evaluation's audited calls are found.
+    delineator_sha256: str = field(default="", repr=False)
     shard: list[int] | None = None  # which, of how many
     created: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
 
@@ -214,6 +216,7 @@ def join_shards(shards: Sequence[Evaluation]) -> Evaluation:
     for what, *names in (
         ("models", "model_sha256", "label_keys", "thresholds"),
         ("exams or labels", "exams_sha256", "fs"),
+        ("releases, which measure differently", "delineator_sha256"),
     ):
         if any(getattr(shard.about, name) != getattr(first, name) for shard in shards for name in names):
             raise LynxError(f"These shards are of different {what}.")

@@ -20,7 +20,9 @@ from lynx.errors import LynxError
 from lynx.labels import Labels
 from lynx.model.shipped import model_file
 from lynx.readers import typed_path
+from lynx.support.assets import sha256_of
 from lynx.text import listing
+from lynx.waves.delineation import DELINEATOR
 
 Folds = Mapping[str, list[int]]  # by source
 
@@ -184,6 +186,7 @@ def _plan(
         notes=[*dataset.notes, *notes],
         left_out=dict(Counter(filter(None, reasons))),
         private_columns=private,
+        delineator_sha256=sha256_of(DELINEATOR),
         exams_sha256=_digest(dataset[row] for row in rows),
         **model,
     )

@@ -19,7 +19,7 @@ from lynx.support.files import replacing, require_writable, writing
 from lynx.support.outputs import json_with, require_own
 from lynx.support.versions import require_readable
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 ABOUT = "evaluation.json"
 PREDICTIONS = "predictions.csv"
 MEASUREMENTS = "measurements.csv"

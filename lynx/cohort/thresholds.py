@@ -17,7 +17,6 @@ from lynx.cohort.summary import RATE_NAMES, in_percent, number, per_thousand, ra
 from lynx.datasets.entry import digest
 from lynx.errors import LynxError
 from lynx.labels import Label, Labels
-from lynx.model.description import fitting_record
 from lynx.support.files import replacing
 from lynx.support.outputs import json_with, require_own
 from lynx.table import Table
@@ -179,7 +178,7 @@ def save(path: Path, fitting: Evaluation, chosen: Mapping[str, float], name: str
     from lynx.cohort.scoring import model_of
     from lynx.model.loading import save_thresholds
 
-    model, record = model_of(fitting.about), fitting_record(path)
+    model, record = model_of(fitting.about), _record_of(path)
     every = model.labels.thresholds | dict(chosen)
     patients = fitted_patients(fitting.about.model_file, model.labels) | set(fitting.exams["patient"])
     require_own(record, "a list of patients", json_with("thresholds", "patients"))
@@ -193,13 +192,17 @@ def fitted_patients(model_path: Path | None, labels: Labels) -> set[str]:
     if model_path:
         with suppress(FileNotFoundError):
             try:
-                record = json.loads(fitting_record(model_path).read_bytes())
+                record = json.loads(_record_of(model_path).read_bytes())
                 still_used = any(
                     labels.thresholds.get(key) == value != 0.5 for key, value in record["thresholds"].items()
                 )
                 return set(record["patients"]) if still_used else set()
             except (ValueError, KeyError, TypeError, AttributeError) as error:
                 raise LynxError(
-                    f"{fitting_record(model_path).name} is damaged; save the thresholds again."
+                    f"{_record_of(model_path).name} is damaged; save the thresholds again."
                 ) from error
     return set()
+
+
+def _record_of(model_path: Path) -> Path:
+    return model_path.expanduser().with_suffix(".fitted.json")

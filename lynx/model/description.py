@@ -13,7 +13,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from lynx.errors import LynxError
-from lynx.labels import Labels
+from lynx.labels import LABELS, Labels
 from lynx.model.preparation import Axes, Padding, Preparation, Scale
 from lynx.model.shipped import DEFAULT_MODEL, EARLIER_DEFAULTS, SHIPPED_MODELS
 from lynx.readers.leads import ORDERS
@@ -104,15 +104,12 @@ def read_description(path: Path) -> Description | Pointer:
     if "onnx" in keys:
         return describe(keys, path.name)
     if keys.keys() & {"checkpoint", "shipped"}:
-        if keys.get("shipped") == DEFAULT_MODEL and fitting_record(path).exists():
-            keys.setdefault("sha256", next(iter(EARLIER_DEFAULTS)))  # 0.2 saved none
-        return validated(Pointer, keys, path.name)
+        found = validated(Pointer, keys, path.name)
+        # 0.2 saved fitted thresholds for every label, and not the hash of the weights that they belong to.
+        if (found.shipped, found.sha256) == (DEFAULT_MODEL, None) and found.thresholds.keys() == set(LABELS):
+            return found.model_copy(update={"sha256": next(iter(EARLIER_DEFAULTS))})
+        return found
     raise LynxError(f'{path.name} names no model: it needs a line such as onnx = "model.onnx".')
-
-
-def fitting_record(path: Path) -> Path:
-    """Beside a description whose thresholds were fitted to exams: it lists their patients."""
-    return path.expanduser().with_suffix(".fitted.json")
 
 
 def as_toml(description: Description | Pointer) -> str:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -76,7 +76,7 @@ def restore_durations(strip: Strip, regions: Collection[str]) -> Strip:
     for region in regions:
         for mark, at in placed[region].items():
             marks[strip.usable, :, mark] = at
-    return replace(warped, marks=marks.clip(0, samples - 1))
+    return warped.with_marks(marks, exact=[mark for region in regions for mark in placed[region]])
 
 
 def parts_of(regions: Collection[str]) -> np.ndarray:

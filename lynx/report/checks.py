@@ -20,6 +20,7 @@ from lynx.report.contents import CALIPER_NUMBERS, Contents, Json, probe_of, read
 from lynx.report.differences import differences
 from lynx.report.printed import not_shown
 from lynx.review.record import Review
+from lynx.support.assets import sha256_of
 from lynx.text import listing
 from lynx.waves.corrections import Corrections
 from lynx.waves.delineation import DELINEATOR, EARLIER_DELINEATORS
@@ -170,7 +171,7 @@ def _find_model(sha256: str, given: GivenModel) -> Model:
 
 
 def _find_delineator(sha256: str) -> Path:
-    return next((path for path in EARLIER_DELINEATORS if record.sha256_of(path) == sha256), DELINEATOR)
+    return next((path for path in EARLIER_DELINEATORS if sha256_of(path) == sha256), DELINEATOR)
 
 
 def _model(identity: Json, case: Case) -> Check:

@@ -7,7 +7,6 @@ import json
 from dataclasses import asdict
 from functools import cache
 from importlib.metadata import version
-from pathlib import Path
 
 from lynx.audit.record import alert_records
 from lynx.case import Case
@@ -17,6 +16,7 @@ from lynx.probes.probe import Probe
 from lynx.report.contents import Contents, Json, node_attribution, simulated_mv, spans_s, try_pin
 from lynx.review.record import now
 from lynx.sheet import rhythm_marks
+from lynx.support.assets import sha256_of
 from lynx.waves.screen.networks import WEIGHTS as SCREEN
 from lynx.waves.tracing import Tracing
 
@@ -78,11 +78,6 @@ def results(contents: Contents) -> Json:
 @cache
 def software() -> dict[str, str]:
     return {"lynx": version("lynx-ecg"), "reportlab": version("reportlab")}
-
-
-@cache
-def sha256_of(weights: Path) -> str:
-    return hashlib.sha256(weights.read_bytes()).hexdigest()
 
 
 def model_identity(case: Case) -> Json:

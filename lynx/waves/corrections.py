@@ -163,6 +163,4 @@ def correct_boundaries(strip: Strip, boundaries_ms: Mapping[str, float | None], 
     marks[chosen] = own
     if boundaries_ms.get("p_onset", 0) is None:
         marks[..., [P_ONSET, P_OFFSET]] = np.nan
-    qrs_ms, t_ms = strip.offset_shifts_ms
-    shifts_ms = 0 if "qrs_offset" in boundaries_ms else qrs_ms, 0 if "t_offset" in boundaries_ms else t_ms
-    return replace(strip, marks=marks.clip(0, strip.mv.shape[1] - 1), offset_shifts_ms=shifts_ms)
+    return strip.with_marks(marks, exact=[MARKS.index(name) for name in boundaries_ms])

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -49,6 +50,12 @@ class Strip:
     def median_rate_bpm(self) -> float | None:
         """The paper's rate: the sinus rate despite a few ectopic beats, but far too high in bigeminy."""
         return 60 * FS / float(median(np.diff(self.r))) if len(self.r) > 1 else None
+
+    def with_marks(self, marks: np.ndarray, exact: Collection[int]) -> Self:
+        """The `exact` ones were put at the same place in every lead, which their global mark then keeps."""
+        qrs_ms, t_ms = self.offset_shifts_ms
+        shifts_ms = 0 if QRS_OFFSET in exact else qrs_ms, 0 if T_OFFSET in exact else t_ms
+        return replace(self, marks=marks.clip(0, self.mv.shape[1] - 1), offset_shifts_ms=shifts_ms)
 
     @cached_property
     def global_marks(self) -> np.ndarray:

@@ -29,7 +29,7 @@ def test_a_newer_resorted_or_incomplete_folder_is_refused(tmp_path):
     (tmp_path / "predictions.csv").write_text("\n".join([header, *reversed(lines)]))
     with pytest.raises(LynxError, match="same order"):
         results.load(tmp_path)
-    (tmp_path / results.ABOUT).write_text(json.dumps({"format_version": 3}))
+    (tmp_path / results.ABOUT).write_text(json.dumps({"format_version": results.FORMAT_VERSION + 1}))
     with pytest.raises(LynxError, match="newer"):
         results.load(tmp_path)
     (tmp_path / results.ABOUT).unlink()

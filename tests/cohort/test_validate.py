@@ -114,6 +114,11 @@ def test_shards_join_into_the_same_evaluation(site, report, tmp_path, capsys):
     first, second = sorted(tmp_path.iterdir())
     for given in ([first], [first, first], [first, site / "out-evaluation"]):
         assert validate(*given, "-o", tmp_path / "r.pdf") == 1
+    earlier = shutil.copytree(second, tmp_path / "earlier")
+    about = json.loads((earlier / results.ABOUT).read_text())
+    del about["delineator_sha256"]
+    (earlier / results.ABOUT).write_text(json.dumps(about | {"format_version": 2}))
+    assert validate(first, earlier, "-o", tmp_path / "r.pdf") == 1 and "releases" in capsys.readouterr().err
     assert validate(second, first, "-o", tmp_path / "r.pdf", "--no-audits") == 0
     joined = json.loads((tmp_path / "r.json").read_text())
     assert joined["labels"]["UPV1"]["calibration"] == report["labels"]["UPV1"]["calibration"]

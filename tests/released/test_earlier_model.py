@@ -1,6 +1,7 @@
 """What 0.2 stored for its default model and delineator stays theirs, now that both have been replaced."""
 
 import json
+import shutil
 
 import pytest
 
@@ -44,7 +45,7 @@ def test_a_session_goes_on_with_the_model_that_its_readers_began_with(stored):
 
 
 def test_fitted_thresholds_keep_the_weights_that_they_were_fitted_to(stored, exam):
-    case = lynx.analyze(exam, stored / "fitted.toml")
+    case = lynx.analyze(exam, shutil.copy(stored / "fitted.toml", stored / "alone.toml"))
     assert case.labels["RBBB"].threshold == 0.3
     assert case.score().logits["RBBB"] == pytest.approx(RBBB_LOGIT, abs=1e-3)
 

@@ -101,3 +101,6 @@ def test_the_definition_outweighs_the_statement(codes, pr_ms, qrs_ms, called):
     assert np.flatnonzero(truth(exams, recipe)).tolist() == called
     assert np.flatnonzero(soft_labels(exams, recipe) > 0.5).tolist() == called
     assert soft_labels(exams, replace(recipe, definitions=False))[0].tolist() == stated.tolist()
+    assert soft_labels(exams, replace(recipe, labels="strict"))[0].tolist() == stated.tolist()
+    exams["statements"] = statement_bits(frozenset())  # a site's own labels
+    assert soft_labels(exams, recipe)[0].tolist() == stated.tolist()

@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from lynx.datasets import Entry
+from lynx.support.assets import sha256_of
 from lynx.support.files import replacing
-from lynx.waves.delineation import delineate
+from lynx.waves.delineation import DELINEATOR, delineate
 from lynx.waves.measurements import measured_beats
 from lynx.waves.prepare import prepare
 from lynx.waves.strip import Strip, midpoint_bounds
@@ -35,7 +36,7 @@ def training_entries(entries: Sequence[Entry]) -> list[Entry]:
 
 def strip_of(entry: Entry, cache: Path) -> Strip:
     """The signal is kept as float16, which is finer than PTB-XL's own steps and halves the cache."""
-    path = cache / f"{entry.name}.npz"
+    path = cache / f"{entry.name}-{sha256_of(DELINEATOR)[:8]}.npz"
     if not path.exists():
         made = delineate(prepare(entry.read()))
         with replacing(path) as draft, draft.open("wb") as file:

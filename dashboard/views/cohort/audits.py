@@ -141,5 +141,5 @@ def show_record(audit: record.CohortAudit, folder: Path) -> None:
 def _command(evaluation: Path, about: About) -> str:
     options = ["--folds", *map(str, about.folds)] if about.folds else []
     options += ["--fs", str(about.fs)] if about.fs else []
-    options += ["--model", about.model_path] if about.model_path else []
+    options += ["--model", str(about.model_file)] if about.model_file else []
     return shlex.join(["lynx-train", "audit", about.dataset, *options, "-o", str(evaluation / "audit")])
