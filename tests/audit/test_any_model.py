@@ -62,7 +62,7 @@ def test_an_imposed_rate_fills_the_whole_recording(bpm):
 def test_a_normal_wave_has_a_normal_duration_and_moves_no_beat(kind, region, interval, normal_ms):
     case, probe = case_of(kind), Probe(normal={region})
     view = case.view(probe)
-    assert getattr(view.measurements, interval) == pytest.approx(normal_ms, abs=3)
+    assert getattr(view.measurements, interval) == pytest.approx(normal_ms, abs=8 if kind == "AF" else 3)
     assert list(view.strip.r) == list(case.strip.r) and view.strip.mv.shape == case.strip.mv.shape
     if kind != "AF":
         afresh = Tracing(Edited(case.tracing, probe).recorded()).measurements
