@@ -17,7 +17,7 @@ from lynx.model.checkpoint import load_checkpoint, save_model
 from lynx.model.ensemble import GraphModel
 from lynx.model.network import Network
 from lynx.model.resnet import ResNet, ResNetConfig, save_resnet
-from lynx.model.shipped import DEFAULT_MODEL, model_file
+from lynx.model.shipped import DEFAULT_MODEL, FIRST_MODEL, model_file
 from lynx.support.memory import keep_freed_blocks
 from trainer import provenance, run_folder, sampling
 from trainer.arguments import natural
@@ -106,7 +106,7 @@ def _recipe(args: argparse.Namespace, store: Store) -> tuple[Recipe, GraphModel 
     recipe = (PRESETS | EARLIER_PRESETS if earlier else PRESETS)[args.preset]
     if not args.init and args.preset != "finetune":
         return with_settings(recipe, args.set), None
-    path = model_file(args.init or ("lynx-ecg-1" if earlier else DEFAULT_MODEL))
+    path = model_file(args.init or (FIRST_MODEL if earlier else DEFAULT_MODEL))
     start = load_checkpoint(path)
     if list(start.labels) != list(LABELS):
         raise LynxError(f"{path.name} has other labels than a graph store holds.")

@@ -5,13 +5,14 @@ from pathlib import Path
 from lynx.support.assets import ASSETS
 
 DEFAULT_MODEL = "lynx-ecg"
+FIRST_MODEL = "lynx-ecg-1"  # the default of 0.1 and 0.2
 SHIPPED_MODELS = {
     DEFAULT_MODEL: ASSETS / "lynx-ecg.safetensors",
     "ribeiro-resnet": ASSETS / "ribeiro-resnet.toml",
-    "lynx-ecg-1": ASSETS / "lynx-ecg-1.safetensors",
+    FIRST_MODEL: ASSETS / "lynx-ecg-1.safetensors",
 }
 # The weights that once were the default, by their SHA-256. What was scored or fitted with them stays theirs.
-EARLIER_DEFAULTS = {"ac1a482094603aef20bf8355a3bbabaae28a2614da012d0661ab25ec4f15520e": "lynx-ecg-1"}
+EARLIER_DEFAULTS = {"ac1a482094603aef20bf8355a3bbabaae28a2614da012d0661ab25ec4f15520e": FIRST_MODEL}
 
 
 def model_file(given: str | Path) -> Path:

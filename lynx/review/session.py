@@ -10,7 +10,7 @@ from typing import Any
 
 from lynx.exam import Exam
 from lynx.labels import Labels
-from lynx.model.shipped import DEFAULT_MODEL, EARLIER_DEFAULTS, SHIPPED_MODELS
+from lynx.model.shipped import DEFAULT_MODEL, EARLIER_DEFAULTS, FIRST_MODEL, SHIPPED_MODELS
 from lynx.review.names import Reader
 
 
@@ -39,8 +39,8 @@ class SessionModel:
     @classmethod
     def from_json(cls, text: str) -> SessionModel:
         stored = json.loads(text)
-        if not stored:
-            return cls()
+        if not stored:  # format 1 did not say
+            return cls(path=FIRST_MODEL)
         if stored["path"] == DEFAULT_MODEL:
             stored["path"] = EARLIER_DEFAULTS.get(stored["sha256"], DEFAULT_MODEL)
         return cls(**stored | {"labels": Labels(stored["labels"], stored["labels"])})

@@ -21,7 +21,12 @@ from trainer.lesson import Lesson
 from trainer.rhythms import remake
 from trainer.targets import LBBB, RBBB
 
-INTACT, EDITED_EXAMS = lynx.Probe(), 150
+INTACT = lynx.Probe()
+PR_RANGES_MS = {
+    "215 ms or more": range(215, 999),
+    "201-214 ms": range(201, 215),
+    "190 ms or less": range(191),
+}
 # A rhythm, its rate and PR, and the labels that are looked for.
 REMADE = {
     "Remade with PR 300 ms at 105/min: 1dAVb": ("sinus", 105, 300, ["1dAVb"]),
@@ -43,7 +48,7 @@ def remade(lesson, rhythm, rate_bpm, pr_ms, rng):
     return Tracing(lynx.Exam(strip.mv[:, strip.bounds[0] : strip.bounds[-1]], FS))
 
 
-def trials(entries):
+def trials(entries, edited_exams):
     """Each is a row's name, a tracing, a probe and the labels that are looked for."""
     rng, edited = np.random.default_rng(0), 0
     for entry in entries:
@@ -55,12 +60,8 @@ def trials(entries):
         lesson = Lesson.of(entry, tracing.strip)
         if not lesson.sinus or tracing.measurements.blocked_p:
             continue
-        for name, low, high in (
-            ("215 ms or more", 215, 999),
-            ("200-215 ms", 200, 215),
-            ("190 ms or less", 0, 190),
-        ):
-            if low <= round(lesson.pr_ms) <= high - (high == 215):
+        for name, range_ms in PR_RANGES_MS.items():
+            if round(lesson.pr_ms) in range_ms:
                 yield f"Measured PR {name}: 1dAVb", tracing, INTACT, ["1dAVb"]
         if not can_be_remade(lesson):
             continue
@@ -78,17 +79,17 @@ def trials(entries):
                 INTACT,
                 block,
             )
-        elif (edited := edited + 1) <= EDITED_EXAMS:
+        elif (edited := edited + 1) <= edited_exams:
             for pr_ms in (190, 215, 330, 450):
                 yield f"Imposed PR {pr_ms} ms: 1dAVb", tracing, lynx.Probe(pr_ms=pr_ms), ["1dAVb"]
             for name, (*rhythm, labels) in REMADE.items():
                 yield name, remade(lesson, *rhythm, rng), INTACT, labels
 
 
-def shares(entries, models):
+def shares(entries, models, edited_exams=150):
     """By row, (trials, models): whether any of its labels is over the threshold."""
     found = defaultdict(list)
-    for name, tracing, probe, labels in trials(entries):
+    for name, tracing, probe, labels in trials(entries, edited_exams):
         try:
             over = [lynx.Case(tracing, model).score(probe).over_threshold for model in models]
         except (InfeasibleProbe, lynx.CannotScore):

@@ -5,6 +5,7 @@ import pytest
 
 from lynx import review
 from lynx.labels import LABELS
+from lynx.model.loading import load_model
 from lynx.review import database, export, rows
 from lynx.review.backups import is_sound
 from lynx.review.names import Reader
@@ -52,6 +53,11 @@ def test_so_are_drafts_roles_and_the_files_that_were_not_read(store):
     assert (b.exam(2).blind, b.exam(2).own.draft) == (True, read(unreadable=True, note="A draft"))
     assert [(item.name, item.problem) for item in a.unreadable()] == [("empty.csv", "The file is empty.")]
     assert store.items(NOT_COPIED)[0].origin["options"]["fs"] == 100
+
+
+def test_a_session_keeps_the_model_that_its_readers_saw(store):
+    seen = SessionView(store, SESSION).exam(1).model.model_sha256
+    assert load_model(store.session(SESSION).model.file).sha256 == seen
 
 
 def test_a_new_amendment_continues_an_old_history(store):

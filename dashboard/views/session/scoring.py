@@ -21,9 +21,12 @@ from lynx.text import listing
 
 
 def model_path(person: Participant) -> Path | None:
-    """A session that the first release made has no model of its own, until it is opened with the tab's."""
+    """A session that the first release made has no model of its own, until it is opened.
+
+    It then takes the one that the tab has chosen, or else that release's.
+    """
     chosen = person.session.model
-    return chosen.file if chosen.sha256 else models.current_path()
+    return chosen.file if chosen.sha256 else models.current_path() or chosen.file
 
 
 def session_model(person: Participant) -> Model | str:
