@@ -27,6 +27,7 @@ FAINTEST = 0.22
 # Seconds from a beat, and the share of its height below which a peak there is its P wave or its T wave.
 SHADOW = ((-0.4, -0.28, 0.3, 0.55), (0.22, 0.5, 0.5, 0.22))
 LATEST_PEAKED_T_S, BLUNT_SHARE = 0.38, 0.3  # a peaked T can be nearly as tall as a QRS, but never as steep
+STEADY_SHARE = 0.12  # by which the intervals of a regular rhythm may differ
 
 
 def find_beats(energies: np.ndarray, lead_weights: np.ndarray) -> np.ndarray:
@@ -108,7 +109,25 @@ def _pick(strength: np.ndarray, edges: np.ndarray) -> np.ndarray:
     for k in range(len(candidates)):
         if kept[k]:
             kept[k + 1 :] &= ~hides[k, k + 1 :]
-    return np.sort(candidates[kept])
+    beats = np.sort(candidates[kept])
+    return np.union1d(beats, _early_ectopic_beats(beats, candidates[~kept], strength))
+
+
+def _early_ectopic_beats(beats: np.ndarray, hidden: np.ndarray, strength: np.ndarray) -> np.ndarray:
+    """At a fast rate a broad ectopic beat comes when a T wave might. `hidden` runs from tall to faint.
+
+    It takes the place of one beat of a regular rhythm, and most beats have nothing like it after them.
+    """
+    if len(beats) < 3:
+        return beats[:0]
+    found, rr = [], np.diff(beats)
+    neighbours = np.array([np.append(rr[1], rr[:-1]), np.append(rr[1:], rr[-2])])
+    for k in np.flatnonzero((np.abs(rr / 2 / neighbours - 1) < STEADY_SHARE).all(axis=0)):
+        delays = hidden - beats[k]
+        for delay in delays[(delays > REFRACTORY_S * HZ) & (delays < rr[k] / 2)][:1]:
+            if strength[beats[k] + delay] > 3 * np.quantile(strength.take(beats + delay, mode="clip"), 0.6):
+                found.append(beats[k] + delay)
+    return np.array(found, np.int64)
 
 
 def _atrial_spikes(peaks: np.ndarray, sharpness: np.ndarray) -> np.ndarray:

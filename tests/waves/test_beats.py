@@ -68,6 +68,18 @@ def test_ectopic_beats_count_and_pacing_spikes_do_not(make):
     assert_beats(*make())
 
 
+@pytest.mark.parametrize("rate", [90, 112, 125, 140])
+def test_a_broad_ectopic_beat_is_no_t_wave_at_a_fast_rate(rate):
+    truth = simulate(heart_rate_bpm=rate, ectopic="ventricular")
+    assert prepare(truth.exam).heart_rate_bpm == pytest.approx(rate, rel=0.03)
+
+
+def test_a_peaked_t_wave_before_a_dropped_beat_is_no_beat():
+    truth = simulate(heart_rate_bpm=80, pause_s=1.5)
+    tall = lead_pattern(0.8, 1.2, [0.8, 2, 2, 2, 1.5, 1])
+    assert_beats(with_bumps(truth.exam, truth.r_s + 0.27, 0.03, tall), truth.r_s)
+
+
 def test_a_giant_atrial_spike_is_no_beat():
     truth = simulate(heart_rate_bpm=60, pr_ms=220)
     spike = lead_pattern(1, 2, [-1.5, -1.5, 1, 1.5, 1.5, 1.5])
