@@ -121,8 +121,9 @@ def _early_ectopic_beats(beats: np.ndarray, hidden: np.ndarray, strength: np.nda
     if len(beats) < 3:
         return beats[:0]
     found, rr = [], np.diff(beats)
-    neighbours = np.array([np.append(rr[1], rr[:-1]), np.append(rr[1:], rr[-2])])
-    for k in np.flatnonzero((np.abs(rr / 2 / neighbours - 1) < STEADY_SHARE).all(axis=0)):
+    usual = median(rr)
+    steady = np.pad(np.abs(rr / usual - 1) < STEADY_SHARE, 1, constant_values=True)
+    for k in np.flatnonzero(steady[:-2] & steady[2:] & (np.abs(rr / 2 / usual - 1) < STEADY_SHARE)):
         delays = hidden - beats[k]
         for delay in delays[(delays > REFRACTORY_S * HZ) & (delays < rr[k] / 2)][:1]:
             if strength[beats[k] + delay] > 3 * np.quantile(strength.take(beats + delay, mode="clip"), 0.6):
