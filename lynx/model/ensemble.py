@@ -30,7 +30,7 @@ from lynx.waves.strip import Strip
 
 @dataclass(frozen=True, eq=False)
 class GraphModel(Model):
-    networks: tuple[Network, ...]  # one per seed, in evaluation mode
+    networks: tuple[Network, ...] = field()  # in evaluation mode
     preprocessing: Preprocessing
     node_medians: tuple[float, float]  # of the raw node values in training: a reference for attribution
     training: dict[str, Any] = field(default_factory=dict)
@@ -43,14 +43,6 @@ class GraphModel(Model):
     @property
     def config(self) -> NetworkConfig:
         return self.networks[0].config
-
-    @property
-    def seeds(self) -> int:
-        return len(self.networks)
-
-    @property
-    def parameters(self) -> int:
-        return sum(weight.numel() for network in self.networks for weight in network.parameters())
 
     @property
     def taught(self) -> frozenset[str]:

@@ -25,6 +25,7 @@ class Model(ABC):
     name: str
     sha256: str  # of all that decides its probabilities; empty if it has no file
     labels: Labels
+    networks: Sequence[Any] = ()  # one for each seed, if they are PyTorch's
     path: Path | None = None
     training: Mapping[str, Any] = MappingProxyType({})  # its own record of how it was trained
     cautions: tuple[Caution, ...] = ()  # doubts about the model itself, to show before any of its scores
@@ -37,11 +38,12 @@ class Model(ABC):
     @property
     def seeds(self) -> int:
         """How many networks' logits are averaged."""
-        return 1
+        return len(self.networks) or 1
 
     @property
     def parameters(self) -> int | None:
-        return None
+        """Of one seed."""
+        return sum(weight.numel() for weight in self.networks[0].parameters()) if self.networks else None
 
     @property
     def taught(self) -> frozenset[str]:

@@ -151,14 +151,6 @@ class ResNetModel(WaveformModel):
         self.path, self.training = path, training
         self.sha256 = hashlib.sha256(path.read_bytes()).hexdigest()
 
-    @property
-    def seeds(self) -> int:
-        return len(self.networks)
-
-    @property
-    def parameters(self) -> int:
-        return sum(weight.numel() for network in self.networks for weight in network.parameters())
-
     @torch.inference_mode()
     def seed_logits(self, batch: np.ndarray) -> np.ndarray:
         return torch.stack([network(torch.from_numpy(batch)) for network in self.networks], 1).numpy()

@@ -69,6 +69,10 @@ def test_an_evaluation_and_its_audit_still_reach_their_model(released, stored):
     assert len(json.loads((released / "site.json").read_text())["reasons"]["calls"]) == 3
 
 
+def test_its_size_is_that_of_one_seed_as_in_the_first_release(released):
+    assert load_model("lynx-ecg-1").parameters == results.load(released / "evaluation").about.parameters
+
+
 def test_a_residual_network_keeps_its_logits(stored, exam):
     logits = lynx.analyze(exam, stored / "resnet.safetensors").score().logits
     assert (logits["RBBB"], logits["AF"]) == pytest.approx((-0.51811, -0.08778), abs=1e-3)
