@@ -240,14 +240,14 @@ def test_three_findings_take_two_keys_and_the_back_button_works(page, server):
 
 def test_an_urgent_alert_stops_the_signature_and_a_read_says_what_else_is_there(new_page, server):
     store, page = store_of(server), new_page(has_touch=True)
-    session = seeded(store, "Alerts", "2:1_block", "sinus")
+    session = seeded(store, "Alerts", "complete_block", "sinus")
     begin(page, session)
     assert_fits(page, "blind")
-    press(page, "u", KEYS["SB"])
+    press(page, "u", KEYS["LBBB"])
     expect(button(page, "Unreadable")).to_have_attribute("aria-pressed", "false")
     press(page, "s")
     at(page, 1, "open")
-    expect(card(page, "SB")).to_contain_text(re.compile(r"withheld at >?\d+%.*Suspected"))
+    expect(card(page, "LBBB")).to_contain_text(re.compile(r"withheld at >?\d+%.*Suspected"))
     press(page, "Enter", "o", "4")
     button(page, "What else").or_(button(page, "Also:")).tap()
     button(page, "Ischaemia").tap()
@@ -263,7 +263,8 @@ def test_an_urgent_alert_stops_the_signature_and_a_read_says_what_else_is_there(
     at(page, 2, "blind")
     signed = stored_review(store, session).final
     assert (signed.read.other, signed.read.urgent) == (("higher_block", "ischaemia"), True)
-    assert [alert["code"] for alert in signed.seen.alerts] == ["av_block"] and "SB" in signed.seen.withheld
+    assert [alert["code"] for alert in signed.seen.alerts] == ["av_block"]
+    assert "LBBB" in signed.seen.withheld
     button(page, "← Worklist").tap()
     scored(page)
     assert_fits(page, "worklist-with-alerts")

@@ -18,7 +18,7 @@ from lynx.review.database import StoreError
 from lynx.review.names import Refused
 from lynx.review.session import Candidate, Progress
 from lynx.review.store import Store
-from lynx.simulator import alert_cases, simulate, teaching_cases
+from lynx.simulator import simulate, teaching_cases
 from tests.model import made_up
 from tests.review.helpers import MAKER, calls, complete, join, make_session, read
 
@@ -247,8 +247,8 @@ def test_a_caution_that_a_blind_reader_has_not_seen_counts_as_a_flag():
 
 
 def test_an_assessment_holds_the_alerts_and_what_they_withhold():
-    found = scoring.assessment_of(lynx.analyze(alert_cases()["2:1_block"]))
-    assert [(alert["code"], alert["urgent"]) for alert in found.alerts] == [("av_block", True)]
+    found = scoring.assessment_of(lynx.analyze(simulate(heart_rate_bpm=52, pause_s=3.2).exam))
+    assert [(alert["code"], alert["urgent"]) for alert in found.alerts] == [("pause", True)]
     assert found.probabilities["SB"] > 0.5 and "SB" in found.withheld and "SB" not in found.answers
 
 
