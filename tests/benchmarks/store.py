@@ -132,9 +132,10 @@ if __name__ == "__main__":
     parser.add_argument("what", choices=("scale", "train"))
     parser.add_argument("store", type=Path)
     parser.add_argument("--exams", type=int)
-    parser.add_argument("--batch-size", type=int, default=128)
+    parser.add_argument("--batch-size", type=int)
     args = parser.parse_args()
     if args.what == "scale":
         scale(args.store, args.exams or 200_000)
     else:
-        train(args.store, args.exams or 20_000, args.batch_size)
+        exams, batch_size = (20_000, 128) if torch.cuda.is_available() else (64, 4)  # a few minutes at most
+        train(args.store, args.exams or exams, args.batch_size or batch_size)
