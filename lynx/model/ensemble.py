@@ -30,7 +30,7 @@ from lynx.waves.strip import Strip
 
 @dataclass(frozen=True, eq=False)
 class GraphModel(Model):
-    networks: tuple[Network, ...] = field()  # in evaluation mode
+    networks: tuple[Network, ...] = field()  # in evaluation mode; field() drops the base class's default
     preprocessing: Preprocessing
     node_medians: tuple[float, float]  # of the raw node values in training: a reference for attribution
     training: dict[str, Any] = field(default_factory=dict)

@@ -28,6 +28,8 @@ FAINTEST = 0.22
 SHADOW = ((-0.4, -0.28, 0.3, 0.55), (0.22, 0.5, 0.5, 0.22))
 LATEST_PEAKED_T_S, BLUNT_SHARE = 0.38, 0.3  # a peaked T can be nearly as tall as a QRS, but never as steep
 STEADY_SHARE = 0.12  # by which the intervals of a regular rhythm may differ
+# An ectopic beat is this many times as strong as what most beats have at the same delay.
+ECTOPIC_RATIO, MOST_BEATS = 3, 0.6
 
 
 def find_beats(energies: np.ndarray, lead_weights: np.ndarray) -> np.ndarray:
@@ -125,9 +127,12 @@ def _early_ectopic_beats(beats: np.ndarray, hidden: np.ndarray, strength: np.nda
     steady = np.pad(np.abs(rr / usual - 1) < STEADY_SHARE, 1, constant_values=True)
     for k in np.flatnonzero(steady[:-2] & steady[2:] & (np.abs(rr / 2 / usual - 1) < STEADY_SHARE)):
         delays = hidden - beats[k]
-        for delay in delays[(delays > REFRACTORY_S * HZ) & (delays < rr[k] / 2)][:1]:
-            if strength[beats[k] + delay] > 3 * np.quantile(strength.take(beats + delay, mode="clip"), 0.6):
-                found.append(beats[k] + delay)
+        early = delays[(delays > REFRACTORY_S * HZ) & (delays < rr[k] / 2)]
+        if not len(early):
+            continue
+        after_each_beat = strength.take(beats + early[0], mode="clip")
+        if after_each_beat[k] > ECTOPIC_RATIO * np.quantile(after_each_beat, MOST_BEATS):
+            found.append(beats[k] + early[0])
     return np.array(found, np.int64)
 
 
