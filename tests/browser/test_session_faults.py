@@ -206,3 +206,18 @@ def test_a_killed_server(new_page, tmp_path):
     draft = stored_review(store, session).draft
     assert (draft.verdicts["AF"], draft.verdicts["RBBB"], len(draft.calipers)) == ("present", "unsure", 1)
     assert not tracebacks()
+
+
+def test_the_form_may_be_resized_after_its_container_has_gone(page, server):
+    """On the way to the worklist, Streamlit can give the container to other content before the form goes."""
+    begin(page, seeded(store_of(server), "Leaving", "sinus"))
+    errors = []
+    page.on("pageerror", lambda error: errors.append(error))
+    page.locator("section.form").evaluate(
+        """async (form) => {
+          document.querySelector(".st-key-session_reading").classList.remove("st-key-session_reading");
+          form.style.width = "300px";
+          for (let frame = 0; frame < 3; frame++) await new Promise(requestAnimationFrame);
+        }"""
+    )
+    assert errors == []

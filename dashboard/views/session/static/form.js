@@ -224,8 +224,9 @@ class Form {
 
   /** The viewer takes the rest of the window. */
   reserveRoom() {
-    if (!this.part.form.offsetHeight) return;
-    const above = getComputedStyle(document.querySelector(".st-key-session_reading")).flexDirection === "column-reverse";
+    const container = document.querySelector(".st-key-session_reading"); // it can go before the form does
+    if (!container || !this.part.form.offsetHeight) return;
+    const above = getComputedStyle(container).flexDirection === "column-reverse";
     html.style.setProperty("--reserve-px", above ? 1 : this.part.form.offsetHeight + GAP_PX);
     dispatchEvent(new Event("resize"));
   }
